@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.25)
+project(weir VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(WEIR_TESTS "Build the tests" ON)
+option(WEIR_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# Fused multiply-add would make results depend on the processor.
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -ffp-contract=off
+                    $<$<BOOL:${WEIR_WERROR}>:-Werror>)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Dependencies)
+include(Layers)
+include(Embed)
+
+foreach(folder bpf core os formats sdn-controller agent ns3-scenarios lab experiments cli)
+  add_subdirectory(${folder})
+endforeach()
+
+if(WEIR_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

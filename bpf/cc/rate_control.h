@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+// The one interface to rate control, for the kernel programs and the simulator alike. Each event
+// takes the time as an argument and returns the pace that holds after it.
+#pragma once
+
+#include "weir/bpf/cc/dcqcn.h"
+#include "weir/bpf/cc/pace.h"
+
+enum weir_cc_kind { WEIR_CC_NONE, WEIR_CC_DCQCN };
+
+struct weir_cc_params {
+  __u32 kind;
+  __u64 line_rate_bps;
+  __u64 cnp_interval_ns;  // the least time between two CNPs for one queue pair
+  struct weir_dcqcn_params dcqcn;
+};
+
+// One queue pair's state, as sender and as receiver. It starts as all zeros.
+struct weir_cc_state {
+  __u64 next_cnp_ns;
+  struct weir_dcqcn_state dcqcn;
+};
+
+WEIR_INLINE struct weir_pace weir_cc_pace(const struct weir_cc_state* s,
+                                          const struct weir_cc_params* p) {
+  if (p->kind == WEIR_CC_DCQCN) return weir_dcqcn_pace(&s->dcqcn, p->line_rate_bps);
+  struct weir_pace unlimited = {p->line_rate_bps, 0, WEIR_NEVER_NS};
+  return unlimited;
+}
+
+WEIR_INLINE struct weir_pace weir_cc_on_send(struct weir_cc_state* s,
+                                             const struct weir_cc_params* p, __u64 now_ns,
+                                             __u32 frame_bytes) {
+  if (p->kind == WEIR_CC_DCQCN) {
+    weir_dcqcn_on_send(&s->dcqcn, &p->dcqcn, p->line_rate_bps, now_ns, frame_bytes);
+  }
+  return weir_cc_pace(s, p);
+}
+
+WEIR_INLINE struct weir_pace weir_cc_on_timer(struct weir_cc_state* s,
+                                              const struct weir_cc_params* p, __u64 now_ns) {
+  if (p->kind == WEIR_CC_DCQCN) weir_dcqcn_on_timer(&s->dcqcn, &p->dcqcn, p->line_rate_bps, now_ns);
+  return weir_cc_pace(s, p);
+}
+
+// An ACK tells DCQCN nothing but the time.
+WEIR_INLINE struct weir_pace weir_cc_on_ack(struct weir_cc_state* s, const struct weir_cc_params* p,
+                                            __u64 now_ns) {
+  return weir_cc_on_timer(s, p, now_ns);
+}
+
+WEIR_INLINE struct weir_pace weir_cc_on_cnp(struct weir_cc_state* s, const struct weir_cc_params* p,
+                                            __u64 now_ns) {
+  if (p->kind == WEIR_CC_DCQCN) weir_dcqcn_on_cnp(&s->dcqcn, &p->dcqcn, p->line_rate_bps, now_ns);
+  return weir_cc_pace(s, p);
+}
+
+// The notification point: whether the receiver of a CE-marked packet answers it with a CNP.
+WEIR_INLINE int weir_cc_on_mark(struct weir_cc_state* s, const struct weir_cc_params* p,
+                                __u64 now_ns) {
+  if (p->kind != WEIR_CC_DCQCN || now_ns < s->next_cnp_ns) return 0;
+  s->next_cnp_ns = now_ns + p->cnp_interval_ns;
+  return 1;
+}

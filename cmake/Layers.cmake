@@ -1,0 +1,32 @@
+# Each top-level folder is a layer. Its headers are included as "weir/<folder>/...", and that path
+# exists only for targets that link it, so a layer cannot use one that it has not declared.
+
+function(_weir_publish_headers target scope)
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  set(root ${CMAKE_CURRENT_BINARY_DIR}/include)
+  file(MAKE_DIRECTORY ${root}/weir)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/weir/${folder} SYMBOLIC)
+  target_include_directories(${target} ${scope} ${root})
+endfunction()
+
+# Builds every .cc file of the current folder but main.cc.
+function(weir_layer target)
+  cmake_parse_arguments(arg "" "" "PUBLIC;PRIVATE" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  if(NOT sources)
+    add_library(${target} INTERFACE)
+    _weir_publish_headers(${target} INTERFACE)
+    return()
+  endif()
+  add_library(${target} STATIC ${sources})
+  _weir_publish_headers(${target} PUBLIC)
+  target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# Builds the current folder's main.cc into `folder`, under the build tree.
+function(weir_program target folder)
+  add_executable(${target} main.cc)
+  target_link_libraries(${target} PRIVATE ${ARGN})
+  set_target_properties(${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+endfunction()

@@ -1,0 +1,1 @@
+weir_layer(weir_core PUBLIC weir_bpf fmt::fmt)

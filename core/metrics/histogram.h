@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "weir/core/units.h"
+
+namespace weir {
+
+// Counts durations in buckets at most 1/32 of their value wide, from a nanosecond up.
+class DelayHistogram {
+ public:
+  void add(Time delay) {
+    ++count_;
+    if (delay == Time()) return;
+    longest_ = std::max(longest_, delay);
+    const size_t bucket = bucket_of(to_ns(delay));
+    if (bucket >= buckets_.size()) buckets_.resize(bucket + kPerOctave);
+    ++buckets_[bucket];
+  }
+
+  // The least delay that `share` of the samples do not exceed; 0 with no samples.
+  Time percentile(double share) const;
+
+ private:
+  static constexpr unsigned kPrecisionBits = 5;
+  static constexpr size_t kPerOctave = size_t{1} << kPrecisionBits;
+
+  static size_t bucket_of(uint64_t ns) {
+    if (ns < kPerOctave) return ns;
+    const auto shift = static_cast<unsigned>(std::bit_width(ns)) - kPrecisionBits - 1;
+    return shift * kPerOctave + (ns >> shift);
+  }
+  static Time start_of(size_t bucket);
+
+  uint64_t count_ = 0;
+  Time longest_;
+  std::vector<uint64_t> buckets_;  // of the samples above zero
+};
+
+}  // namespace weir

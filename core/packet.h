@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstring>
+#include <string_view>
+#include <type_traits>
+
+#include "weir/core/ids.h"
+#include "weir/core/units.h"
+
+namespace weir {
+
+enum class PacketKind : uint8_t { data, ack, cnp, flow_control };
+
+// The values of the IP header's field.
+enum class Ecn : uint8_t { not_capable = 0, capable = 2, congested = 3 };
+
+inline constexpr Bytes kFcs = 4_B;
+inline constexpr Bytes kPreambleAndGap = 20_B;
+inline constexpr Bytes kMinimumFrame = 64_B;
+
+struct Packet {
+  QpId qp = 0;             // the queue pair that receives it
+  PortId destination = 0;  // that queue pair's NIC
+  uint32_t path_hash = 0;  // of the 5-tuple
+  uint32_t handle = 0;     // the backend's own: in the lab, the real frame
+  uint16_t frame_bytes = 0;
+  PacketKind kind = PacketKind::data;
+  Priority priority = 0;
+  Ecn ecn = Ecn::not_capable;
+  PriorityMask controlled = 0;  // the priorities that a flow-control frame speaks of
+  std::array<uint8_t, 16> header_bytes{};
+
+  Bytes size() const { return Bytes(frame_bytes); }  // with the FCS, as buffers count it
+  Bytes wire_size() const { return size() + kPreambleAndGap; }
+  void set_size(Bytes size) { frame_bytes = static_cast<uint16_t>(size.count()); }
+
+  // The fields of whichever transport or flow control made the packet.
+  template <class Header>
+  Header header() const {
+    static_assert(sizeof(Header) <= sizeof(header_bytes) && std::is_trivially_copyable_v<Header>);
+    Header header;
+    std::memcpy(static_cast<void*>(&header), header_bytes.data(), sizeof(header));
+    return header;
+  }
+
+  template <class Header>
+  void set_header(const Header& header) {
+    static_assert(sizeof(Header) <= sizeof(header_bytes) && std::is_trivially_copyable_v<Header>);
+    std::memcpy(header_bytes.data(), &header, sizeof(header));
+  }
+};
+static_assert(sizeof(Packet) == 40);
+
+enum class DropReason : uint8_t { queue_full, headroom_full, no_route, link_down, link_loss };
+inline constexpr std::array<std::string_view, 5> kDropReasonNames{
+    "queue_full", "headroom_full", "no_route", "link_down", "link_loss"};
+
+}  // namespace weir

@@ -1,0 +1,83 @@
+#include "weir/core/policy.h"
+
+#include <fmt/format.h>
+
+#include "weir/core/packet.h"
+
+namespace weir {
+namespace {
+
+// The defaults hold this much of the link's time: 400 KB and 1600 KB at 100 Gb/s.
+constexpr Time kDefaultKmin = 32_us;
+constexpr Time kDefaultKmax = 128_us;
+
+template <class Q>
+uint64_t unsigned_count(Q quantity) {
+  return static_cast<uint64_t>(quantity.count());
+}
+
+}  // namespace
+
+Priority Policy::priority_of_dscp(uint8_t dscp) const {
+  if (dscp == cnp_dscp) return cnp_priority;
+  for (const TrafficClass& traffic_class : classes) {
+    if (traffic_class.dscp == dscp) return traffic_class.priority;
+  }
+  return 0;
+}
+
+std::optional<ClassId> Policy::classify(const Match& traffic) const {
+  for (ClassId id = 0; id < class_count(); ++id) {
+    if (classes[id].match == traffic) return id;
+  }
+  return std::nullopt;
+}
+
+Thresholds initial_thresholds(const TrafficClass& traffic_class, Rate link_rate) {
+  const EcnSettings ecn = traffic_class.ecn.value_or(EcnSettings{});
+  return {.kmin = ecn.kmin.value_or(bytes_sent_in(kDefaultKmin, link_rate)),
+          .kmax = ecn.kmax.value_or(bytes_sent_in(kDefaultKmax, link_rate)),
+          .pmax = ecn.pmax,
+          .pfc_alpha = traffic_class.pfc.alpha};
+}
+
+std::optional<std::string> find_defect(const Thresholds& thresholds) {
+  if (thresholds.kmin > thresholds.kmax) {
+    return fmt::format("kmin ({}) is above kmax ({}); lower kmin or raise kmax",
+                       to_string(thresholds.kmin), to_string(thresholds.kmax));
+  }
+  if (!(thresholds.pmax >= 0 && thresholds.pmax <= 1)) {
+    return fmt::format("pmax is {}; use a probability from 0 to 1", thresholds.pmax);
+  }
+  if (!(thresholds.pfc_alpha >= kMinPfcAlpha && thresholds.pfc_alpha <= kMaxPfcAlpha)) {
+    return fmt::format("the PFC alpha is {}; use a value from {} to {}", thresholds.pfc_alpha,
+                       kMinPfcAlpha, kMaxPfcAlpha);
+  }
+  return std::nullopt;
+}
+
+Bytes required_headroom(Rate link_rate, Time link_delay, Bytes largest_frame) {
+  // The cable both ways and the pause frame; then the frame that crossed the threshold, one that
+  // holds up the pause frame, and one that the peer has just begun.
+  return bytes_sent_in(link_delay * 2, link_rate) + kMinimumFrame + kPreambleAndGap +
+         (largest_frame + kPreambleAndGap) * 3;
+}
+
+weir_cc_params rate_control_params(const TrafficClass& traffic_class, Rate line_rate) {
+  const DcqcnSettings& dcqcn = traffic_class.dcqcn;
+  return {.kind = static_cast<uint32_t>(traffic_class.cc),
+          .line_rate_bps = unsigned_count(line_rate),
+          .cnp_interval_ns = to_ns(dcqcn.cnp_interval),
+          .dcqcn = {.min_rate_bps = unsigned_count(dcqcn.min_rate),
+                    .additive_step_bps = unsigned_count(dcqcn.additive_step),
+                    .hyper_step_bps = unsigned_count(dcqcn.hyper_step),
+                    .byte_counter_bytes = unsigned_count(dcqcn.byte_counter),
+                    .alpha_period_ns = to_ns(dcqcn.alpha_period),
+                    .cut_period_ns = to_ns(dcqcn.cut_period),
+                    .increase_period_ns = to_ns(dcqcn.increase_period),
+                    .gain = static_cast<uint64_t>(dcqcn.gain * WEIR_DCQCN_ONE),
+                    .fast_recovery_rounds = static_cast<uint32_t>(dcqcn.fast_recovery_rounds),
+                    .clamp_target = dcqcn.clamp_target ? 1U : 0U}};
+}
+
+}  // namespace weir

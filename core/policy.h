@@ -1,0 +1,116 @@
+// What an operator decides: traffic classes, their thresholds, and the controller.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weir/bpf/cc/rate_control.h"
+#include "weir/core/ids.h"
+#include "weir/core/units.h"
+
+namespace weir {
+
+inline constexpr uint16_t kRocePort = 4791;
+
+enum class IpProtocol : uint8_t { tcp = 6, udp = 17 };
+
+struct Match {
+  IpProtocol protocol = IpProtocol::udp;
+  uint16_t port = kRocePort;  // source or destination
+  bool operator==(const Match&) const = default;
+};
+
+enum class RateControl : uint8_t { none = WEIR_CC_NONE, dcqcn = WEIR_CC_DCQCN };
+
+// The defaults are those of NVIDIA's ConnectX NICs.
+struct DcqcnSettings {
+  Time cnp_interval = 4_us;
+  Time cut_period = 4_us;
+  Time alpha_period = 1_us;
+  double gain = 5.0 / 1024;
+  Time increase_period = 300_us;
+  Bytes byte_counter = 64_B * 32767;
+  int fast_recovery_rounds = 1;
+  Rate additive_step = 5_Mbps;
+  Rate hyper_step = 50_Mbps;
+  Rate min_rate = 1_Mbps;
+  bool clamp_target = false;
+};
+
+// A threshold left out follows each link's rate.
+struct EcnSettings {
+  std::optional<Bytes> kmin;
+  std::optional<Bytes> kmax;
+  double pmax = 0.2;
+};
+
+struct PfcSettings {
+  double alpha = 0.125;
+  std::optional<Bytes> headroom;  // left out: enough for each link
+};
+
+struct Objective {
+  Time queue_delay_p99 = 100_us;
+  double pause_share = 0.01;
+};
+
+struct TrafficClass {
+  std::string name = "training";
+  Match match;
+  uint8_t dscp = 26;
+  Priority priority = 3;
+  bool lossless = true;
+  RateControl cc = RateControl::dcqcn;
+  DcqcnSettings dcqcn;
+  std::optional<EcnSettings> ecn = EcnSettings{};
+  PfcSettings pfc;
+  std::optional<Rate> max_rate;  // on each NIC
+  std::optional<Objective> objective;
+};
+
+enum class ControllerKind : uint8_t { fixed, adaptive };
+
+struct ControllerSettings {
+  ControllerKind kind = ControllerKind::fixed;
+  Time interval = 100_us;
+  Time delay = 100_us;  // from a sample to the change that it causes
+};
+
+struct Policy {
+  std::vector<TrafficClass> classes{TrafficClass{}};
+  uint8_t cnp_dscp = 48;
+  Priority cnp_priority = 6;
+  ControllerSettings controller;
+
+  ClassId class_count() const { return static_cast<ClassId>(classes.size()); }
+  // The switches' DSCP map. A DSCP of no class rides priority 0.
+  Priority priority_of_dscp(uint8_t dscp) const;
+  // The first class whose rule takes such traffic.
+  std::optional<ClassId> classify(const Match& traffic) const;
+};
+
+// What can change on a running switch, for one class on one port. The ECN part acts on the port's
+// egress queue, and alpha on what the port receives.
+struct Thresholds {
+  Bytes kmin;
+  Bytes kmax;
+  double pmax = 0;
+  double pfc_alpha = 0;
+  bool operator==(const Thresholds&) const = default;
+};
+
+inline constexpr double kMinPfcAlpha = 1.0 / 256;
+inline constexpr double kMaxPfcAlpha = 128;
+
+Thresholds initial_thresholds(const TrafficClass& traffic_class, Rate link_rate);
+
+// What is wrong with them and how to mend it, if anything.
+std::optional<std::string> find_defect(const Thresholds& thresholds);
+
+// What may still arrive after a port decides to pause its peer.
+Bytes required_headroom(Rate link_rate, Time link_delay, Bytes largest_frame);
+
+weir_cc_params rate_control_params(const TrafficClass& traffic_class, Rate line_rate);
+
+}  // namespace weir

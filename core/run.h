@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "weir/core/control/control_loop.h"
+#include "weir/core/metrics/result.h"
+
+namespace weir {
+
+struct Progress {
+  Time now;
+  double share_done;  // of the bytes
+};
+using ProgressListener = std::function<void(const Progress&)>;
+
+// One scenario on one backend, from the first packet to the result. The backend runs its event
+// loop after start(), until this stops it: when every workload is done, or the run has failed.
+class Run final : MessageListener, JobHost {
+ public:
+  Run(const Scenario& scenario, const TrafficPlan& plan, Backend& backend, ControlPlane& plane);
+
+  // Starts the controller, the faults and the records. The caller schedules each job's start.
+  void start(ProgressListener on_progress);
+  void fail(Time now, const std::string& why);
+  bool has_ended() const { return ended_at_ != kNever; }
+  RunResult result();
+
+  Fabric& fabric() { return fabric_; }
+  std::deque<Job>& jobs() { return jobs_; }
+  void ring(Time now);
+
+ private:
+  void delivered(Time now, QpId sender, Bytes size) override;
+  void acknowledged(Time now, QpId sender) override;
+  void failed(Time now, QpId sender, const std::string& why) override;
+  void post(Time now, QpId qp, Bytes size) override;
+  void job_finished(Time now) override;
+
+  void end(Time now);
+  void inject(const Fault& fault);
+  void check_for_stall(Time now);
+  std::string describe(QpId qp) const;
+
+  const Scenario& scenario_;
+  const TrafficPlan& plan_;
+  Scheduler& scheduler_;
+  ControlPlane& plane_;
+  Fabric fabric_;
+  ControlLoop control_;
+  QueueRecorder recorder_;
+  Alarm<Run> alarm_;
+  std::deque<Job> jobs_;
+  std::vector<Job*> job_of_qp_;
+  size_t unfinished_jobs_;
+  Bytes total_bytes_;
+  ProgressListener on_progress_;
+
+  std::deque<Fault> coming_faults_;
+  Time next_record_;
+  uint64_t packets_at_last_progress_ = 0;
+  Time last_progress_;
+  Time ended_at_ = kNever;
+  std::string failure_;
+};
+
+}  // namespace weir

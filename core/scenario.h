@@ -1,0 +1,54 @@
+// Everything that decides a run's result.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "weir/core/fabric/port.h"
+#include "weir/core/policy.h"
+#include "weir/core/topology/topology.h"
+#include "weir/core/transport/transport.h"
+#include "weir/core/workload/graph.h"
+
+namespace weir {
+
+struct WorkloadSpec {
+  std::string name;
+  std::shared_ptr<const Pattern> pattern;
+  ClassId traffic_class = 0;
+  Time start;
+  uint32_t iterations = 1;  // each begins when all of the one before is acknowledged
+};
+
+struct Fault {
+  enum class Kind : uint8_t { link_down, loss };
+
+  Kind kind = Kind::link_down;
+  PortId link_end = 0;  // both directions suffer
+  Time at;
+  double probability = 0;
+  LostFrames frames = LostFrames::all;
+};
+
+struct Expectation {
+  enum class Relation : uint8_t { below, at_most, equal, at_least, above };
+
+  std::string metric;
+  Relation relation = Relation::equal;
+  double bound = 0;
+  std::string text;  // as the user wrote it
+};
+
+struct Scenario {
+  uint64_t seed = 1;
+  Topology topology;
+  Bytes switch_buffer = 32_MB;
+  TransportSettings transport;
+  Policy policy;
+  std::vector<WorkloadSpec> workloads;
+  std::vector<Fault> faults;
+  std::vector<Expectation> expectations;
+};
+
+}  // namespace weir

@@ -1,0 +1,67 @@
+#include "weir/core/topology/routing.h"
+
+namespace weir {
+namespace {
+constexpr uint32_t kUnreachable = UINT32_MAX;
+}
+
+Routing::Routing(const Topology& topology)
+    : topology_(topology),
+      first_switch_(topology.host_count()),
+      down_(topology.port_count()),
+      tables_(topology.switch_count()) {
+  for (PortId port = 0; port < topology.port_count(); ++port) {
+    last_hops_.push_back({topology.neighbour(port), far_port(port)});
+  }
+}
+
+void Routing::take_down(PortId link_end) {
+  for (const PortId port : {link_end, far_port(link_end)}) {
+    down_[port] = true;
+    last_hops_[port].port = kNoPort;
+  }
+  for (std::vector<HopSet>& table : tables_) table.clear();
+}
+
+bool Routing::joins_switches(PortId port) const {
+  return !down_[port] && !topology_.is_nic(far_port(port));
+}
+
+std::vector<uint32_t> Routing::distances_to(NodeId target) const {
+  std::vector<uint32_t> distance(topology_.switch_count(), kUnreachable);
+  distance[target - first_switch_] = 0;
+  std::vector<NodeId> frontier{target};
+  for (size_t next = 0; next < frontier.size(); ++next) {
+    const NodeId node = frontier[next];
+    for (const PortId port : topology_.node(node).ports) {
+      if (!joins_switches(port)) continue;
+      const NodeId neighbour = topology_.neighbour(port);
+      if (distance[neighbour - first_switch_] != kUnreachable) continue;
+      distance[neighbour - first_switch_] = distance[node - first_switch_] + 1;
+      frontier.push_back(neighbour);
+    }
+  }
+  return distance;
+}
+
+std::vector<Routing::HopSet> Routing::routes_towards(NodeId target) {
+  const std::vector<uint32_t> distance = distances_to(target);
+  std::vector<HopSet> table(topology_.switch_count());
+  std::vector<PortId> hops;
+  for (uint32_t index = 0; index < table.size(); ++index) {
+    hops.clear();
+    for (const PortId port : topology_.node(first_switch_ + index).ports) {
+      if (joins_switches(port) &&
+          distance[topology_.neighbour(port) - first_switch_] < distance[index]) {
+        hops.push_back(port);
+      }
+    }
+    const HopSet fresh{static_cast<uint32_t>(hop_pool_.size()), static_cast<uint32_t>(hops.size())};
+    const auto [entry, added] = pooled_.try_emplace(hops, fresh);
+    if (added) hop_pool_.insert(hop_pool_.end(), hops.begin(), hops.end());
+    table[index] = entry->second;
+  }
+  return table;
+}
+
+}  // namespace weir

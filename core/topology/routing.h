@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "weir/core/random.h"
+#include "weir/core/topology/topology.h"
+
+namespace weir {
+
+// What ECMP hashes: the part of the 5-tuple that varies.
+constexpr uint32_t path_hash(PortId source, PortId destination, uint16_t udp_source_port) {
+  return static_cast<uint32_t>(
+      hash_of((uint64_t{source} << 32U) | destination, uint64_t{udp_source_port}));
+}
+
+// Equal-cost shortest paths over the links that are up. Routes are worked out for a destination's
+// switch when first needed, so a large fabric pays only for the part that it uses.
+class Routing {
+ public:
+  explicit Routing(const Topology& topology);
+
+  void take_down(PortId link_end);
+
+  // The ports of a switch that lead towards a NIC; none if it cannot be reached. The span lasts
+  // until the next call.
+  std::span<const PortId> next_hops(NodeId at, PortId destination) {
+    const LastHop& last = last_hops_[destination];
+    if (last.node == at) return {&last.port, last.port == kNoPort ? 0U : 1U};
+    std::vector<HopSet>& table = tables_[last.node - first_switch_];
+    if (table.empty()) table = routes_towards(last.node);
+    const HopSet hops = table[at - first_switch_];
+    return {hop_pool_.data() + hops.offset, hops.count};
+  }
+
+  // kNoPort if there is none.
+  PortId next_hop(NodeId at, PortId destination, uint32_t hash) {
+    const std::span<const PortId> hops = next_hops(at, destination);
+    if (hops.size() <= 1) return hops.empty() ? kNoPort : hops[0];
+    // Each switch salts the hash, or every tier would make the same choice.
+    const uint64_t salted = mix((uint64_t{at} << 32U) | hash) >> 32U;
+    return hops[(salted * hops.size()) >> 32U];
+  }
+
+ private:
+  struct LastHop {
+    NodeId node;
+    PortId port;
+  };
+  struct HopSet {
+    uint32_t offset = 0;
+    uint32_t count = 0;
+  };
+
+  std::vector<uint32_t> distances_to(NodeId target) const;
+  std::vector<HopSet> routes_towards(NodeId target);
+  bool joins_switches(PortId port) const;
+
+  const Topology& topology_;
+  NodeId first_switch_;
+  std::vector<bool> down_;                   // by port
+  std::vector<LastHop> last_hops_;           // by NIC
+  std::vector<std::vector<HopSet>> tables_;  // by destination switch, then by switch
+  std::vector<PortId> hop_pool_;             // each distinct set of hops, once
+  std::map<std::vector<PortId>, HopSet> pooled_;
+};
+
+}  // namespace weir

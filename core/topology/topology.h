@@ -1,0 +1,65 @@
+// Hosts, switches and the links between them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "weir/core/ids.h"
+#include "weir/core/units.h"
+
+namespace weir {
+
+struct LinkSpec {
+  Rate rate = 100_Gbps;
+  Time delay = 1_us;
+};
+
+struct NodeInfo {
+  std::string name;
+  std::vector<PortId> ports;
+};
+
+struct PortInfo {
+  NodeId node;
+  uint32_t index;  // among its node's ports
+  LinkSpec link;
+};
+
+class Topology {
+ public:
+  // Hosts h0, h1 and so on.
+  explicit Topology(uint32_t host_count = 0);
+  NodeId add_switch(std::string name);
+  void connect(NodeId a, NodeId b, LinkSpec link);
+
+  uint32_t host_count() const { return host_count_; }
+  uint32_t node_count() const { return static_cast<uint32_t>(nodes_.size()); }
+  uint32_t switch_count() const { return node_count() - host_count_; }
+  uint32_t port_count() const { return static_cast<uint32_t>(ports_.size()); }
+  bool is_host(NodeId node) const { return node < host_count_; }
+  bool is_nic(PortId port) const { return is_host(ports_[port].node); }
+  const NodeInfo& node(NodeId node) const { return nodes_[node]; }
+  const PortInfo& port(PortId port) const { return ports_[port]; }
+  NodeId neighbour(PortId port) const { return ports_[far_port(port)].node; }
+  const std::string& owner_name(PortId port) const { return nodes_[ports_[port].node].name; }
+  // Its own node and then its neighbour: "leaf0-h1".
+  std::string port_name(PortId port) const;
+
+  std::optional<NodeId> find_node(const std::string& name) const;
+  std::optional<PortId> find_port(NodeId from, NodeId to) const;
+  std::vector<PortId> switch_ports() const;
+  Rate slowest_rate() const;
+
+ private:
+  NodeId add_node(std::string name);
+
+  uint32_t host_count_;
+  std::vector<NodeInfo> nodes_;
+  std::vector<PortInfo> ports_;
+  std::unordered_map<std::string, NodeId> by_name_;
+};
+
+}  // namespace weir

@@ -1,0 +1,185 @@
+#include "weir/core/transport/rc_transport.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+// Half the PSN space lies ahead and half behind, so no more than this may be in flight.
+constexpr uint32_t kHalfPsnSpace = 1U << 23U;
+
+uint32_t psn_of(uint64_t number) { return static_cast<uint32_t>(number) & kPsnMask; }
+uint32_t psn_distance(uint32_t from, uint32_t to) { return (to - from) & kPsnMask; }
+
+}  // namespace
+
+RcTransport::RcTransport(QpId id, const QueuePairSpec& spec, TransportContext& context,
+                         TransportPort& port)
+    : id_(id),
+      context_(context),
+      port_(port),
+      blank_(addressed_from(id, spec, PacketKind::data)),
+      timer_(context.scheduler, *this) {}
+
+void RcTransport::post(Time now, Bytes message) {
+  const Bytes mtu = context_.settings.mtu;
+  const auto packets = static_cast<uint64_t>((message + mtu - 1_B).count() / mtu.count());
+  messages_.push({posted_end_, posted_end_ + packets, message});
+  posted_end_ += packets;
+  port_.has_more_to_send(now, id_);
+}
+
+uint64_t RcTransport::packets_allowed(Bytes window) const {
+  uint64_t allowed = kHalfPsnSpace - 1;
+  for (const Bytes limit : {window, context_.settings.window}) {
+    if (limit == 0_B) continue;
+    const int64_t packets = std::max<int64_t>(1, limit.count() / context_.settings.mtu.count());
+    allowed = std::min(allowed, static_cast<uint64_t>(packets));
+  }
+  return allowed;
+}
+
+bool RcTransport::can_send(Bytes window) const {
+  if (next_ == posted_end_) return false;
+  // A window that shrank may close on packets that asked for no ACK; one more must then ask.
+  return next_ - oldest_unacknowledged_ < packets_allowed(window) || deadline_ == kNever;
+}
+
+Packet RcTransport::next_packet(Time now, Bytes window) {
+  const TransportSettings& settings = context_.settings;
+  const Message& message = messages_[sending_];
+  const Bytes before = settings.mtu * static_cast<int64_t>(next_ - message.first);
+  const Bytes payload = std::min(settings.mtu, message.size - before);
+
+  RcHeader header;
+  header.psn = psn_of(next_);
+  header.payload_bytes = static_cast<uint16_t>(payload.count());
+  header.first = next_ == message.first;
+  if (header.first) header.message_bytes = static_cast<uint32_t>(message.size.count());
+  if (next_ < sent_end_) ++context_.counters.retransmissions;
+  sent_end_ = std::max(sent_end_, ++next_);
+  header.last = next_ == message.end;
+  if (header.last) ++sending_;
+
+  header.ack_requested = header.last || next_ - requested_end_ >= settings.ack_every ||
+                         next_ - oldest_unacknowledged_ >= packets_allowed(window);
+  if (header.ack_requested) {
+    requested_end_ = next_;
+    if (deadline_ == kNever) restart_timer(now);
+  }
+
+  Packet packet = blank_;
+  packet.set_header(header);
+  packet.set_size(data_frame_size(payload, header.first));
+  return packet;
+}
+
+void RcTransport::receive(Time now, const Packet& packet) {
+  if (packet.kind == PacketKind::data) {
+    receive_data(now, packet.header<RcHeader>());
+  } else {
+    receive_ack(now, packet.header<RcHeader>());
+  }
+}
+
+void RcTransport::receive_data(Time now, const RcHeader& header) {
+  const uint32_t ahead = psn_distance(expected_psn_, header.psn);
+  if (ahead >= kHalfPsnSpace) {
+    // A duplicate: the ACK that it asks for may have been lost.
+    if (header.ack_requested) answer(false);
+    return;
+  }
+  if (ahead > 0) {
+    if (!std::exchange(gap_reported_, true)) answer(true);
+    return;
+  }
+  gap_reported_ = false;
+  expected_psn_ = psn_of(expected_psn_ + 1ULL);
+  received_of_message_ += Bytes(header.payload_bytes);
+  ++context_.counters.packets_accepted;
+  if (header.last) messages_received_ = psn_of(messages_received_ + 1ULL);
+  if (header.ack_requested) answer(false);
+  if (header.last) {
+    context_.listener.delivered(now, far_qp(id_), std::exchange(received_of_message_, 0_B));
+  }
+}
+
+void RcTransport::answer(bool nak) {
+  RcHeader header;
+  header.psn = nak ? expected_psn_ : (expected_psn_ - 1) & kPsnMask;
+  header.messages_done = messages_received_;
+  header.nak = nak;
+  Packet packet = blank_;
+  packet.kind = PacketKind::ack;
+  packet.set_header(header);
+  packet.set_size(kAckFrame);
+  port_.reply(packet);
+}
+
+void RcTransport::receive_ack(Time now, const RcHeader& header) {
+  const uint32_t newly =
+      psn_distance(psn_of(oldest_unacknowledged_), header.nak ? header.psn : header.psn + 1);
+  if (newly > sent_end_ - oldest_unacknowledged_) return;  // overtaken by a later ACK
+  if (newly > 0) acknowledge_up_to(now, oldest_unacknowledged_ + newly);
+  if (header.nak) go_back();
+  port_.has_more_to_send(now, id_);
+}
+
+void RcTransport::acknowledge_up_to(Time now, uint64_t end) {
+  uint32_t finished = 0;
+  while (oldest_unacknowledged_ < end) {
+    const Message& message = messages_.front();
+    const uint64_t reached = std::min(end, message.end);
+    const auto bytes_before = [&](uint64_t packet) {
+      return std::min(message.size,
+                      context_.settings.mtu * static_cast<int64_t>(packet - message.first));
+    };
+    context_.counters.acknowledged += bytes_before(reached) - bytes_before(oldest_unacknowledged_);
+    oldest_unacknowledged_ = reached;
+    if (reached < message.end) break;
+    messages_.pop();
+    ++finished;
+  }
+  if (next_ < end) {
+    go_back();  // which is forwards: packets from before a timeout did arrive
+  } else {
+    sending_ -= finished;
+  }
+  timeouts_in_a_row_ = 0;
+  // Only a packet that asked for an ACK can be overdue, however slowly the others are paced.
+  deadline_ = kNever;
+  if (requested_end_ > end) restart_timer(now);
+  for (; finished > 0; --finished) context_.listener.acknowledged(now, id_);
+}
+
+void RcTransport::go_back() {
+  next_ = oldest_unacknowledged_;
+  requested_end_ = next_;
+  sending_ = 0;
+  deadline_ = kNever;
+}
+
+void RcTransport::restart_timer(Time now) {
+  deadline_ = now + context_.settings.timeout;
+  timer_.ring_by(deadline_);
+}
+
+void RcTransport::ring(Time now) {
+  if (now < deadline_) {
+    timer_.ring_by(deadline_);
+    return;
+  }
+  ++context_.counters.timeouts;
+  if (++timeouts_in_a_row_ > context_.settings.retries) {
+    context_.listener.failed(now, id_,
+                             fmt::format("no ACK came in {} tries of {} each", timeouts_in_a_row_,
+                                         approximately(context_.settings.timeout)));
+    return;
+  }
+  go_back();
+  port_.has_more_to_send(now, id_);
+}
+
+}  // namespace weir

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "weir/core/ring_queue.h"
+#include "weir/core/transport/roce.h"
+#include "weir/core/transport/transport.h"
+
+namespace weir {
+
+// What all the queue pairs of a fabric share.
+struct TransportContext {
+  TransportSettings settings;
+  Scheduler& scheduler;
+  MessageListener& listener;
+  TransportCounters counters;
+};
+
+// A reliable-connection queue pair: cumulative ACKs on request, one NAK for each gap, go-back-N,
+// and a retransmission timer. Packets are numbered in 64 bits here and in 24 on the wire.
+class RcTransport final : public Transport {
+ public:
+  RcTransport(QpId id, const QueuePairSpec& spec, TransportContext& context, TransportPort& port);
+
+  void post(Time now, Bytes message) override;
+  bool can_send(Bytes window) const override;
+  Packet next_packet(Time now, Bytes window) override;
+  void receive(Time now, const Packet& packet) override;
+  void ring(Time now);
+
+ private:
+  struct Message {
+    uint64_t first;
+    uint64_t end;
+    Bytes size;
+  };
+
+  uint64_t packets_allowed(Bytes window) const;
+  void receive_data(Time now, const RcHeader& header);
+  void receive_ack(Time now, const RcHeader& header);
+  void acknowledge_up_to(Time now, uint64_t end);
+  void go_back();
+  void restart_timer(Time now);
+  void answer(bool nak);
+
+  QpId id_;
+  TransportContext& context_;
+  TransportPort& port_;
+  Packet blank_;
+
+  RingQueue<Message> messages_;  // not yet acknowledged in full
+  uint32_t sending_ = 0;         // the message that holds `next_`
+  uint32_t timeouts_in_a_row_ = 0;
+  uint64_t oldest_unacknowledged_ = 0;
+  uint64_t next_ = 0;
+  uint64_t sent_end_ = 0;
+  uint64_t posted_end_ = 0;
+  uint64_t requested_end_ = 0;  // just past the last packet that asked for an ACK
+  Time deadline_ = kNever;
+  Alarm<RcTransport> timer_;
+
+  uint32_t expected_psn_ = 0;
+  uint32_t messages_received_ = 0;
+  Bytes received_of_message_;
+  bool gap_reported_ = false;
+};
+
+}  // namespace weir

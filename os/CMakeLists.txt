@@ -1,0 +1,1 @@
+weir_layer(weir_os PUBLIC weir_core)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <functional>
+
+#include "weir/core/error.h"
+
+namespace weir::os {
+
+// The frame of every main(): reports an error on standard error, and gives its exit status.
+int run_main(const std::function<ExitStatus()>& body);
+
+}  // namespace weir::os

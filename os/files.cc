@@ -1,0 +1,97 @@
+#include "weir/os/files.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <array>
+#include <cstdlib>
+#include <vector>
+
+#include "weir/core/error.h"
+#include "weir/os/fd.h"
+#include "weir/os/wait.h"
+
+namespace weir::os {
+namespace fs = std::filesystem;
+namespace {
+
+const fs::path& writable_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (!error && ::access(folder.c_str(), W_OK | X_OK) != 0) {
+    error.assign(errno, std::generic_category());
+  }
+  if (error) {
+    throw InputError(fmt::format("cannot write to {}: {}; choose another output folder",
+                                 folder.string(), error.message()));
+  }
+  return folder;
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, Bytes limit) {
+  const auto refuse = [&] {
+    return InputError(fmt::format("cannot read {}: {}; check the path", path.string(),
+                                  std::generic_category().message(errno)));
+  };
+  // Non-blocking, because it may be a pipe that nobody writes to.
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file) throw refuse();
+  std::string content;
+  std::array<char, 65536> chunk;
+  while (true) {
+    Deadline().wait(file.get(), POLLIN, "input from " + path.string());
+    const ssize_t count = ::read(file.get(), chunk.data(), chunk.size());
+    if (count == 0) return content;
+    if (count < 0 && errno != EAGAIN && errno != EINTR) throw refuse();
+    if (count > 0) content.append(chunk.data(), static_cast<size_t>(count));
+    if (std::ssize(content) > limit.count()) {
+      throw InputError(
+          fmt::format("{} is larger than the limit of {}; check that it is the right file",
+                      path.string(), to_string(limit)));
+    }
+  }
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  const std::string doing = "write " + path.string();
+  const Fd file(check(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666), doing));
+  while (!content.empty()) {
+    const ssize_t written = check(::write(file.get(), content.data(), content.size()), doing);
+    content.remove_prefix(static_cast<size_t>(written));
+  }
+}
+
+TemporaryFolder::TemporaryFolder(std::string_view prefix, const fs::path& parent) {
+  std::string name = (fs::absolute(parent) / prefix).string() + "XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr) throw_errno("create a folder in " + parent.string());
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+StagedFolder::StagedFolder(const fs::path& destination)
+    : destination_(destination), staging_(".weir-", writable_folder(destination)) {}
+
+void StagedFolder::publish(std::span<const fs::path> outdated) {
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path())) {
+    if (entry.is_regular_file()) files.push_back(entry.path().lexically_relative(path()));
+  }
+  std::error_code ignored;
+  for (const fs::path& file : outdated) {
+    // A folder goes only once it is empty.
+    if (!fs::exists(path() / file)) fs::remove(destination_ / file, ignored);
+  }
+  for (const fs::path& file : files) {
+    fs::create_directories((destination_ / file).parent_path());
+    fs::rename(path() / file, destination_ / file);
+  }
+}
+
+}  // namespace weir::os

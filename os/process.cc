@@ -1,0 +1,110 @@
+#include "weir/os/process.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <sstream>
+
+#include "weir/core/error.h"
+
+namespace weir::os {
+namespace {
+
+constexpr int kCannotExecute = 127;
+
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& additions) {
+  std::vector<std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string variable = *entry;
+    if (!additions.contains(variable.substr(0, variable.find('=')))) variables.push_back(variable);
+  }
+  for (const auto& [name, value] : additions)
+    variables.push_back(fmt::format("{}={}", name, value));
+  return variables;
+}
+
+std::vector<char*> pointers_into(std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (std::string& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// Runs between fork and exec, so it makes system calls only.
+[[noreturn]] void become(const Command& command, pid_t parent, char** arguments, char** variables) {
+  const auto redirect = [](int from, int to) { return from < 0 || ::dup2(from, to) >= 0; };
+  const int input = command.input >= 0 ? command.input : ::open("/dev/null", O_RDONLY | O_CLOEXEC);
+  if (::setsid() >= 0 && ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && ::getppid() == parent &&
+      (command.network_namespace < 0 || ::setns(command.network_namespace, CLONE_NEWNET) == 0) &&
+      redirect(input, STDIN_FILENO) && redirect(command.output, STDOUT_FILENO) &&
+      redirect(command.errors, STDERR_FILENO) && std::signal(SIGPIPE, SIG_DFL) != SIG_ERR) {
+    ::execve(arguments[0], arguments, variables);
+  }
+  ::_exit(kCannotExecute);
+}
+
+}  // namespace
+
+Process::Process(const Command& command) {
+  std::vector<std::string> arguments = command.arguments;
+  std::vector<std::string> variables = environment_with(command.environment);
+  std::vector<char*> argument_pointers = pointers_into(arguments);
+  std::vector<char*> variable_pointers = pointers_into(variables);
+  const pid_t parent = ::getpid();
+  pid_ = check(::fork(), "start " + arguments.front());
+  if (pid_ == 0) become(command, parent, argument_pointers.data(), variable_pointers.data());
+}
+
+Process::~Process() {
+  // The child is reaped only here, so its id cannot yet have passed to another process.
+  ::kill(pid_, SIGKILL);
+  ::kill(-pid_, SIGKILL);
+  while (::waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+std::optional<int> Process::exit_status() const {
+  siginfo_t info{};
+  check(::waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOHANG | WNOWAIT),
+        "look at a child process");
+  if (info.si_pid == 0) return std::nullopt;
+  return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
+}
+
+int Process::wait(Deadline deadline, std::string_view awaited) const {
+  // Without pidfds this descriptor is -1, and the wait goes by slices.
+  const Fd exit_event(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)));
+  while (!exit_status()) deadline.poll_slice(exit_event.get(), POLLIN, awaited);
+  return *exit_status();
+}
+
+std::optional<std::filesystem::path> find_program(std::string_view name) {
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(std::string(path != nullptr ? path : "/usr/bin") +
+                             ":/usr/local/sbin:/usr/sbin:/sbin");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path program = std::filesystem::path(folder) / name;
+    if (program.is_absolute() && ::access(program.c_str(), X_OK) == 0) return program;
+  }
+  return std::nullopt;
+}
+
+std::filesystem::path helper_program(std::string_view name) {
+  std::filesystem::path program =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "libexec/weir" /
+      name;
+  if (::access(program.c_str(), X_OK) != 0) {
+    throw MissingFeature(program.string() + " is missing; build all of Weir with ./dev build");
+  }
+  return program;
+}
+
+}  // namespace weir::os

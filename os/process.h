@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weir/os/fd.h"
+#include "weir/os/wait.h"
+
+namespace weir::os {
+
+struct Command {
+  std::vector<std::string> arguments;                // the first is the program's path
+  std::map<std::string, std::string> environment{};  // beyond this process's own
+  int network_namespace = -1;
+  int input = -1;   // left out: /dev/null
+  int output = -1;  // left out: this process's own
+  int errors = -1;
+};
+
+// A child process. It ends, with its whole process group, when this object does; and the kernel
+// kills it should this process die first. Ctrl-C does not reach it, so its owner decides the order.
+class Process {
+ public:
+  explicit Process(const Command& command);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  // As a shell reports it, with 128 added to a fatal signal; nothing while it runs.
+  std::optional<int> exit_status() const;
+  int wait(Deadline deadline, std::string_view awaited) const;
+  pid_t pid() const { return pid_; }
+
+ private:
+  pid_t pid_;
+};
+
+// Searches PATH and the sbin folders.
+std::optional<std::filesystem::path> find_program(std::string_view name);
+
+// One of Weir's own executables, which sit in ../libexec/weir from `weir` itself.
+std::filesystem::path helper_program(std::string_view name);
+
+}  // namespace weir::os

@@ -1,0 +1,77 @@
+#include "weir/os/wait.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+
+#include "weir/core/error.h"
+#include "weir/os/fd.h"
+
+namespace weir::os {
+namespace {
+
+using std::chrono::milliseconds;
+
+volatile std::sig_atomic_t pending_signal = 0;
+
+extern "C" void note_signal(int signal) { pending_signal = signal; }
+
+}  // namespace
+
+void catch_interrupts() {
+  struct sigaction action {};
+  action.sa_handler = note_signal;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction before {};
+    sigaction(signal, &action, &before);
+    if (signal == SIGHUP && before.sa_handler == SIG_IGN)
+      sigaction(signal, &before, nullptr);  // nohup
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+void throw_if_interrupted() {
+  if (pending_signal != 0) throw Interrupted{pending_signal};
+}
+
+void exit_by(const Interrupted& interrupted) {
+  std::signal(interrupted.signal, SIG_DFL);
+  std::raise(interrupted.signal);
+  std::_Exit(128 + interrupted.signal);
+}
+
+Deadline::Deadline(milliseconds bound) : bound_(bound) {}
+
+bool Deadline::poll_for(milliseconds slice, int fd, short events, std::string_view awaited) {
+  throw_if_interrupted();
+  if (waited_ >= bound_) {
+    throw RunError(fmt::format("waited {:g} s for {}",
+                               std::chrono::duration<double>(bound_).count(), awaited));
+  }
+  pollfd request{fd, events, 0};
+  const auto start = std::chrono::steady_clock::now();
+  const int ready = ::poll(&request, 1, static_cast<int>(slice.count()));
+  if (ready < 0 && errno != EINTR) throw_errno(fmt::format("wait for {}", awaited));
+  // Time for which this process was itself stopped is not the other side's fault.
+  waited_ += std::min<std::chrono::steady_clock::duration>(std::chrono::steady_clock::now() - start,
+                                                           slice * 2);
+  return ready > 0;
+}
+
+bool Deadline::poll_slice(int fd, short events, std::string_view awaited) {
+  return poll_for(milliseconds(100), fd, events, awaited);
+}
+
+void Deadline::wait(int fd, short events, std::string_view awaited) {
+  while (!poll_slice(fd, events, awaited)) {
+  }
+}
+
+void Deadline::wait_until(const std::function<bool()>& holds, std::string_view awaited) {
+  while (!holds()) poll_for(milliseconds(2), -1, 0, awaited);
+}
+
+}  // namespace weir::os
