@@ -1,0 +1,18 @@
+// CSV as RFC 4180 has it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weir::formats {
+
+// A cell for text from a user. One that a spreadsheet would run as a formula gets a leading '.
+std::string csv_text(std::string_view text);
+
+using CsvRow = std::vector<std::string>;
+
+// Undoes csv_text().
+std::vector<CsvRow> parse_csv(std::string_view text);
+
+}  // namespace weir::formats

@@ -1,0 +1,88 @@
+#include "weir/formats/metrics.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "weir/core/error.h"
+#include "weir/formats/result_json.h"
+#include "weir/formats/text.h"
+
+namespace weir::formats {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::array<std::string_view, 4> kImpliedPrefixes{"", "fabric.", "flows.", "controller."};
+
+void flatten(const Json& json, const std::string& name,
+             std::map<std::string, std::optional<double>>& values) {
+  const std::string prefix = name.empty() ? name : name + '.';
+  if (json.is_object()) {
+    for (const auto& item : json.items()) flatten(item.value(), prefix + item.key(), values);
+  } else if (json.is_array()) {
+    for (const Json& item : json) {
+      if (item.is_object()) flatten(item, prefix + item.at("name").get<std::string>(), values);
+    }
+  } else if (json.is_number()) {
+    values[name] = json.get<double>();
+  } else if (json.is_boolean()) {
+    values[name] = json.get<bool>() ? 1 : 0;
+  } else if (json.is_null()) {
+    values[name] = std::nullopt;
+  }
+}
+
+}  // namespace
+
+Metrics::Metrics(std::string_view result_json, const std::string& source) {
+  try {
+    const Json json = Json::parse(result_json);
+    if (json.at("format").get<int>() > kResultFormat) {
+      throw InputError(source + " was written by a later release; upgrade Weir");
+    }
+    flatten(json, "", values_);
+    backend_ = json.at("backend");
+    failure_ = json.value("failure", "");
+    warnings_ = json.at("warnings");
+    for (const Json& item : json.at("workloads")) workloads_.push_back(item.at("name"));
+    for (const Json& item : json.at("classes")) classes_.push_back(item.at("name"));
+  } catch (const Json::exception& error) {
+    throw InputError(fmt::format("{} is not a result ({}); run it again", source, error.what()));
+  }
+}
+
+Metrics Metrics::of_empty_run(const Scenario& scenario) {
+  RunResult result;
+  result.workloads.resize(scenario.workloads.size());
+  result.classes.resize(scenario.policy.classes.size());
+  return {result_json(scenario, result, "sim"), "an empty run"};
+}
+
+std::optional<double> Metrics::value(const std::string& name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? std::nullopt : found->second;
+}
+
+std::optional<std::string> Metrics::full_name(const std::string& name) const {
+  for (const std::string_view prefix : kImpliedPrefixes) {
+    if (std::string full = std::string(prefix) + name; values_.contains(full)) return full;
+  }
+  return std::nullopt;
+}
+
+std::string Metrics::suggest(const std::string& name) const {
+  std::vector<std::string_view> names;
+  for (const auto& [full, value] : values_) {
+    for (const std::string_view prefix : kImpliedPrefixes) {
+      if (full.starts_with(prefix)) names.push_back(std::string_view(full).substr(prefix.size()));
+    }
+  }
+  const std::optional<std::string_view> nearest = nearest_word(name, names);
+  if (nearest) return fmt::format("did you mean '{}'?", *nearest);
+  return fmt::format("use a path into result.json, such as drops or workloads.{}.completion_us",
+                     workloads_.front());
+}
+
+}  // namespace weir::formats

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weir/core/scenario.h"
+
+namespace weir::formats {
+
+// A result.json as figures with dotted names, in which list items go by their name:
+// "fabric.drops", "workloads.job.completion_us". True and false are 1 and 0.
+class Metrics {
+ public:
+  // Throws InputError, naming `source`, if the text is not a result that this release can read.
+  Metrics(std::string_view result_json, const std::string& source);
+  // For the names alone.
+  static Metrics of_empty_run(const Scenario& scenario);
+
+  // Nothing if the run has no such figure, or did not get far enough to give it.
+  std::optional<double> value(const std::string& name) const;
+  // "drops" is short for "fabric.drops"; so too for `flows` and `controller`.
+  std::optional<std::string> full_name(const std::string& name) const;
+  std::string suggest(const std::string& name) const;
+
+  const std::string& backend() const { return backend_; }
+  const std::string& failure() const { return failure_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  const std::vector<std::string>& workloads() const { return workloads_; }
+  const std::vector<std::string>& classes() const { return classes_; }
+
+ private:
+  std::map<std::string, std::optional<double>> values_;
+  std::string backend_;
+  std::string failure_;
+  std::vector<std::string> warnings_;
+  std::vector<std::string> workloads_;
+  std::vector<std::string> classes_;
+};
+
+}  // namespace weir::formats

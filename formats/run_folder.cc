@@ -1,0 +1,112 @@
+#include "weir/formats/run_folder.h"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <sys/utsname.h>
+
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "weir/formats/result_json.h"
+#include "weir/os/files.h"
+
+namespace weir::formats {
+namespace {
+
+constexpr Bytes kLargestResultFile = 4_GB;
+
+std::string microseconds(Time time) { return fmt::format("{:.3f}", to_us(time)); }
+
+std::string flows_csv(const Scenario& scenario, const RunResult& result) {
+  std::string csv = "workload,iteration,class,src,dst,bytes,start_us,fct_us\n";
+  for (size_t i = 0; i < scenario.workloads.size(); ++i) {
+    const WorkloadSpec& spec = scenario.workloads[i];
+    const std::string workload = csv_text(spec.name);
+    const std::string traffic_class = csv_text(scenario.policy.classes[spec.traffic_class].name);
+    for (const auto& [source, destination, flow] : result.workloads[i].flows) {
+      csv +=
+          fmt::format("{},{},{},{},{},{},{},{}\n", workload, flow.iteration, traffic_class,
+                      scenario.topology.node(source).name, scenario.topology.node(destination).name,
+                      flow.size.count(), microseconds(flow.start),
+                      flow.end == kNever ? "" : microseconds(flow.end - flow.start));
+    }
+  }
+  return csv;
+}
+
+std::string queue_cells(const Scenario& scenario, PortId port, ClassId traffic_class) {
+  return scenario.topology.port_name(port) + ',' +
+         csv_text(scenario.policy.classes[traffic_class].name);
+}
+
+std::string queues_csv(const Scenario& scenario, const QueueSeries& series) {
+  std::string csv = "time_us,port,class,peak_bytes\n";
+  for (const QueueTrace& trace : series.traces) {
+    const std::string queue = queue_cells(scenario, trace.port, trace.traffic_class);
+    for (size_t i = 0; i < series.length; ++i) {
+      csv += fmt::format("{},{},{}\n", to_us(series.period * static_cast<int64_t>(i)), queue,
+                         i < trace.peaks.size() ? trace.peaks[i].count() : 0);
+    }
+  }
+  return csv;
+}
+
+std::string decisions_csv(const Scenario& scenario, const std::vector<Decision>& decisions) {
+  std::string csv =
+      "time_us,port,class,kmin_bytes,kmax_bytes,pmax,pfc_alpha,"
+      "old_kmin_bytes,old_kmax_bytes,old_pmax,old_pfc_alpha,reason\n";
+  const auto cells = [](const Thresholds& t) {
+    return fmt::format("{},{},{},{}", t.kmin.count(), t.kmax.count(), t.pmax, t.pfc_alpha);
+  };
+  for (const Decision& decision : decisions) {
+    csv += fmt::format("{},{},{},{},{}\n", to_us(decision.at),
+                       queue_cells(scenario, decision.port, decision.traffic_class),
+                       cells(decision.after), cells(decision.before), csv_text(decision.reason));
+  }
+  return csv;
+}
+
+std::string run_json(const RunNotes& notes) {
+  using Clock = std::chrono::system_clock;
+  utsname machine{};
+  ::uname(&machine);
+  nlohmann::ordered_json json{
+      {"format", kResultFormat},
+      {"backend", notes.backend},
+      {"started", fmt::format("{:%FT%TZ}", fmt::gmtime(Clock::to_time_t(notes.started)))},
+      {"wall_seconds", std::chrono::duration<double>(Clock::now() - notes.started).count()},
+      {"versions", notes.versions},
+      {"machine",
+       {{"kernel", machine.release},
+        {"architecture", machine.machine},
+        {"cores", std::thread::hardware_concurrency()}}}};
+  json["versions"]["weir"] = WEIR_VERSION;
+  if (!notes.counters.empty()) json["counters"] = notes.counters;
+  return json.dump(2) + '\n';
+}
+
+std::vector<CsvRow> read_rows(const std::filesystem::path& path) {
+  std::vector<CsvRow> rows = parse_csv(os::read_file(path, kLargestResultFile));
+  if (!rows.empty()) rows.erase(rows.begin());
+  return rows;
+}
+
+}  // namespace
+
+void write_results(const std::filesystem::path& folder, const Scenario& scenario,
+                   const RunResult& result, const RunNotes& notes) {
+  os::write_file(folder / kFlowsFile, flows_csv(scenario, result));
+  os::write_file(folder / kQueuesFile, queues_csv(scenario, result.queues));
+  os::write_file(folder / kDecisionsFile, decisions_csv(scenario, result.decisions));
+  os::write_file(folder / kResultFile, result_json(scenario, result, notes.backend));
+  os::write_file(folder / kRunFile, run_json(notes));
+}
+
+StoredRun read_run(const std::filesystem::path& folder) {
+  const std::filesystem::path result = folder / kResultFile;
+  return {Metrics(os::read_file(result, kLargestResultFile), result.string()),
+          os::read_file(folder / kScenarioFile, kLargestResultFile),
+          read_rows(folder / kQueuesFile), read_rows(folder / kDecisionsFile)};
+}
+
+}  // namespace weir::formats

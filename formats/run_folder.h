@@ -1,0 +1,48 @@
+// The files that one backend's run leaves. docs/results.md is their reference.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <filesystem>
+#include <map>
+
+#include "weir/core/metrics/result.h"
+#include "weir/formats/csv.h"
+#include "weir/formats/metrics.h"
+
+namespace weir::formats {
+
+inline constexpr std::string_view kScenarioFile = "scenario.yaml";
+inline constexpr std::string_view kResultFile = "result.json";
+inline constexpr std::string_view kRunFile = "run.json";
+inline constexpr std::string_view kFlowsFile = "flows.csv";
+inline constexpr std::string_view kQueuesFile = "queues.csv";
+inline constexpr std::string_view kDecisionsFile = "decisions.csv";
+inline constexpr std::array kRunFolderFiles{kScenarioFile, kResultFile, kRunFile,
+                                            kFlowsFile,    kQueuesFile, kDecisionsFile};
+
+// What run.json records: all that may differ between two runs of one scenario.
+struct RunNotes {
+  explicit RunNotes(std::string_view backend_name) : backend(backend_name) {}
+
+  std::string backend;
+  std::chrono::system_clock::time_point started = std::chrono::system_clock::now();
+  std::map<std::string, std::string> versions;
+  std::map<std::string, uint64_t> counters;
+};
+
+// Everything but the scenario, which is there before the run starts.
+void write_results(const std::filesystem::path& folder, const Scenario& scenario,
+                   const RunResult& result, const RunNotes& notes);
+
+struct StoredRun {
+  Metrics metrics;
+  std::string scenario;
+  // Without their header rows.
+  std::vector<CsvRow> queues;
+  std::vector<CsvRow> decisions;
+};
+
+StoredRun read_run(const std::filesystem::path& folder);
+
+}  // namespace weir::formats

@@ -1,0 +1,56 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <boost/algorithm/string/trim.hpp>
+
+#include "weir/formats/metrics.h"
+#include "weir/formats/scenario/sections.h"
+#include "weir/formats/text.h"
+
+namespace weir::formats {
+namespace {
+
+using Relation = Expectation::Relation;
+
+// Longer signs first, since each is tried as a prefix. A bare number asks for equality.
+constexpr std::array<std::pair<std::string_view, Relation>, 7> kSigns{{{"<=", Relation::at_most},
+                                                                       {">=", Relation::at_least},
+                                                                       {"==", Relation::equal},
+                                                                       {"<", Relation::below},
+                                                                       {">", Relation::above},
+                                                                       {"=", Relation::equal},
+                                                                       {"", Relation::equal}}};
+
+// A metric's name ends in its unit. A bound is a bare number in that unit, or carries its own.
+double read_bound(const Field& bound, std::string_view metric) {
+  const std::string& text = bound.text();
+  if (text == "true" || text == "false") return text == "true" ? 1 : 0;
+  if (!text.empty() && std::isalpha(static_cast<unsigned char>(text.back())) != 0) {
+    if (metric.ends_with("_us") || metric.find("_us.") != std::string_view::npos) {
+      return to_us(bound.quantity(Time(), kLongestTime));
+    }
+    if (metric.ends_with("_bytes")) return bound.quantity(0_B, Bytes(INT64_MAX)).over(1_B);
+  }
+  return bound.number(0, 1e18);
+}
+
+}  // namespace
+
+void read_expectations(const Field& section, Scenario& scenario) {
+  const Metrics known = Metrics::of_empty_run(scenario);
+  for (const auto& [key, field] : section.entries()) {
+    const std::optional<std::string> metric = known.full_name(key);
+    if (!metric)
+      field.fail(fmt::format("unknown metric {}; {}", in_quotes(key), known.suggest(key)));
+    const std::string& text = field.text();
+    const auto& [sign, relation] =
+        *std::ranges::find_if(kSigns, [&](const auto& row) { return text.starts_with(row.first); });
+    Node bound{.kind = Node::Kind::scalar,
+               .where = field.where(),
+               .text = boost::trim_copy(text.substr(sign.size()))};
+    scenario.expectations.push_back(
+        {*metric, relation, read_bound(Field(bound, "expect." + key), *metric), text});
+  }
+}
+
+}  // namespace weir::formats

@@ -1,0 +1,134 @@
+#include "weir/formats/scenario_file.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "weir/core/error.h"
+#include "weir/core/fabric/switch.h"
+#include "weir/core/transport/roce.h"
+#include "weir/formats/scenario/sections.h"
+#include "weir/formats/text.h"
+#include "weir/formats/yaml/override.h"
+
+namespace weir::formats {
+namespace fs = std::filesystem;
+namespace {
+
+Node parse_file(std::string_view text, const fs::path& path) {
+  Node root = parse_yaml(text, {std::make_shared<std::string>(path.string()), 1});
+  if (!root.is(Node::Kind::mapping)) {
+    root.where.fail("this file has no keys; a scenario needs 'topology:' and 'workloads:'");
+  }
+  return root;
+}
+
+// Puts the policy itself in place of its file's name or of nothing, so that overrides can reach it.
+void fill_in_policy(Node& root, const fs::path& scenario_path) {
+  Node* policy = root.find("policy");
+  if (policy != nullptr && policy->is(Node::Kind::scalar)) {
+    const fs::path path = policy->where.on_command_line()
+                              ? fs::path(policy->text)
+                              : scenario_path.parent_path() / policy->text;
+    std::string text;
+    try {
+      text = read_text_file(path);
+    } catch (const InputError& error) {
+      Field(*policy, "policy").fail(error.what());
+    }
+    policy->replace_with(parse_file(text, path));
+  }
+  Field(root, "").section("policy").section("classes", "[{name: training}]");
+}
+
+std::vector<Rate> link_rates(const Topology& topology) {
+  std::set<Rate> rates;
+  for (PortId port = 0; port < topology.port_count(); port += 2) {
+    rates.insert(topology.port(port).link.rate);
+  }
+  return {rates.begin(), rates.end()};
+}
+
+void check_buffer(const Field& buffer, const Scenario& scenario) {
+  const Topology& topology = scenario.topology;
+  const Bytes least_pool = largest_frame(scenario.transport.mtu) * 2;
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    const Bytes pool = shared_pool_size(scenario, node);
+    if (pool >= least_pool) continue;
+    buffer.fail(fmt::format(
+        "{} needs {} for the PFC headroom of its {} ports, which leaves no pool; raise the buffer "
+        "to more than {}, or lower the delay or the headroom",
+        topology.node(node).name, approximately(scenario.switch_buffer - pool),
+        topology.node(node).ports.size(),
+        approximately(scenario.switch_buffer - pool + least_pool)));
+  }
+}
+
+Scenario read_scenario(const Field& root) {
+  // First, because a later version may have keys that this one does not.
+  check_version(root.with_default("version", std::to_string(kScenarioVersion)));
+  root.allow_keys(
+      {"version", "seed", "topology", "transport", "policy", "workloads", "faults", "expect"});
+  Scenario scenario;
+  scenario.seed = static_cast<uint64_t>(root.with_default("seed", "1").integer(0, INT64_MAX));
+  const Field topology = root.required("topology", "{kind: star, hosts: 8}");
+  read_topology(topology, scenario);
+  read_transport(root.section("transport"), scenario);
+  scenario.policy = read_policy(root.section("policy"), link_rates(scenario.topology));
+  check_buffer(topology.required("buffer", ""), scenario);
+  read_workloads(root.required("workloads", "[{kind: all-reduce, size: 8MB}]"), scenario);
+  if (const std::optional<Field> faults = root.optional("faults")) read_faults(*faults, scenario);
+  if (const std::optional<Field> expect = root.optional("expect")) {
+    read_expectations(*expect, scenario);
+  }
+  return scenario;
+}
+
+void sort_sections(Node& root) {
+  const auto rank = [](const Node& node) {
+    return std::string_view("version seed topology transport policy workloads faults expect")
+        .find(node.key);
+  };
+  root.children.sort([&](const Node& a, const Node& b) { return rank(a) < rank(b); });
+}
+
+}  // namespace
+
+void check_version(const Field& version) {
+  if (version.integer(1, INT32_MAX) > kScenarioVersion) {
+    version.fail(
+        fmt::format("this release reads format {} and no later; upgrade Weir", kScenarioVersion));
+  }
+}
+
+LoadedScenario parse_scenario(std::string_view text, const fs::path& path,
+                              std::span<const std::string> overrides) {
+  Node root = parse_file(text, path);
+  for (const std::string& assignment : overrides) {
+    if (assignment.starts_with("policy.")) fill_in_policy(root, path);
+    apply_override(root, assignment);
+  }
+  fill_in_policy(root, path);
+  Scenario scenario = read_scenario(Field(root, ""));
+  sort_sections(root);
+  return {std::move(scenario), emit_yaml(root)};
+}
+
+LoadedScenario load_scenario(const fs::path& path, std::span<const std::string> overrides) {
+  return parse_scenario(read_text_file(path), path, overrides);
+}
+
+Policy parse_policy(std::string_view text, const fs::path& path) {
+  Node root = parse_file(text, path);
+  const std::vector<Rate> usual_rate{LinkSpec{}.rate};
+  return read_policy(Field(root, ""), usual_rate);
+}
+
+bool is_policy(std::string_view text, const fs::path& path) {
+  Node root = parse_file(text, path);
+  const auto has = [&](std::string_view key) { return root.find(key) != nullptr; };
+  return (has("classes") || has("controller") || has("cnp")) && !has("topology") &&
+         !has("workloads");
+}
+
+}  // namespace weir::formats

@@ -1,0 +1,30 @@
+// Scenario and policy files. docs/scenario.md is their reference.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include "weir/core/scenario.h"
+
+namespace weir::formats {
+
+inline constexpr int kScenarioVersion = 1;
+
+struct LoadedScenario {
+  Scenario scenario;
+  std::string resolved;  // as YAML, with the policy file, the overrides and every default filled in
+};
+
+// Each override is "KEY=VALUE". All of these throw InputError.
+LoadedScenario load_scenario(const std::filesystem::path& path,
+                             std::span<const std::string> overrides = {});
+// `path` names the text in messages, and a policy file is looked for beside it.
+LoadedScenario parse_scenario(std::string_view text, const std::filesystem::path& path,
+                              std::span<const std::string> overrides = {});
+Policy parse_policy(std::string_view text, const std::filesystem::path& path);
+
+// Judged by its keys.
+bool is_policy(std::string_view text, const std::filesystem::path& path);
+
+}  // namespace weir::formats

@@ -1,0 +1,71 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "weir/formats/yaml/node.h"
+
+namespace weir::formats {
+namespace {
+
+constexpr size_t kLongestInlineMapping = 80;
+
+std::string scalar(const std::string& text) {
+  const auto is_word_letter = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.' || c == '-';
+  };
+  if (!text.empty() && text[0] != '-' && text != "null" &&
+      std::ranges::all_of(text, is_word_letter)) {
+    return text;
+  }
+  std::string out = "\"";
+  for (const char c : text) {
+    if (c >= 0 && c < ' ') {
+      out += fmt::format("\\x{:02x}", c);
+      continue;
+    }
+    if (c == '"' || c == '\\') out += '\\';
+    out += c;
+  }
+  return out + '"';
+}
+
+// On one line, if it holds only scalars and is not a long mapping; otherwise empty.
+std::string inline_form(const Node& node) {
+  if (node.is(Node::Kind::null)) return "null";
+  if (node.is(Node::Kind::scalar)) return scalar(node.text);
+  const bool is_list = node.is(Node::Kind::list);
+  std::vector<std::string> items;
+  for (const Node& child : node.children) {
+    if (child.is(Node::Kind::list) || child.is(Node::Kind::mapping)) return {};
+    items.push_back((is_list ? "" : scalar(child.key) + ": ") + inline_form(child));
+  }
+  if (is_list) return fmt::format("[{}]", fmt::join(items, ", "));
+  std::string text = fmt::format("{{{}}}", fmt::join(items, ", "));
+  return text.size() <= kLongestInlineMapping ? text : "";
+}
+
+// The first line's indentation has been written.
+void emit_block(const Node& node, size_t indent, std::string& out) {
+  const bool is_list = node.is(Node::Kind::list);
+  for (const Node& child : node.children) {
+    if (&child != &node.children.front()) out.append(indent, ' ');
+    out += is_list ? "-" : scalar(child.key) + ":";
+    if (const std::string line = inline_form(child); !line.empty()) {
+      out += fmt::format(" {}\n", line);
+      continue;
+    }
+    out += is_list ? " " : "\n" + std::string(indent + 2, ' ');
+    emit_block(child, indent + 2, out);
+  }
+}
+
+}  // namespace
+
+std::string emit_yaml(const Node& mapping) {
+  std::string out;
+  emit_block(mapping, 0, out);
+  return out;
+}
+
+}  // namespace weir::formats

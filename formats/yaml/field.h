@@ -1,0 +1,91 @@
+// Typed reading of a YAML tree. Every error names the file, the line, the key and a remedy.
+// Defaults are written into the tree as they are used, so the tree ends as the resolved input.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "weir/core/units.h"
+#include "weir/formats/yaml/node.h"
+
+namespace weir::formats {
+
+using Words = std::vector<std::string_view>;
+
+class Field {
+ public:
+  Field(Node& node, std::string path) : node_(&node), path_(std::move(path)) {}
+
+  [[noreturn]] void fail(std::string_view problem_and_remedy) const;
+  const Location& where() const { return node_->where; }
+  bool is(Node::Kind kind) const { return node_->is(kind); }
+  bool is_word(std::string_view word) const {
+    return is(Node::Kind::scalar) && node_->text == word;
+  }
+
+  // As a scalar.
+  const std::string& text() const;
+  std::string name() const;
+  bool boolean() const;
+  int64_t integer(int64_t least, int64_t most) const;
+  uint32_t count(uint32_t least, uint32_t most) const {
+    return static_cast<uint32_t>(integer(least, most));
+  }
+  double number(double least, double most) const;
+  template <class Q>
+  Q quantity(Q least, Q most) const;
+  // The position of the word among `words`.
+  size_t choice(const Words& words) const;
+  // The row of a table whose `name` is the word.
+  template <class Table>
+  const auto& row_of(const Table& table) const {
+    Words words;
+    for (const auto& row : table) words.push_back(row.name);
+    return table[choice(words)];
+  }
+
+  // As a list, or a mapping with keys of the user's choosing.
+  std::vector<Field> items() const;
+  std::vector<std::pair<std::string, Field>> entries() const;
+
+  // As a mapping. A key whose value is null counts as left out.
+  const Field& allow_keys(const Words& keys) const;
+  // The row of a table that `kind` names. Allows that row's `keys` and the common ones.
+  template <class Table>
+  const auto& required_kind(const Table& table, Words keys) const {
+    keys.push_back("kind");
+    if (!optional("kind")) {
+      // A misspelt `kind` is better reported as what it is.
+      for (const auto& row : table) keys.insert(keys.end(), row.keys.begin(), row.keys.end());
+      allow_keys(keys);
+    }
+    const auto& row = required("kind", table.front().name).row_of(table);
+    keys.insert(keys.end(), row.keys.begin(), row.keys.end());
+    allow_keys(keys);
+    return row;
+  }
+  std::optional<Field> optional(std::string_view key) const;
+  Field required(std::string_view key, std::string_view example) const;
+  Field with_default(std::string_view key, std::string_view word) const;
+  // For a default that is a mapping or a list.
+  Field section(std::string_view key, std::string_view yaml = "{}") const;
+  template <class Q>
+  Q quantity_or(std::string_view key, Q fallback, Q least, Q most) const {
+    return with_default(key, to_string(fallback)).quantity(least, most);
+  }
+  // Refuses a key that `cause` has left without effect. If the command line made it so, the file is
+  // not at fault, and the key is dropped.
+  void refuse(std::string_view key, const Field& cause, std::string_view why) const;
+
+ private:
+  void expect_mapping() const;
+  Field below(Node& child, std::string_view step) const;
+
+  Node* node_;
+  std::string path_;
+};
+
+}  // namespace weir::formats

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "weir/formats/yaml/node.h"
+
+namespace weir::formats {
+
+// Applies "KEY=VALUE" from the command line. The key is a dotted path in which a list item goes by
+// its name or its position from 0. The value is YAML, and `null` removes the key.
+void apply_override(Node& root, std::string_view assignment);
+
+}  // namespace weir::formats
