@@ -1,0 +1,40 @@
+#pragma once
+
+#include <ns3/node-container.h>
+
+#include "weir/core/run.h"
+#include "weir/ns3-scenarios/model/direct_control.h"
+#include "weir/ns3-scenarios/model/event_bridge.h"
+#include "weir/ns3-scenarios/model/fabric_device.h"
+#include "weir/ns3-scenarios/model/simulated_hosts.h"
+
+namespace weir::sim {
+
+// Installs a scenario in ns-3: a node for each host and switch, devices and channels, and an
+// application for each workload on one more node. Simulator::Run() returns when the workloads are
+// done. The scenario must outlive this, and this the run.
+class FabricHelper final : Backend {
+ public:
+  explicit FabricHelper(const Scenario& scenario, ProgressListener on_progress = {});
+
+  // In the topology's order: hosts, then switches.
+  const ns3::NodeContainer& nodes() const { return nodes_; }
+  ns3::Ptr<FabricDevice> device(PortId port) const { return devices_[port]; }
+  RunResult result();
+
+ private:
+  Scheduler& scheduler() override { return bridge_; }
+  Wire& wire(PortId port) override { return *devices_[port]; }
+  HostPath& host_path(PortId /*nic*/) override { return hosts_; }
+  void create_devices(const Topology& topology);
+
+  EventBridge bridge_;
+  TrafficPlan plan_;
+  SimulatedHosts hosts_;
+  DirectControl control_;
+  ns3::NodeContainer nodes_;
+  std::vector<ns3::Ptr<FabricDevice>> devices_;
+  std::optional<Run> run_;
+};
+
+}  // namespace weir::sim

@@ -1,0 +1,70 @@
+#include "weir/ns3-scenarios/model/fabric_device.h"
+
+#include <ns3/object-vector.h>
+
+#include "weir/core/topology/addresses.h"
+
+namespace weir::sim {
+
+ns3::TypeId FabricDevice::GetTypeId() {
+  static const ns3::TypeId id =
+      ns3::TypeId("weir::FabricDevice")
+          .SetParent<ns3::NetDevice>()
+          .SetGroupName("Weir")
+          .AddAttribute(
+              "Queues", "A switch port's thresholds, by priority.", ns3::TypeId::ATTR_GET,
+              ns3::ObjectVectorValue(),
+              ns3::MakeObjectVectorAccessor(&FabricDevice::GetQueue, &FabricDevice::GetNQueues),
+              ns3::MakeObjectVectorChecker<QueueThresholds>())
+          .AddTraceSource("Tx", "A frame starts to leave.",
+                          ns3::MakeTraceSourceAccessor(&FabricDevice::tx_trace_),
+                          "weir::sim::FabricDevice::PacketCallback")
+          .AddTraceSource("Rx", "A frame has arrived.",
+                          ns3::MakeTraceSourceAccessor(&FabricDevice::rx_trace_),
+                          "weir::sim::FabricDevice::PacketCallback")
+          .AddTraceSource("Drop", "A frame is dropped, for the reason given.",
+                          ns3::MakeTraceSourceAccessor(&FabricDevice::drop_trace_),
+                          "weir::sim::FabricDevice::DropCallback");
+  return id;
+}
+
+FabricDevice::FabricDevice(PortId id, Scheduler& scheduler) : incoming_(scheduler, *this) {
+  address_.CopyFrom(mac_address(id).data());
+}
+
+void FabricDevice::Attach(ns3::Ptr<FabricChannel> channel, FabricDevice& peer) {
+  channel_ = channel;
+  peer_ = &peer;
+}
+
+void FabricDevice::carry(Time /*now*/, Time arrival, const Packet& packet) {
+  tx_trace_(packet);
+  peer_->incoming_.push(arrival, packet);
+}
+
+void FabricDevice::arrive(Time now, const Packet& packet) {
+  rx_trace_(packet);
+  port_->receive(now, packet);
+}
+
+void FabricDevice::SetAddress(ns3::Address address) {
+  address_ = ns3::Mac48Address::ConvertFrom(address);
+}
+
+std::size_t FabricDevice::GetNQueues() const {
+  return dynamic_cast<SwitchPort*>(port_) != nullptr ? kPriorities : 0;
+}
+
+// Made on request: a large fabric has millions of queues, and few are ever asked for.
+ns3::Ptr<QueueThresholds> FabricDevice::GetQueue(std::size_t priority) const {
+  return ns3::CreateObject<QueueThresholds>(static_cast<SwitchPort&>(*port_),
+                                            static_cast<Priority>(priority));
+}
+
+void FabricDevice::DoDispose() {
+  channel_ = nullptr;
+  node_ = nullptr;
+  ns3::NetDevice::DoDispose();
+}
+
+}  // namespace weir::sim

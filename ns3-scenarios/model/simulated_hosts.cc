@@ -1,0 +1,54 @@
+#include "weir/ns3-scenarios/model/simulated_hosts.h"
+
+#include "weir/core/transport/roce.h"
+
+namespace weir::sim {
+
+SimulatedHosts::SimulatedHosts(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs)
+    : queue_pairs_(queue_pairs), cnp_priority_(scenario.policy.cnp_priority) {
+  states_.reserve(queue_pairs.size());
+  for (const QueuePairSpec& spec : queue_pairs) {
+    const TrafficClass& traffic_class = scenario.policy.classes[spec.traffic_class];
+    const Rate line_rate = scenario.topology.port(spec.nic).link.rate;
+    Profile& profile = profiles_[{spec.traffic_class, line_rate}];
+    profile = {rate_control_params(traffic_class, line_rate), traffic_class.priority,
+               traffic_class.ecn ? Ecn::capable : Ecn::not_capable};
+    states_.push_back({&profile, {}});
+  }
+}
+
+void SimulatedHosts::egress(Time now, Packet& packet) {
+  State& state = states_[far_qp(packet.qp)];
+  packet.priority = state.profile->priority;
+  if (packet.kind != PacketKind::data) return;
+  packet.ecn = state.profile->data_ecn;
+  weir_cc_on_send(&state.cc, &state.profile->cc, to_ns(now), packet.frame_bytes);
+}
+
+std::optional<Packet> SimulatedHosts::ingress(Time now, Packet& packet) {
+  if (packet.kind == PacketKind::flow_control) return std::nullopt;
+  State& state = states_[packet.qp];
+  if (packet.kind == PacketKind::cnp) {
+    weir_cc_on_cnp(&state.cc, &state.profile->cc, to_ns(now));
+  } else if (packet.kind == PacketKind::ack) {
+    weir_cc_on_ack(&state.cc, &state.profile->cc, to_ns(now));
+  } else if (packet.ecn == Ecn::congested &&
+             weir_cc_on_mark(&state.cc, &state.profile->cc, to_ns(now)) != 0) {
+    Packet cnp = addressed_from(packet.qp, queue_pairs_[packet.qp], PacketKind::cnp);
+    cnp.priority = cnp_priority_;
+    cnp.ecn = Ecn::capable;
+    cnp.set_size(kCnpFrame);
+    return cnp;
+  }
+  return std::nullopt;
+}
+
+void SimulatedHosts::run_timer(Time now, QpId qp) {
+  weir_cc_on_timer(&states_[qp].cc, &states_[qp].profile->cc, to_ns(now));
+}
+
+weir_pace SimulatedHosts::pace(QpId qp) const {
+  return weir_cc_pace(&states_[qp].cc, &states_[qp].profile->cc);
+}
+
+}  // namespace weir::sim

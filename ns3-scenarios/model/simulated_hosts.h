@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "weir/core/fabric/backend.h"
+#include "weir/core/scenario.h"
+
+namespace weir::sim {
+
+// Does for every simulated host what bpf/host.bpf.c does for a real one, with the same rate
+// control.
+class SimulatedHosts final : public HostPath {
+ public:
+  SimulatedHosts(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs);
+
+  void egress(Time now, Packet& packet) override;
+  std::optional<Packet> ingress(Time now, Packet& packet) override;
+  void run_timer(Time now, QpId qp) override;
+  weir_pace pace(QpId qp) const override;
+
+ private:
+  struct Profile {
+    weir_cc_params cc;
+    Priority priority;
+    Ecn data_ecn;
+  };
+  struct State {
+    const Profile* profile;
+    weir_cc_state cc;
+  };
+
+  std::span<const QueuePairSpec> queue_pairs_;
+  Priority cnp_priority_;
+  std::map<std::pair<ClassId, Rate>, Profile> profiles_;
+  std::vector<State> states_;
+};
+
+}  // namespace weir::sim

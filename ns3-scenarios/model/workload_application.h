@@ -1,0 +1,28 @@
+#pragma once
+
+#include <ns3/application.h>
+#include <ns3/simulator.h>
+
+#include "weir/core/workload/job.h"
+#include "weir/ns3-scenarios/model/event_bridge.h"
+
+namespace weir::sim {
+
+// Launches one workload on all its hosts, at the application's StartTime.
+class WorkloadApplication final : public ns3::Application {
+ public:
+  static ns3::TypeId GetTypeId() {
+    static const ns3::TypeId id =
+        ns3::TypeId("weir::WorkloadApplication").SetParent<ns3::Application>().SetGroupName("Weir");
+    return id;
+  }
+
+  explicit WorkloadApplication(Job& job) : job_(job) {}
+
+ private:
+  void StartApplication() override { job_.start(from_ns3(ns3::Simulator::Now())); }
+
+  Job& job_;
+};
+
+}  // namespace weir::sim

@@ -1,0 +1,36 @@
+#include "weir/ns3-scenarios/simulate.h"
+
+#include <ns3/priority-queue-scheduler.h>
+#include <ns3/simulator.h>
+#include <ns3/version-defines.h>
+
+#include "weir/ns3-scenarios/helper/fabric_helper.h"
+
+namespace weir::sim {
+namespace {
+
+struct SimulatorScope : Pinned {
+  SimulatorScope() {
+    use_picoseconds();
+    // The default scheduler is a std::map, which allocates for every event.
+    ns3::ObjectFactory scheduler;
+    scheduler.SetTypeId(ns3::PriorityQueueScheduler::GetTypeId());
+    ns3::Simulator::SetScheduler(scheduler);
+  }
+  ~SimulatorScope() { ns3::Simulator::Destroy(); }
+};
+
+}  // namespace
+
+RunResult simulate(const Scenario& scenario, ProgressListener on_progress) {
+  const SimulatorScope scope;
+  FabricHelper fabric(scenario, std::move(on_progress));
+  ns3::Simulator::Run();
+  return fabric.result();
+}
+
+std::string ns3_version() {
+  return std::to_string(NS3_VERSION_MAJOR) + '.' + std::to_string(NS3_VERSION_MINOR);
+}
+
+}  // namespace weir::sim

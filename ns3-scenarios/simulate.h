@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "weir/core/run.h"
+
+namespace weir::sim {
+
+// Runs a scenario through ns-3, and leaves ns-3 ready for another.
+RunResult simulate(const Scenario& scenario, ProgressListener on_progress = {});
+
+std::string ns3_version();
+
+}  // namespace weir::sim

@@ -1,0 +1,26 @@
+// The OpenFlow rules that make Open vSwitch forward as the model's routing does.
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "weir/core/topology/routing.h"
+#include "weir/core/transport/transport.h"
+#include "weir/sdn-controller/ovs/openflow.h"
+
+namespace weir::sdn {
+
+// A switch is a bridge of the same name, and numbers its ports from 1.
+inline uint32_t openflow_port(const Topology& topology, PortId port) {
+  return topology.port(port).index + 1;
+}
+
+// What a bridge would drop leaves by this port, so that lockstep does not wait for it.
+inline constexpr uint32_t kDropPort = 65000;
+
+// By switch. Each queue pair's path is the one that the model hashes it to: a rule for its
+// destination where a switch has one way on, and for its 5-tuple where it has several.
+std::vector<std::set<FlowRule>> flow_tables(const Topology& topology, Routing& routing,
+                                            std::span<const QueuePairSpec> queue_pairs);
+
+}  // namespace weir::sdn

@@ -1,0 +1,50 @@
+// As much of OpenFlow 1.3 as it takes to fill a flow table.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "weir/os/stream.h"
+
+namespace weir::sdn {
+
+// Addresses are in host byte order. Fields bring their prerequisites with them.
+struct FlowMatch {
+  std::optional<uint32_t> in_port{};
+  std::optional<uint16_t> vlan{};
+  std::optional<uint16_t> ether_type{};
+  std::optional<uint32_t> ip_source{};
+  std::optional<uint32_t> ip_destination{};
+  std::optional<uint16_t> udp_source{};
+  auto operator<=>(const FlowMatch&) const = default;
+};
+
+inline constexpr uint32_t kOutputToInPort = 0xfffffff8;
+
+struct FlowRule {
+  uint16_t priority = 0;
+  FlowMatch match{};
+  bool pop_vlan = false;
+  std::optional<uint16_t> push_vlan{};
+  uint32_t output = 0;
+  auto operator<=>(const FlowRule&) const = default;
+};
+
+// A connection to one bridge's management socket.
+class OpenFlow {
+ public:
+  OpenFlow(const std::filesystem::path& run_folder, const std::string& bridge);
+
+  // Returns once the bridge has done both, the removals first. Throws RunError if it refuses any.
+  void change(std::span<const FlowRule> remove, std::span<const FlowRule> add);
+
+ private:
+  void await_barrier();
+
+  os::Stream stream_;
+  std::string received_;
+};
+
+}  // namespace weir::sdn

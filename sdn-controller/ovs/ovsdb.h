@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+
+#include "weir/sdn-controller/ovs/json_rpc.h"
+
+namespace weir::sdn {
+
+using StringMap = std::map<std::string, std::string>;
+
+// A client for the Open_vSwitch database (RFC 7047).
+class Ovsdb {
+ public:
+  // A row's UUID, and its watched columns as they now are.
+  using RowListener = std::function<void(const std::string& uuid, const Json& row)>;
+
+  explicit Ovsdb(const std::filesystem::path& run_folder);
+
+  // All or nothing. Returns one result for each operation, and throws RunError if any failed.
+  Json transact(const Json& operations, os::Deadline deadline = os::Deadline());
+  // Reports every row now, and each change later during the other calls.
+  void watch(const std::string& table, const Json& columns, RowListener listener);
+  void handle_available() { rpc_.handle_available(); }
+  // Returns once every change committed so far has been reported.
+  void catch_up();
+
+  static Json encode_map(const StringMap& map);
+  static StringMap decode_map(const Json& value);
+
+ private:
+  void report(const Json& table_updates);
+
+  JsonRpc rpc_;
+  std::map<std::string, RowListener> listeners_;  // by table
+};
+
+}  // namespace weir::sdn
