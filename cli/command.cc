@@ -1,0 +1,43 @@
+#include "weir/cli/command.h"
+
+#include <fmt/format.h>
+
+#include <boost/program_options.hpp>
+#include <iostream>
+
+namespace weir::cli {
+
+Arguments Parsed::list(const std::string& option) const {
+  return options.count(option) != 0 ? options[option].as<Arguments>() : Arguments();
+}
+
+std::optional<Parsed> parse(const Command& command, const Arguments& arguments,
+                            po::options_description options, int most_files) {
+  options.add_options()("help,h", "show this help");
+  po::options_description all;
+  all.add(options).add_options()("file", po::value<Arguments>());
+  po::positional_options_description positions;
+  positions.add("file", most_files);
+  const std::string usage = fmt::format("weir {} {}", command.name, command.usage);
+
+  Parsed parsed;
+  try {
+    // No abbreviations: a flag added later would break a script that used one.
+    const int style = po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
+    po::store(
+        po::command_line_parser(arguments).options(all).positional(positions).style(style).run(),
+        parsed.options);
+    if (parsed.options.count("help") != 0) {
+      std::cout << "Usage: " << usage << "\n\n" << command.summary << ".\n\n" << options;
+      return std::nullopt;
+    }
+    parsed.files = parsed.list("file");
+    if (parsed.files.empty()) throw po::error("no file was given");
+    po::notify(parsed.options);
+  } catch (const po::error& error) {
+    throw InputError(fmt::format("{}; the usage is: {}", error.what(), usage));
+  }
+  return parsed;
+}
+
+}  // namespace weir::cli

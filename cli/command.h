@@ -1,0 +1,39 @@
+#pragma once
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/variables_map.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weir/core/error.h"
+
+namespace weir::cli {
+
+namespace po = boost::program_options;
+using Arguments = std::vector<std::string>;
+
+struct Command {
+  std::string_view name;  // one word or more
+  std::string_view usage;
+  std::string_view summary;
+  ExitStatus (*run)(const Command& self, const Arguments& arguments);
+};
+
+struct Parsed {
+  po::variables_map options;
+  Arguments files;  // at least one
+
+  Arguments list(const std::string& option) const;
+};
+
+// Nothing if --help was asked for, and has been printed. Throws InputError.
+std::optional<Parsed> parse(const Command& command, const Arguments& arguments,
+                            po::options_description options, int most_files);
+
+ExitStatus check_command(const Command& self, const Arguments& arguments);
+ExitStatus lab_run_command(const Command& self, const Arguments& arguments);
+ExitStatus run_command(const Command& self, const Arguments& arguments);
+ExitStatus sim_command(const Command& self, const Arguments& arguments);
+
+}  // namespace weir::cli

@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <boost/algorithm/string.hpp>
+
+#include "weir/cli/command.h"
+#include "weir/formats/text.h"
+#include "weir/os/entry_point.h"
+#include "weir/os/wait.h"
+
+namespace weir::cli {
+namespace {
+
+constexpr std::array<Command, 4> kCommands{{
+    {"run", "SCENARIO -o DIR [options]",
+     "Run a scenario in simulation and in the lab, and compare the two", run_command},
+    {"sim", "SCENARIO -o DIR [options]", "Run a scenario in ns-3; needs no privileges",
+     sim_command},
+    {"lab run", "SCENARIO -o DIR [options]",
+     "Run a scenario on eBPF hosts and Open vSwitch; needs root", lab_run_command},
+    {"check", "FILE... [options]", "Validate scenarios and policies", check_command},
+}};
+
+std::string overview() {
+  std::string text = "Usage: weir COMMAND [ARGUMENTS]\n\n";
+  for (const Command& command : kCommands) {
+    text += fmt::format("  {:<10}{}\n", command.name, command.summary);
+  }
+  return text +
+         "\n`weir COMMAND --help` lists a command's options, and `weir --version` the release.\n";
+}
+
+ExitStatus dispatch(const Arguments& arguments) {
+  if (arguments.empty()) {
+    fmt::print(stderr, "{}", overview());
+    return ExitStatus::bad_input;
+  }
+  std::vector<std::string_view> names;
+  for (const Command& command : kCommands) {
+    Arguments words;
+    boost::split(words, command.name, boost::is_space());
+    if (boost::starts_with(arguments, words)) {
+      return command.run(command,
+                         Arguments(arguments.begin() + std::ssize(words), arguments.end()));
+    }
+    names.push_back(command.name);
+  }
+  if (arguments[0] == "--version") {
+    fmt::print("weir {}\n", WEIR_VERSION);
+  } else if (arguments[0] == "help" || arguments.back() == "--help" || arguments.back() == "-h") {
+    fmt::print("{}", overview());
+  } else {
+    throw InputError(fmt::format("unknown command {}; {}", formats::in_quotes(arguments[0]),
+                                 formats::suggest(arguments[0], names)));
+  }
+  return ExitStatus::done;
+}
+
+}  // namespace
+}  // namespace weir::cli
+
+int main(int argc, char** argv) {
+  weir::os::catch_interrupts();
+  return weir::os::run_main([&] { return weir::cli::dispatch({argv + 1, argv + argc}); });
+}

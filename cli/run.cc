@@ -1,0 +1,35 @@
+#include "weir/cli/backends.h"
+#include "weir/experiments/report/report.h"
+#include "weir/lab/requirements.h"
+#include "weir/os/files.h"
+
+namespace weir::cli {
+
+ExitStatus run_command(const Command& self, const Arguments& arguments) {
+  const std::optional<Parsed> parsed = parse(self, arguments, lab_options(), 1);
+  if (!parsed) return ExitStatus::done;
+  const formats::LoadedScenario loaded = load_scenario(*parsed);
+  const LabRequest request = lab_request(*parsed);
+  const std::filesystem::path output = output_folder(*parsed);
+  for (const char* backend : {"sim", "lab"}) protect_input(output / backend);
+  require_lab_size(loaded.scenario);
+
+  os::StagedFolder staged(output);
+  std::vector runs{run_simulation(loaded, staged.path() / "sim")};
+  const std::optional<std::string> obstacle = lab::machine_obstacle();
+  if (!obstacle) runs.push_back(run_in_lab(loaded, request, staged.path() / "lab"));
+
+  const std::string left_out = obstacle ? "the lab was left out: " + *obstacle : "";
+  experiments::Verdict verdict = experiments::judge(metrics_of(runs), loaded.scenario.expectations);
+  if (obstacle) verdict.warnings.push_back(left_out);
+  const std::string title = std::filesystem::path(parsed->files.front()).filename();
+  os::write_file(staged.path() / "report.html", experiments::html_report(title, runs, verdict));
+  staged.publish(earlier_lab_files(output, "lab"));
+
+  const ExitStatus status = present(runs, loaded.scenario, output / "report.html");
+  if (obstacle)
+    throw Error(status == ExitStatus::done ? ExitStatus::machine_lacks : status, left_out);
+  return status;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,28 @@
+// The options that every command which runs a scenario shares.
+#pragma once
+
+#include <filesystem>
+
+#include "weir/cli/command.h"
+#include "weir/formats/scenario_file.h"
+#include "weir/lab/run_lab.h"
+
+namespace weir::cli {
+
+po::options_description override_options();
+// With --seed first turned into a --set.
+Arguments overrides_of(const Parsed& parsed);
+
+po::options_description scenario_options();
+formats::LoadedScenario load_scenario(const Parsed& parsed);
+std::filesystem::path output_folder(const Parsed& parsed);
+
+struct LabRequest {
+  bool capture = false;
+  std::vector<lab::Intervention> interventions;
+};
+
+po::options_description lab_options();
+LabRequest lab_request(const Parsed& parsed);
+
+}  // namespace weir::cli

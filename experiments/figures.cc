@@ -1,0 +1,110 @@
+#include "weir/experiments/figures.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <utility>
+
+namespace weir::experiments {
+namespace {
+
+using formats::Metrics;
+
+constexpr double kCompletionTolerance = 0.02;
+constexpr double kQueueTolerance = 0.10;
+constexpr double kCountTolerance = 0.15;
+
+}  // namespace
+
+std::string Figure::show(const Metrics& run) const {
+  const std::optional<double> value = run.value(metric);
+  if (!value) return "-";
+  if (metric.ends_with("_met")) return *value != 0 ? "yes" : "no";
+  return fmt::format("{:.{}f}", *value * scale, decimals);
+}
+
+std::string Figure::show_difference(const Metrics& sim, const Metrics& lab) const {
+  const std::optional<double> expected = sim.value(metric);
+  const std::optional<double> found = lab.value(metric);
+  if (!expected || !found) return "-";
+  if (metric.ends_with("_met")) return *expected == *found ? "same" : "differs";
+  if (*expected == *found) return "0.0%";
+  if (*expected == 0) return "+" + show(lab);
+  return fmt::format("{:+.1f}%", 100 * (*found - *expected) / *expected);
+}
+
+bool Figure::agrees(const Metrics& sim, const Metrics& lab) const {
+  const std::optional<double> expected = sim.value(metric);
+  const std::optional<double> found = lab.value(metric);
+  if (!tolerance || expected == found) return true;
+  return expected && found && std::abs(*found - *expected) <= *tolerance * *expected;
+}
+
+std::vector<Figure> headline_figures(const Metrics& run) {
+  std::vector<Figure> figures;
+  std::string group;
+  std::string prefix;
+  const auto begin = [&](std::string title, const std::string& path) {
+    group = std::move(title);
+    prefix = path + '.';
+  };
+  const auto add = [&](const char* label, const char* metric, int decimals = 0, double scale = 1,
+                       std::optional<double> tolerance = std::nullopt) {
+    figures.push_back({group, label, prefix + metric, decimals, scale, tolerance});
+  };
+  const auto add_delay_and_pauses = [&] {
+    add("queue delay p99 (us)", "queue_delay_p99_us", 1);
+    add("time paused (%)", "pause_share", 2, 100);
+    add("drops", "drops");
+  };
+
+  for (const std::string& name : run.workloads()) {
+    begin("workload " + name, "workloads." + name);
+    add("completion (us)", "completion_us", 1, 1, kCompletionTolerance);
+    add("bus bandwidth (GB/s)", "busbw_GBps", 2);
+    add("efficiency (%)", "efficiency", 1, 100);
+    add("FCT p99 (us)", "fct_us.p99", 1);
+  }
+  begin("fabric", "fabric");
+  add("peak queue (KB)", "queue_peak_bytes", 1, 1e-3, kQueueTolerance);
+  add("ECN marks", "ecn_marks", 0, 1, kCountTolerance);
+  add("CNPs", "cnps");
+  add("pause frames", "pause_frames", 0, 1, kCountTolerance);
+  add_delay_and_pauses();
+  add("retransmissions", "retransmissions");
+  for (const std::string& name : run.classes()) {
+    begin("class " + name, "classes." + name);
+    if (run.classes().size() > 1) add_delay_and_pauses();
+    if (run.value(prefix + "objective_met")) add("objective met", "objective_met");
+  }
+  begin("controller", "controller");
+  add("threshold changes", "changes");
+  return figures;
+}
+
+std::string backend_title(const Metrics& run) {
+  return run.backend() == "sim" ? "simulation" : run.backend();
+}
+
+std::string figure_table(const std::vector<const Metrics*>& runs) {
+  const bool paired = runs.size() == 2;
+  std::string table = fmt::format("{:24}", "");
+  for (const Metrics* run : runs) table += fmt::format("{:>12}", backend_title(*run));
+  table += paired ? fmt::format("{:>12}\n", "difference") : "\n";
+  std::string group;
+  for (const Figure& figure : headline_figures(*runs.front())) {
+    if (std::exchange(group, figure.group) != figure.group) table += group + '\n';
+    table += fmt::format("  {:22}", figure.label);
+    for (const Metrics* run : runs) table += fmt::format("{:>12}", figure.show(*run));
+    if (paired) {
+      table += fmt::format("{:>12}", figure.show_difference(*runs[0], *runs[1]));
+      if (!figure.agrees(*runs[0], *runs[1])) {
+        table += fmt::format("  over {:.0f}%", 100 * *figure.tolerance);
+      }
+    }
+    table += '\n';
+  }
+  return table;
+}
+
+}  // namespace weir::experiments

@@ -1,0 +1,34 @@
+// The headline figures of a run, or of a pair with the difference in each.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "weir/formats/metrics.h"
+
+namespace weir::experiments {
+
+struct Figure {
+  std::string group;
+  std::string label;
+  std::string metric;
+  int decimals;
+  double scale;                     // from the metric's unit to the label's
+  std::optional<double> tolerance;  // within which simulation and lab must agree
+
+  std::string show(const formats::Metrics& run) const;
+  // "+1.2%": the lab against the simulation.
+  std::string show_difference(const formats::Metrics& sim, const formats::Metrics& lab) const;
+  bool agrees(const formats::Metrics& sim, const formats::Metrics& lab) const;
+};
+
+std::vector<Figure> headline_figures(const formats::Metrics& run);
+
+// What a backend is called in front of people.
+std::string backend_title(const formats::Metrics& run);
+
+// One column for each run, and with two, the difference.
+std::string figure_table(const std::vector<const formats::Metrics*>& runs);
+
+}  // namespace weir::experiments

@@ -1,0 +1,84 @@
+#include "weir/lab/engine.h"
+
+#include "weir/lab/wire/pause_frame.h"
+#include "weir/lab/wire/roce_frame.h"
+
+namespace weir::lab {
+
+Engine::Engine(FrameContext& context, Trunk& trunk,
+               const std::vector<std::unique_ptr<HostNic>>& nics)
+    : context_(context), trunk_(trunk), nics_(nics) {
+  for (PortId port = 0; port < context.scenario.topology.port_count(); ++port) {
+    wires_.emplace_back(*this, port);
+  }
+}
+
+void Engine::capture_into(const std::filesystem::path& folder) {
+  const Topology& topology = context_.scenario.topology;
+  std::filesystem::create_directories(folder);
+  for (PortId port = 0; port < topology.port_count(); port += 2) {
+    captures_.emplace_back(folder / (topology.port_name(port) + ".pcap"));
+  }
+}
+
+void Engine::run(Fabric& fabric) {
+  fabric_ = &fabric;
+  loop_.run();
+  for (Capture& capture : captures_) capture.finish();
+}
+
+void Engine::LinkWire::carry(Time now, Time arrival, const Packet& packet) {
+  FrameStore& frames = engine_.context_.frames;
+  Packet sent = packet;
+  if (packet.kind == PacketKind::flow_control) {
+    sent.handle = frames.acquire();
+    encode_pause(packet, mac_address(from_), frames[sent.handle].bytes);
+  } else if (packet.ecn == Ecn::congested) {
+    mark_congested(frames[sent.handle].bytes);
+  }
+  if (!engine_.captures_.empty())
+    engine_.captures_[from_ / 2].record(now, frames[sent.handle].bytes);
+  if (!engine_.context_.scenario.topology.is_nic(far_port(from_))) {
+    engine_.trunk_.submit(sent.handle, far_port(from_));
+  }
+  in_flight_.push(arrival, sent);
+}
+
+void Engine::LinkWire::dropped(const Packet& packet, DropReason /*reason*/) {
+  // A pause frame has no bytes until it is carried.
+  if (packet.kind != PacketKind::flow_control) engine_.context_.frames.release(packet.handle);
+}
+
+void Engine::LinkWire::arrive(Time now, const Packet& packet) {
+  const PortId port = far_port(from_);
+  if (engine_.context_.scenario.topology.is_nic(port)) {
+    engine_.arrive_at_host(now, port, packet);
+  } else {
+    engine_.arrive_at_switch(now, port, packet);
+  }
+}
+
+void Engine::arrive_at_switch(Time now, PortId port, const Packet& sent) {
+  const PortId egress = trunk_.await(sent.handle);
+  std::optional<Packet> packet = context_.codec.decode(context_.frames[sent.handle].bytes);
+  SwitchPort& ingress = fabric_->switch_port(port);
+  if (sent.kind == PacketKind::flow_control) {
+    context_.frames.release(sent.handle);
+    if (packet && egress == port) ingress.flow_control().receive(now, *packet);
+  } else if (packet) {
+    packet->handle = sent.handle;
+    ingress.forward(now, *packet, egress);
+  } else {
+    ingress.drop(sent, DropReason::no_route);  // a flow rewrote it into nobody's frame
+  }
+}
+
+void Engine::arrive_at_host(Time now, PortId port, const Packet& packet) {
+  if (packet.kind == PacketKind::flow_control || packet.destination == port) {
+    fabric_->nic(port).receive(now, packet);
+  } else {
+    fabric_->nic(port).drop(packet, DropReason::no_route);  // a flow sent it to the wrong host
+  }
+}
+
+}  // namespace weir::lab

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+
+#include "weir/core/fabric/delay_line.h"
+#include "weir/core/fabric/fabric.h"
+#include "weir/lab/capture.h"
+#include "weir/lab/event_loop.h"
+#include "weir/lab/host.h"
+#include "weir/lab/ovs/trunk.h"
+
+namespace weir::lab {
+
+// The port engine. OVS has no queues, marks or pauses, so the model's ports supply them, as a
+// switch chip's traffic manager would; this gives those ports real frames to hold, and takes each
+// frame through OVS or a host at the end of its link.
+class Engine final : public Backend {
+ public:
+  // `nics` is by port.
+  Engine(FrameContext& context, Trunk& trunk, const std::vector<std::unique_ptr<HostNic>>& nics);
+
+  Scheduler& scheduler() override { return loop_; }
+  Wire& wire(PortId port) override { return wires_[port]; }
+  HostPath& host_path(PortId nic) override { return *nics_[nic]; }
+
+  // A file for each link, named for its ends.
+  void capture_into(const std::filesystem::path& folder);
+  void run(Fabric& fabric);
+  Time now() const { return loop_.now(); }
+
+ private:
+  class LinkWire final : public Wire {
+   public:
+    LinkWire(Engine& engine, PortId from)
+        : engine_(engine), from_(from), in_flight_(engine.loop_, *this) {}
+    void carry(Time now, Time arrival, const Packet& packet) override;
+    void dropped(const Packet& packet, DropReason reason) override;
+    void arrive(Time now, const Packet& packet);
+
+   private:
+    Engine& engine_;
+    PortId from_;
+    DelayLine<LinkWire> in_flight_;
+  };
+
+  void arrive_at_switch(Time now, PortId port, const Packet& sent);
+  void arrive_at_host(Time now, PortId port, const Packet& packet);
+
+  FrameContext& context_;
+  Trunk& trunk_;
+  const std::vector<std::unique_ptr<HostNic>>& nics_;
+  EventLoop loop_;
+  std::deque<LinkWire> wires_;
+  std::vector<Capture> captures_;  // by link
+  Fabric* fabric_ = nullptr;
+};
+
+}  // namespace weir::lab

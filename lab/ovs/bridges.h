@@ -1,0 +1,36 @@
+// The fabric as OVS sees it: a bridge for each switch, with a port for each link and a Queue row
+// for each class of each port.
+//
+// OVS polls every device on every turn of its loop, so the engine has only one: a tap, on a bridge
+// of its own. Patch ports join that bridge to the switches, and a VLAN tag says which port a frame
+// enters or leaves by.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "weir/core/scenario.h"
+
+namespace weir::lab {
+
+inline constexpr const char* kTrunkInterface = "engine";
+inline constexpr uint16_t kDropVlan = 4094;
+
+// Switch ports have VLANs from 1, in the order of Topology::switch_ports().
+class VlanMap {
+ public:
+  explicit VlanMap(const Topology& topology);
+  uint16_t vlan_of(PortId port) const { return vlans_[port]; }
+  // kNoPort for any other VLAN.
+  PortId port_of(uint16_t vlan) const { return vlan < ports_.size() ? ports_[vlan] : kNoPort; }
+
+ private:
+  std::vector<PortId> ports_;
+  std::vector<uint16_t> vlans_;
+};
+
+// Returns once ovs-vswitchd has built them. The switches' flow tables are left to the controller.
+void create_bridges(const std::filesystem::path& ovs_folder, const Scenario& scenario,
+                    uint32_t trunk_mtu);
+
+}  // namespace weir::lab

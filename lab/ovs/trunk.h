@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "weir/lab/frame_store.h"
+#include "weir/lab/ovs/bridges.h"
+#include "weir/lab/ovs/daemons.h"
+
+namespace weir::lab {
+
+// Takes frames through OVS. A frame goes in as it starts along its link, and the engine needs the
+// answer only when it arrives; so OVS works on a batch while virtual time runs on, and time stops
+// only for an answer that is late.
+class Trunk {
+ public:
+  // What a frame gains on the trunk: the tag, and a trailer by which it is known again.
+  static constexpr size_t kOverhead = 12;
+
+  // In the namespace of OVS.
+  Trunk(const Topology& topology, size_t largest_frame, FrameStore& frames, OvsDaemons& ovs);
+
+  void submit(FrameHandle handle, PortId ingress);
+  // The port that OVS sent the frame out of, or kNoPort if it dropped it. The frame's bytes are now
+  // those that came back.
+  PortId await(FrameHandle handle);
+  // Runs something that may change the flow tables. Frames that have yet to arrive go through
+  // again, so that each is forwarded by the tables of the moment at which it arrives.
+  void change_flows(const std::function<void()>& change);
+
+  uint64_t frames_forwarded() const { return frames_forwarded_; }
+  os::Fd release_socket() { return socket_.release(); }
+
+ private:
+  static constexpr size_t kBatch = 32;
+
+  void flush();
+  void collect_until(const std::function<bool()>& done);
+  bool collect_available();
+  void accept(FrameBytes& bytes, uint16_t vlan);
+  std::string describe_missing();
+
+  const Topology& topology_;
+  VlanMap vlans_;
+  size_t largest_frame_;
+  FrameStore& frames_;
+  OvsDaemons& ovs_;
+  PacketSocket socket_;
+  std::vector<FrameHandle> unsent_;
+  std::array<FrameBytes, kBatch> inbox_;
+  size_t inside_ = 0;
+  uint32_t next_serial_ = 0;
+  uint64_t frames_forwarded_ = 0;
+};
+
+}  // namespace weir::lab

@@ -1,0 +1,86 @@
+#include "weir/lab/wire/packet_codec.h"
+
+#include "weir/core/transport/roce.h"
+#include "weir/lab/wire/pause_frame.h"
+#include "weir/lab/wire/roce_frame.h"
+
+namespace weir::lab {
+namespace {
+
+constexpr size_t kPatternPeriod = 251;
+constexpr uint8_t kAckWithoutCredits = 0x1f;
+constexpr uint8_t kNakSequenceError = 0x60;
+
+uint8_t write_opcode(const RcHeader& header) {
+  if (header.first) return header.last ? kWriteOnly : kWriteFirst;
+  return header.last ? kWriteLast : kWriteMiddle;
+}
+
+PacketKind kind_of(uint8_t opcode) {
+  if (opcode == kCongestionNotification) return PacketKind::cnp;
+  return opcode == kAcknowledge ? PacketKind::ack : PacketKind::data;
+}
+
+RcHeader header_of(const RoceFrame& frame) {
+  RcHeader header;
+  header.psn = frame.psn;
+  header.message_bytes = frame.dma_length;
+  header.messages_done = frame.msn;
+  header.payload_bytes = static_cast<uint16_t>(frame.payload.size());
+  header.first = frame.opcode == kWriteFirst || frame.opcode == kWriteOnly;
+  header.last = frame.opcode == kWriteLast || frame.opcode == kWriteOnly;
+  header.ack_requested = frame.ack_requested;
+  header.nak = frame.syndrome == kNakSequenceError;
+  return header;
+}
+
+}  // namespace
+
+PacketCodec::PacketCodec(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs)
+    : scenario_(scenario),
+      queue_pairs_(queue_pairs),
+      pattern_(static_cast<size_t>(scenario.transport.mtu.count()) + kPatternPeriod) {
+  for (size_t i = 0; i < pattern_.size(); ++i)
+    pattern_[i] = static_cast<uint8_t>(i % kPatternPeriod);
+}
+
+void PacketCodec::encode(const Packet& packet, std::vector<uint8_t>& bytes) const {
+  const QueuePairSpec& sender = queue_pairs_[far_qp(packet.qp)];
+  const auto header = packet.header<RcHeader>();
+  RoceFrame frame;
+  frame.destination_mac = mac_address(sender.peer_nic);
+  frame.source_mac = mac_address(sender.nic);
+  frame.source_address = ip_address(scenario_.topology, sender.nic);
+  frame.destination_address = ip_address(scenario_.topology, sender.peer_nic);
+  frame.source_port = sender.udp_source_port;
+  frame.opcode = packet.kind == PacketKind::ack ? uint8_t{kAcknowledge} : write_opcode(header);
+  frame.destination_qp = qp_number(packet.qp);
+  frame.ack_requested = header.ack_requested;
+  frame.psn = header.psn;
+  frame.dma_length = header.message_bytes;
+  frame.syndrome = header.nak ? kNakSequenceError : kAckWithoutCredits;
+  frame.msn = header.messages_done;
+  frame.payload = std::span(pattern_).subspan(header.psn % kPatternPeriod, header.payload_bytes);
+  encode_roce(frame, bytes);
+}
+
+std::optional<Packet> PacketCodec::decode(std::span<const uint8_t> bytes) const {
+  const std::optional<RoceFrame> frame = decode_roce(bytes);
+  if (!frame) return decode_pause(bytes);
+  const QpId receiver = frame->destination_qp - kFirstQpNumber;
+  if (receiver >= queue_pairs_.size() ||
+      frame->destination_address != ip_address(scenario_.topology, queue_pairs_[receiver].nic)) {
+    return std::nullopt;
+  }
+  const QpId sender = far_qp(receiver);
+  Packet packet = addressed_from(sender, queue_pairs_[sender], kind_of(frame->opcode));
+  packet.priority = scenario_.policy.priority_of_dscp(static_cast<uint8_t>(frame->tos >> 2U));
+  constexpr uint8_t kOtherEct = 1;
+  const uint8_t ecn = frame->tos & 3U;
+  packet.ecn = ecn == kOtherEct ? Ecn::capable : static_cast<Ecn>(ecn);
+  packet.set_size(Bytes(std::ssize(bytes)) + kFcs);
+  packet.set_header(header_of(*frame));
+  return packet;
+}
+
+}  // namespace weir::lab

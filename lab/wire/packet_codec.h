@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "weir/core/scenario.h"
+
+namespace weir::lab {
+
+// Between the model's packets and real frames. What the engine knows of a frame that has been
+// through a host or through OVS, it knows from the frame's bytes alone.
+class PacketCodec {
+ public:
+  PacketCodec(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs);
+
+  // Data or an ACK as the transport makes it, with no DSCP and no ECN: those are for eBPF to set.
+  void encode(const Packet& packet, std::vector<uint8_t>& bytes) const;
+  // Nothing if it is neither a pause frame nor for one of the run's queue pairs.
+  std::optional<Packet> decode(std::span<const uint8_t> bytes) const;
+
+ private:
+  const Scenario& scenario_;
+  std::span<const QueuePairSpec> queue_pairs_;
+  std::vector<uint8_t> pattern_;
+};
+
+}  // namespace weir::lab

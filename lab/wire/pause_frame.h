@@ -1,0 +1,16 @@
+// IEEE 802.1Qbb frames as bytes, without the FCS.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "weir/core/packet.h"
+#include "weir/core/topology/addresses.h"
+
+namespace weir::lab {
+
+void encode_pause(const Packet& pause, const MacAddress& source, std::vector<uint8_t>& bytes);
+std::optional<Packet> decode_pause(std::span<const uint8_t> bytes);
+
+}  // namespace weir::lab
