@@ -30,7 +30,8 @@ std::string Figure::show_difference(const Metrics& sim, const Metrics& lab) cons
   if (metric.ends_with("_met")) return *expected == *found ? "same" : "differs";
   if (*expected == *found) return "0.0%";
   if (*expected == 0) return "+" + show(lab);
-  return fmt::format("{:+.1f}%", 100 * (*found - *expected) / *expected);
+  const double percent = 100 * (*found - *expected) / *expected;
+  return std::abs(percent) < 0.05 ? "<0.1%" : fmt::format("{:+.1f}%", percent);
 }
 
 bool Figure::agrees(const Metrics& sim, const Metrics& lab) const {

@@ -12,9 +12,7 @@ using sdn::Json;
 ControlLink::ControlLink(const Scenario& scenario, const std::filesystem::path& scenario_file,
                          const std::filesystem::path& ovs_folder, const NetworkNamespace& home,
                          Trunk& trunk)
-    : scenario_(scenario),
-      trunk_(trunk),
-      queues_(std::in_place, ovs_folder, scenario.topology, scenario.policy) {
+    : scenario_(scenario), trunk_(trunk), queues_(ovs_folder, scenario.topology, scenario.policy) {
   auto [ours, theirs] = os::socket_pair();
   process_.emplace(
       os::Command{.arguments = {os::helper_program("weir-controller"), scenario_file, ovs_folder},
@@ -50,7 +48,7 @@ std::vector<Decision> ControlLink::decide(const Telemetry& telemetry, Fabric& fa
 bool ControlLink::apply(Time now, const std::vector<Decision>& /*decisions*/, Fabric& fabric) {
   const bool written = call(sdn::kCommit, Json::array()).has_value();
   follow_thresholds(now, fabric, true);
-  return written && queues_;
+  return written;
 }
 
 void ControlLink::link_went_down(PortId link_end) {
@@ -58,16 +56,7 @@ void ControlLink::link_went_down(PortId link_end) {
 }
 
 void ControlLink::follow_thresholds(Time now, Fabric& fabric, bool catch_up) {
-  if (!queues_) return;
-  std::vector<sdn::QueueTable::Change> changes;
-  try {
-    changes = queues_->take_changes(catch_up);
-  } catch (const RunError& error) {
-    warnings_.push_back(fmt::format("the run went on under the thresholds of {}: {}",
-                                    approximately(now), error.what()));
-    queues_.reset();
-  }
-  for (const auto& [key, thresholds, complaint] : changes) {
+  for (const auto& [key, thresholds, complaint] : queues_.take_changes(catch_up)) {
     const TrafficClass& traffic_class = scenario_.policy.classes[key.traffic_class];
     if (thresholds) {
       fabric.switch_port(key.port).set_thresholds(now, traffic_class.priority, *thresholds);

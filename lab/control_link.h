@@ -8,7 +8,7 @@ namespace weir::lab {
 
 // The engine's side of control. Telemetry goes to the controller process over a socket, and
 // thresholds come back only by way of OVSDB, so the engine follows any other writer too. If the
-// controller or the database is lost, the run goes on under the last thresholds, with a warning.
+// controller is lost, the run goes on under the last thresholds, with a warning.
 class ControlLink final : public ControlPlane {
  public:
   // Starts the controller, and returns once its flows are in place.
@@ -30,7 +30,7 @@ class ControlLink final : public ControlPlane {
 
   const Scenario& scenario_;
   Trunk& trunk_;
-  std::optional<sdn::QueueTable> queues_;
+  sdn::QueueTable queues_;
   std::optional<os::Process> process_;
   std::optional<sdn::JsonRpc> controller_;
   std::vector<std::string> warnings_;

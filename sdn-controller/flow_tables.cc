@@ -14,6 +14,23 @@ enum RulePriority : uint16_t {
   kPauseFrames = 300,
 };
 
+// The rule for a queue pair at one switch, and the port that it leads out of.
+std::optional<std::pair<FlowRule, PortId>> rule_at(const Topology& topology, Routing& routing,
+                                                   const QueuePairSpec& qp, NodeId at) {
+  const PortId out =
+      routing.next_hop(at, qp.peer_nic, path_hash(qp.nic, qp.peer_nic, qp.udp_source_port));
+  if (out == kNoPort) return std::nullopt;
+  FlowRule rule{.priority = kByDestination,
+                .match = {.ip_destination = ip_address(topology, qp.peer_nic)},
+                .output = openflow_port(topology, out)};
+  if (routing.next_hops(at, qp.peer_nic).size() > 1) {
+    rule.priority = kByQueuePair;
+    rule.match.ip_source = ip_address(topology, qp.nic);
+    rule.match.udp_source = qp.udp_source_port;
+  }
+  return std::pair(rule, out);
+}
+
 }  // namespace
 
 std::vector<std::set<FlowRule>> flow_tables(const Topology& topology, Routing& routing,
@@ -26,20 +43,23 @@ std::vector<std::set<FlowRule>> flow_tables(const Topology& topology, Routing& r
   std::vector<std::set<FlowRule>> tables(topology.switch_count(), on_every_switch);
 
   for (const QueuePairSpec& qp : queue_pairs) {
-    const uint32_t hash = path_hash(qp.nic, qp.peer_nic, qp.udp_source_port);
-    for (NodeId at = topology.neighbour(qp.nic); !topology.is_host(at);) {
-      const PortId out = routing.next_hop(at, qp.peer_nic, hash);
-      if (out == kNoPort) break;
-      FlowRule rule{.priority = kByDestination,
-                    .match = {.ip_destination = ip_address(topology, qp.peer_nic)},
-                    .output = openflow_port(topology, out)};
-      if (routing.next_hops(at, qp.peer_nic).size() > 1) {
-        rule.priority = kByQueuePair;
-        rule.match.ip_source = ip_address(topology, qp.nic);
-        rule.match.udp_source = qp.udp_source_port;
+    if (!routing.has_failures()) {
+      for (NodeId at = topology.neighbour(qp.nic); !topology.is_host(at);) {
+        const auto [rule, out] = rule_at(topology, routing, qp, at).value();
+        tables[at - topology.host_count()].insert(rule);
+        at = topology.neighbour(out);
       }
-      tables[at - topology.host_count()].insert(rule);
-      at = topology.neighbour(out);
+      continue;
+    }
+    // Packets on their way when a link failed may be anywhere, and may have to turn back; which
+    // OpenFlow allows only under a name of its own.
+    for (uint32_t index = 0; index < tables.size(); ++index) {
+      const auto hop = rule_at(topology, routing, qp, topology.host_count() + index);
+      if (!hop) continue;
+      FlowRule turn_back = hop->first;
+      ++turn_back.priority;
+      turn_back.match.in_port = std::exchange(turn_back.output, kOutputToInPort);
+      tables[index].insert({hop->first, turn_back});
     }
   }
   return tables;

@@ -16,6 +16,7 @@ Routing::Routing(const Topology& topology)
 }
 
 void Routing::take_down(PortId link_end) {
+  has_failures_ = true;
   for (const PortId port : {link_end, far_port(link_end)}) {
     down_[port] = true;
     last_hops_[port].port = kNoPort;

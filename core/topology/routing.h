@@ -22,6 +22,7 @@ class Routing {
   explicit Routing(const Topology& topology);
 
   void take_down(PortId link_end);
+  bool has_failures() const { return has_failures_; }
 
   // The ports of a switch that lead towards a NIC; none if it cannot be reached. The span lasts
   // until the next call.
@@ -59,6 +60,7 @@ class Routing {
 
   const Topology& topology_;
   NodeId first_switch_;
+  bool has_failures_ = false;
   std::vector<bool> down_;                   // by port
   std::vector<LastHop> last_hops_;           // by NIC
   std::vector<std::vector<HopSet>> tables_;  // by destination switch, then by switch

@@ -11,7 +11,7 @@ topology:
   hosts_per_leaf: 4
   rate: 100Gbps
   delay: 1us
-  buffer: 16MB
+  buffer: 8MB
   mtu: 4096
 policy:
   classes:

@@ -92,7 +92,7 @@ class TreeBuilder {
   [[noreturn]] void fail_on_syntax() {
     void* position = nullptr;
     const fy_diag_error* error = fy_diag_errors_iterate(diagnostics_.get(), &position);
-    if (error != nullptr) move_to(error->line);
+    if (error != nullptr) move_to(error->line - 1);
     const bool tabbed = text_.find("\n\t") != std::string_view::npos;
     here_.fail(
         fmt::format("this is not valid YAML ({}); {}", error != nullptr ? error->msg : "unreadable",

@@ -102,8 +102,8 @@ void OvsDaemons::check_running() const {
     }
   };
   check(switch_, "ovs-vswitchd");
-  // Once the switch is up it forwards without the database.
-  if (!switch_control_) check(database_, "ovsdb-server");
+  // Without its database ovs-vswitchd stops serving the userspace datapath.
+  check(database_, "ovsdb-server");
 }
 
 void OvsDaemons::drop_cached_flows() {

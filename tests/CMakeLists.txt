@@ -1,0 +1,30 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Tests spend their time in the product, and compile three times faster this way.
+add_compile_options(-O0 -Wno-conversion -Wno-missing-field-initializers)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(weir_test_support STATIC ${support_sources})
+target_include_directories(weir_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weir_test_support PUBLIC weir_formats weir_lab GTest::gmock GTest::gtest_main
+                                               ${RAPIDCHECK_LIBRARY})
+target_compile_definitions(weir_test_support PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                     WEIR_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+function(weir_tests name)
+  cmake_parse_arguments(arg "" "" "FOLDERS;LIBRARIES" ${ARGN})
+  list(TRANSFORM arg_FOLDERS APPEND /*.cc)
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
+  add_executable(${name}_tests ${sources})
+  target_link_libraries(${name}_tests PRIVATE weir_test_support ${arg_LIBRARIES})
+  gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+weir_tests(unit FOLDERS core formats controller wire LIBRARIES weir_experiments ${PCAP_LIBRARY})
+set_source_files_properties(core/rc_transport_test.cc PROPERTIES COMPILE_OPTIONS -O1)
+weir_tests(sim FOLDERS sim LIBRARIES weir_ns3)
+weir_tests(system FOLDERS agent cli lab LIBRARIES PkgConfig::bpf)
+add_dependencies(system_tests weir)

@@ -1,0 +1,177 @@
+#include "weir/agent/host_programs.h"
+
+#include <bpf/bpf.h>
+
+#include "support/command_test.h"
+#include "weir/core/big_endian.h"
+#include "weir/core/random.h"
+#include "weir/lab/wire/roce_frame.h"
+
+namespace weir::test {
+namespace {
+
+using Frame = std::vector<uint8_t>;
+
+constexpr uint32_t kOwnAddress = 0x0a000001;
+constexpr uint32_t kPeerAddress = 0x0a000002;
+constexpr uint32_t kOwnQp = 0x111;
+constexpr uint32_t kPeerQp = 0x222;
+
+// Each test builds a packet, runs a program on it in the kernel, and looks at what comes out.
+class HostProgramsTest : public ::testing::Test {
+ protected:
+  void SetUp() override { require_lab(); }
+
+  void load(weir_pacer pacer = WEIR_PACER_EXTERNAL, std::optional<ClassId> chosen = {}) {
+    policy.classes.push_back({.name = "backup",
+                              .match = {IpProtocol::tcp, 5201},
+                              .dscp = 8,
+                              .priority = 1,
+                              .cc = RateControl::none,
+                              .ecn = std::nullopt});
+    programs.emplace(policy, agent::LoadOptions{100_Gbps, 1, WEIR_CLOCK_VIRTUAL, pacer});
+    programs->add_queue_pair({kPeerAddress, kOwnQp, kPeerQp, chosen});
+  }
+
+  static Frame roce(bool outgoing, uint8_t opcode, uint8_t tos = 0) {
+    static const Frame payload(1024);
+    Frame bytes;
+    lab::encode_roce({.destination_mac = {2, 0, 0, 0, 0, 1},
+                      .source_mac = {2, 0, 0, 0, 0, 2},
+                      .tos = tos,
+                      .source_address = outgoing ? kOwnAddress : kPeerAddress,
+                      .destination_address = outgoing ? kPeerAddress : kOwnAddress,
+                      .source_port = 50'000,
+                      .opcode = opcode,
+                      .destination_qp = outgoing ? kPeerQp : kOwnQp,
+                      .payload = payload},
+                     bytes);
+    return bytes;
+  }
+
+  static Frame tcp(uint16_t source, uint16_t destination) {
+    Frame bytes = roce(true, 0, 0x01);
+    bytes[23] = 6;
+    store_big_endian(bytes, 34, 4, uint32_t{source} << 16U | destination);
+    return bytes;
+  }
+
+  Frame run(int program, const Frame& frame, uint32_t mark = 0) {
+    Frame out(2048);
+    context = {};
+    context.mark = mark;
+    bpf_test_run_opts options{.sz = sizeof(options),
+                              .data_in = frame.data(),
+                              .data_out = out.data(),
+                              .data_size_in = static_cast<uint32_t>(frame.size()),
+                              .data_size_out = static_cast<uint32_t>(out.size()),
+                              .ctx_in = &context,
+                              .ctx_out = &context,
+                              .ctx_size_in = sizeof(context),
+                              .ctx_size_out = sizeof(context)};
+    EXPECT_EQ(bpf_prog_test_run_opts(program, &options), 0);
+    out.resize(options.data_size_out);
+    return out;
+  }
+  Frame egress(const Frame& frame) { return run(programs->egress_fd(), frame); }
+  Frame ingress(const Frame& frame) { return run(programs->ingress_fd(), frame); }
+
+  Policy policy;
+  std::optional<agent::HostPrograms> programs;
+  __sk_buff context{};
+};
+
+TEST_F(HostProgramsTest, RoceDataGetsItsDscpEctAndPriority) {
+  load();
+  const Frame data = egress(roce(true, lab::kWriteMiddle));
+  EXPECT_EQ(data, roce(true, lab::kWriteMiddle, 26 << 2 | 2));
+  EXPECT_EQ(context.priority, 3);
+  EXPECT_EQ(egress(roce(true, lab::kAcknowledge)), roce(true, lab::kAcknowledge, 26 << 2));
+}
+
+TEST_F(HostProgramsTest, TcpIsMatchedByEitherPortAndKeepsItsOwnEcn) {
+  load();
+  EXPECT_EQ(egress(tcp(40'000, 5201))[15], 8 << 2 | 1);
+  EXPECT_EQ(egress(tcp(5201, 40'000))[15], 8 << 2 | 1);
+  EXPECT_EQ(programs->counters().classified, 2);
+}
+
+TEST_F(HostProgramsTest, TrafficOfNoClassPassesUntouchedAndIsCounted) {
+  load();
+  Frame later_fragment = tcp(1, 5201);
+  later_fragment[21] = 9;
+  Frame arp = tcp(1, 5201);
+  arp[13] = 0x06;
+  for (const Frame& frame : {tcp(1, 80), tcp(1, 4791), later_fragment, arp}) {
+    EXPECT_EQ(egress(frame), frame);
+  }
+  EXPECT_EQ(programs->counters().unclassified, 4);
+}
+
+TEST_F(HostProgramsTest, AQueuePairMayChooseItsClass) {
+  load(WEIR_PACER_EXTERNAL, 1);
+  EXPECT_EQ(egress(roce(true, lab::kWriteOnly))[15], 8 << 2);
+}
+
+TEST_F(HostProgramsTest, TheCopyOfAMarkedPacketBecomesARealCnp) {
+  load();
+  constexpr uint32_t kCnpWanted = 0x57434e50;
+  const Frame cnp = run(programs->egress_fd(), roce(false, lab::kWriteMiddle, 0x6b), kCnpWanted);
+  const Frame reserved(16);
+  Frame expected;
+  lab::encode_roce({.destination_mac = {2, 0, 0, 0, 0, 2},
+                    .source_mac = {2, 0, 0, 0, 0, 1},
+                    .tos = 0xc2,
+                    .source_address = kOwnAddress,
+                    .destination_address = kPeerAddress,
+                    .source_port = 50'000,
+                    .opcode = 0x81,
+                    .congestion_bits = 0x40,
+                    .destination_qp = kPeerQp,
+                    .payload = reserved},
+                   expected);
+  EXPECT_EQ(cnp.size(), 74);
+  EXPECT_EQ(cnp, expected);
+  EXPECT_EQ(context.priority, 6);
+}
+
+TEST_F(HostProgramsTest, DepartureTimesFollowTheRate) {
+  policy.classes[0].dcqcn.cut_period = Time();
+  load(WEIR_PACER_DEPARTURE_TIME);
+  programs->set_virtual_time(1_ms);
+  ingress(roce(false, lab::kCongestionNotification));
+  for (int i = 0; i < 101; ++i) egress(roce(true, lab::kWriteMiddle));
+  const double expected_ns = 100 * (1024 + 82) * 8 / 50.0;
+  EXPECT_NEAR(context.tstamp - 1'000'000, expected_ns, expected_ns * 0.01);
+}
+
+TEST_F(HostProgramsTest, RateControlInTheKernelMatchesTheSameSourceInCpp) {
+  policy.classes[0].dcqcn.byte_counter = 20_KB;
+  load();
+  const weir_cc_params params = rate_control_params(policy.classes[0], 100_Gbps);
+  weir_cc_state state{};
+  RandomStream draws(1, Draw::loss, 0);
+  std::set<uint64_t> rates;
+  for (Time now; now < 200_ms;
+       now += 1_ns * (draws.next() % (draws.chance(0.01) ? 9'000'000 : 9000))) {
+    programs->set_virtual_time(now);
+    weir_pace expected{};
+    if (draws.chance(0.1)) {
+      ingress(roce(false, lab::kCongestionNotification));
+      expected = weir_cc_on_cnp(&state, &params, to_ns(now));
+    } else if (draws.chance(0.2)) {
+      programs->run_timer(0);
+      expected = weir_cc_on_timer(&state, &params, to_ns(now));
+    } else {
+      const Frame sent = egress(roce(true, lab::kWriteMiddle));
+      expected = weir_cc_on_send(&state, &params, to_ns(now), sent.size() + 4);
+    }
+    ASSERT_EQ(programs->pace(0).rate_bps, expected.rate_bps) << to_string(now);
+    ASSERT_EQ(programs->pace(0).review_ns, expected.review_ns) << to_string(now);
+    rates.insert(expected.rate_bps);
+  }
+  EXPECT_GT(rates.size(), 100);
+}
+
+}  // namespace
+}  // namespace weir::test

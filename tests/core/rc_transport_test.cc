@@ -1,0 +1,148 @@
+#include "weir/core/transport/rc_transport.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include <functional>
+
+#include "weir/core/fabric/delay_line.h"
+#include "weir/core/random.h"
+#include "weir/lab/event_loop.h"
+
+namespace weir {
+namespace {
+
+// Two queue pairs, 1 us apart, that send a packet every 100 ns and lose what `loses` says.
+class Connection final : MessageListener, TransportPort {
+ public:
+  explicit Connection(TransportSettings settings) : context{settings, loop_, *this, {}} {}
+
+  void transfer(const std::vector<Bytes>& messages) {
+    for (const Bytes size : messages) sender_.post(loop_.now(), size);
+    loop_.run();
+  }
+  void ring(Time now) {
+    if (!sender_.can_send(0_B)) return;
+    carry(sender_.next_packet(now, 0_B));
+    free_at_ = now + 100_ns;
+    alarm_.ring_by(free_at_);
+  }
+  void arrive(Time now, const Packet& packet) {
+    (packet.qp == 0 ? sender_ : receiver_).receive(now, packet);
+  }
+
+  std::function<bool(const Packet&)> loses = [](const Packet&) { return false; };
+  std::vector<Bytes> received;
+  size_t completions = 0, acks = 0, naks = 0;
+  std::string failure;
+
+ private:
+  void carry(const Packet& packet) {
+    if (!loses(packet)) wire_.push(loop_.now() + 1_us, packet);
+  }
+  void reply(const Packet& packet) override {
+    ++(packet.header<RcHeader>().nak ? naks : acks);
+    carry(packet);
+  }
+  void has_more_to_send(Time now, QpId /*qp*/) override { alarm_.ring_by(std::max(now, free_at_)); }
+  void delivered(Time /*now*/, QpId /*sender*/, Bytes size) override { received.push_back(size); }
+  void acknowledged(Time /*now*/, QpId /*sender*/) override { ++completions; }
+  void failed(Time /*now*/, QpId /*sender*/, const std::string& why) override { failure = why; }
+
+  lab::EventLoop loop_;
+
+ public:
+  TransportContext context;
+
+ private:
+  RcTransport sender_{0, {}, context, *this};
+  RcTransport receiver_{1, {}, context, *this};
+  DelayLine<Connection> wire_{loop_, *this};
+  Alarm<Connection> alarm_{loop_, *this};
+  Time free_at_;
+};
+
+// Loses the first packet for which `wanted` holds.
+std::function<bool(const Packet&)> once(PacketKind kind, bool (*wanted)(const RcHeader&)) {
+  return [=, done = false](const Packet& packet) mutable {
+    return packet.kind == kind && wanted(packet.header<RcHeader>()) && !std::exchange(done, true);
+  };
+}
+
+TEST(RcTransport, AcksAreCoalesced) {
+  Connection connection({.mtu = 1_KB, .ack_every = 20});
+  connection.transfer({105_KB});
+  EXPECT_EQ(connection.acks, 6);
+  EXPECT_EQ(connection.completions, 1);
+}
+
+TEST(RcTransport, AWindowSmallerThanTheAckIntervalStillCompletes) {
+  Connection connection({.mtu = 1_KB, .ack_every = 20, .window = 3_KB});
+  connection.transfer({105'001_B});
+  EXPECT_EQ(connection.received, std::vector{105'001_B});
+  EXPECT_EQ(connection.context.counters.timeouts, 0);
+}
+
+TEST(RcTransport, AGapGivesOneNakAndTheSenderGoesBack) {
+  Connection connection({.mtu = 1_KB});
+  connection.loses = once(PacketKind::data, [](const RcHeader& h) { return h.psn == 5; });
+  connection.transfer({100_KB});
+  EXPECT_EQ(connection.naks, 1);
+  EXPECT_EQ(connection.context.counters.timeouts, 0);
+  // The round trip holds 20 packets, and the NAK is caused by the one after the gap.
+  EXPECT_NEAR(connection.context.counters.retransmissions, 21, 1);
+  EXPECT_EQ(connection.received, std::vector{100_KB});
+}
+
+TEST(RcTransport, TheTimerRecoversALostTailALostLastAckAndALostNak) {
+  const auto gap = once(PacketKind::data, [](const RcHeader& h) { return h.psn == 5; });
+  const auto nak = once(PacketKind::ack, [](const RcHeader& h) { return h.nak; });
+  const std::vector<std::function<bool(const Packet&)>> losses{
+      once(PacketKind::data, [](const RcHeader& h) { return h.last; }),
+      once(PacketKind::ack, [](const RcHeader& h) { return h.psn == 99; }),
+      [&](const Packet& packet) { return gap(packet) || nak(packet); }};
+  for (const auto& loss : losses) {
+    Connection connection({.mtu = 1_KB});
+    connection.loses = loss;
+    connection.transfer({100_KB});
+    EXPECT_EQ(connection.context.counters.timeouts, 1);
+    EXPECT_EQ(connection.received, std::vector{100_KB});
+    EXPECT_EQ(connection.completions, 1);
+  }
+}
+
+TEST(RcTransport, GivesUpAfterItsRetries) {
+  Connection connection({.retries = 3});
+  connection.loses = [](const Packet&) { return true; };
+  connection.transfer({1_KB});
+  EXPECT_EQ(connection.failure, "no ACK came in 4 tries of 10 ms each");
+}
+
+TEST(RcTransport, EveryByteArrivesOnceAcrossThePsnWrap) {
+  Connection connection({.mtu = 256_B, .ack_every = 64});
+  connection.loses = once(PacketKind::data, [](const RcHeader& h) { return h.psn == kPsnMask; });
+  const std::vector messages(70'000, 256_B * 240);
+  connection.transfer(messages);
+  EXPECT_GT(connection.context.counters.packets_accepted, kPsnMask);
+  EXPECT_EQ(connection.naks, 1);
+  EXPECT_EQ(connection.received, messages);
+}
+
+RC_GTEST_PROP(RcTransport, DeliversEachMessageOnceWhateverIsLost, ()) {
+  Connection connection({.mtu = 256_B,
+                         .ack_every = *rc::gen::inRange(1U, 30U),
+                         .window = 256_B * *rc::gen::inRange(0, 12),
+                         .timeout = *rc::gen::element(1500_ns, 50_us),
+                         .retries = 1000});
+  RandomStream draws(*rc::gen::arbitrary<uint64_t>(), Draw::loss, 0);
+  const double loss = *rc::gen::inRange(0, 30) / 100.0;
+  connection.loses = [&](const Packet&) { return draws.chance(loss); };
+  const auto messages = *rc::gen::container<std::vector<Bytes>>(
+      rc::gen::construct<Bytes>(rc::gen::inRange(1, 20'000)));
+  connection.transfer(messages);
+  RC_ASSERT(connection.received == messages);
+  RC_ASSERT(connection.completions == messages.size());
+}
+
+}  // namespace
+}  // namespace weir

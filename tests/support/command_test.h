@@ -1,0 +1,57 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory>
+
+#include "support/scenarios.h"
+#include "weir/formats/metrics.h"
+#include "weir/os/files.h"
+#include "weir/os/process.h"
+
+namespace weir::test {
+
+using Arguments = std::vector<std::string>;
+
+struct Outcome {
+  int status;
+  std::string output;
+  std::string errors;
+};
+
+// Skips the test where no lab can run; or fails it, if WEIR_REQUIRE_LAB is set.
+void require_lab();
+
+// Drives real programs in a scratch folder, which has their TMPDIR in it.
+class CommandTest : public ::testing::Test {
+ protected:
+  CommandTest();
+
+  std::string path(const std::string& name) const { return scratch_.path() / name; }
+  std::string write(const std::string& name, const std::string& content) const;
+
+  std::unique_ptr<os::Process> start(Arguments arguments) const;
+  Outcome finish(const os::Process& process) const;
+  Outcome shell(const std::string& script) const;
+  Outcome weir(Arguments arguments) const;
+  // `weir <command> s.yaml -o out <extra>`
+  Arguments command_line(const Arguments& command, const std::string& yaml,
+                         const Arguments& extra = {}) const;
+  Outcome run(const Arguments& command, const std::string& yaml, const Arguments& extra = {}) const;
+
+  // From the result.json in a folder of the scratch folder.
+  double figure(const std::string& name, const std::string& folder = "out") const;
+
+ private:
+  os::TemporaryFolder scratch_{"weir-test-"};
+};
+
+class LabTest : public CommandTest {
+ protected:
+  void SetUp() override { require_lab(); }
+  Outcome lab(const std::string& yaml, const Arguments& extra = {}) const {
+    return run({"lab", "run"}, yaml, extra);
+  }
+};
+
+}  // namespace weir::test

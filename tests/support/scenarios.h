@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "weir/core/scenario.h"
+
+namespace weir::test {
+
+using Overrides = std::vector<std::string>;
+
+// Two senders of 2 MB each to h0, on a 100G star, under the default policy.
+inline constexpr const char* kSmallIncast = R"(topology: {kind: star, hosts: 3}
+workloads:
+  - {name: incast, kind: incast, receiver: h0, size: 2MB}
+)";
+
+inline constexpr const char* kOneFlow = R"(topology: {kind: star, hosts: 2}
+workloads:
+  - {name: one, kind: flows, flows: [{src: h1, dst: h0, size: 1MB}]}
+)";
+
+// Its errors call it s.yaml.
+Scenario scenario_of(const std::string& yaml, const Overrides& overrides = {});
+
+std::filesystem::path source_path(const std::string& relative);
+std::filesystem::path binary_path(const std::string& relative);
+std::string text_of(const std::filesystem::path& file);
+// One of experiments/scenarios.
+std::string shipped(const std::string& name);
+
+}  // namespace weir::test
