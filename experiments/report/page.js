@@ -105,7 +105,8 @@ function showQueues() {
   const peak = (queue) => Math.max(...queue.points.map(([, bytes]) => bytes));
   const deepestFirst = data.runs.flatMap((run) => run.queues).sort((a, b) => peak(b) - peak(a));
   const distinct = new Map(deepestFirst.map((queue) => [`${queue.port} ${queue.class}`, queue]));
-  [...distinct.values()].slice(0, CHARTS_SHOWN).forEach(showQueue);
+  const worthDrawing = (queue) => peak(queue) >= peak(deepestFirst[0]) / 50;
+  [...distinct.values()].filter(worthDrawing).slice(0, CHARTS_SHOWN).forEach(showQueue);
   if (distinct.size === 0) byId("queue-note").textContent = "No queue formed on any switch.";
 }
 
