@@ -6,6 +6,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(WEIR_TESTS "Build the tests" ON)
 option(WEIR_WERROR "Treat warnings as errors" OFF)
+option(WEIR_UNITY "Compile the core as one unit, which runs faster" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -44,7 +44,7 @@ weir_policy encode(const Policy& policy, Rate line_rate) {
         .ip_protocol = static_cast<uint8_t>(traffic_class.match.protocol),
         .dscp = traffic_class.dscp,
         .priority = traffic_class.priority,
-        .ecn_capable = traffic_class.ecn.has_value()};
+        .ecn_capable = traffic_class.marks};
   }
   return encoded;
 }

@@ -119,7 +119,7 @@ WEIR_INLINE __u64 weir_control_rate(enum weir_event event, __u32 slot,
                                                     WEIR_BIT_NS_PER_BYTE_SECOND / pace->rate_bps;
     }
   } else if (event == WEIR_ACK) {
-    *pace = weir_cc_on_ack(&state->cc, cc, now_ns);
+    *pace = weir_cc_on_ack(&state->cc, cc, now_ns, 0);
   } else if (event == WEIR_CNP) {
     *pace = weir_cc_on_cnp(&state->cc, cc, now_ns);
   } else {

@@ -1,9 +1,11 @@
 #include "weir/cli/backends.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <csignal>
 
+#include "weir/experiments/collective_table.h"
 #include "weir/experiments/figures.h"
 #include "weir/formats/progress_line.h"
 #include "weir/lab/requirements.h"
@@ -18,6 +20,24 @@ namespace {
 constexpr std::chrono::days kSimulationPatience{30};
 constexpr std::string_view kCaptureFolder = "pcap";
 
+bool is_run_folder(const fs::path& folder) {
+  const fs::path scenario = folder / formats::kScenarioFile;
+  std::error_code absent;
+  return fs::is_regular_file(scenario, absent) &&
+         os::read_file(scenario, 4_GB).starts_with(formats::kResolvedMarker);
+}
+
+void list_run_files(const fs::path& output, const fs::path& folder, std::vector<fs::path>& files) {
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(output / folder / kCaptureFolder, absent)) {
+    if (entry.path().extension() == ".pcap")
+      files.push_back(folder / kCaptureFolder / entry.path().filename());
+  }
+  files.push_back(folder / kCaptureFolder);
+  for (const std::string_view name : formats::kRunFolderFiles) files.push_back(folder / name);
+  files.push_back(folder);
+}
+
 fs::path write_scenario(const formats::LoadedScenario& loaded, const fs::path& folder) {
   fs::create_directories(folder);
   fs::path file = folder / formats::kScenarioFile;
@@ -28,18 +48,21 @@ fs::path write_scenario(const formats::LoadedScenario& loaded, const fs::path& f
 }  // namespace
 
 void protect_input(const fs::path& folder) {
-  const fs::path file = folder / formats::kScenarioFile;
   std::error_code unreadable;
-  if (fs::exists(file, unreadable) && !fs::exists(folder / formats::kResultFile, unreadable)) {
-    throw InputError(file.string() +
+  if (is_run_folder(folder)) return;
+  for (const std::string_view name : formats::kRunFolderFiles) {
+    if (!fs::exists(folder / name, unreadable)) continue;
+    throw InputError((folder / name).string() +
                      " is not from an earlier run, and would be replaced; choose another folder");
   }
 }
 
 formats::StoredRun run_simulation(const formats::LoadedScenario& loaded, const fs::path& folder) {
   write_scenario(loaded, folder);
-  const int status = os::Process({.arguments = {os::helper_program("weir-sim"), folder}})
-                         .wait(os::Deadline(kSimulationPatience), "the simulation");
+  ::malloc_trim(0);  // what reading the scenario took, since this process now only waits
+  const int status =
+      os::Process({.arguments = {os::helper_program("weir-sim"), folder}, .shares_terminal = true})
+          .wait(os::Deadline(kSimulationPatience), "the simulation");
   if (status != 0) {
     throw RunError(fmt::format("the simulator ended with status {}{}", status,
                                status == 128 + SIGKILL ? "; it may have run out of memory" : ""));
@@ -47,8 +70,8 @@ formats::StoredRun run_simulation(const formats::LoadedScenario& loaded, const f
   return formats::read_run(folder);
 }
 
-void require_lab_size(const Scenario& scenario) {
-  if (const auto obstacle = lab::size_obstacle(scenario)) throw InputError(*obstacle);
+void require_lab_support(const Scenario& scenario) {
+  if (const auto obstacle = lab::scenario_obstacle(scenario)) throw InputError(*obstacle);
 }
 
 formats::StoredRun run_in_lab(const formats::LoadedScenario& loaded, const LabRequest& request,
@@ -68,19 +91,12 @@ formats::StoredRun run_in_lab(const formats::LoadedScenario& loaded, const LabRe
   return formats::read_run(folder);
 }
 
-std::vector<fs::path> earlier_lab_files(const fs::path& output, const fs::path& folder) {
+std::vector<fs::path> earlier_results(const fs::path& output) {
   std::vector<fs::path> files;
-  // Without a result beside them, they are not ours.
-  if (!fs::exists(output / folder / formats::kResultFile)) return files;
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(output / folder / kCaptureFolder, absent)) {
-    if (entry.path().extension() == ".pcap") {
-      files.push_back(folder / kCaptureFolder / entry.path().filename());
-    }
+  if (is_run_folder(output / "sim")) files.emplace_back(kReportFile);
+  for (const char* folder : {"sim", "lab", ""}) {
+    if (is_run_folder(output / folder)) list_run_files(output, folder, files);
   }
-  files.push_back(folder / kCaptureFolder);
-  for (const std::string_view name : formats::kRunFolderFiles) files.push_back(folder / name);
-  files.push_back(folder);
   return files;
 }
 
@@ -94,8 +110,8 @@ std::vector<const formats::Metrics*> metrics_of(const std::vector<formats::Store
 ExitStatus present(const std::vector<formats::StoredRun>& runs, const Scenario& scenario,
                    const fs::path& where) {
   const experiments::Verdict verdict = experiments::judge(metrics_of(runs), scenario.expectations);
-  fmt::print("\n{}\n{} See {}\n", experiments::figure_table(metrics_of(runs)), verdict.sentence,
-             where.string());
+  fmt::print("\n{}{}\n{} See {}\n", experiments::collective_tables(runs.front().metrics),
+             experiments::figure_table(metrics_of(runs)), verdict.sentence, where.string());
   std::fflush(stdout);
   for (const std::string& warning : verdict.warnings) fmt::print(stderr, "warning: {}\n", warning);
   for (const std::string& problem : verdict.problems) fmt::print(stderr, "weir: {}\n", problem);

@@ -7,20 +7,21 @@
 
 namespace weir::cli {
 
-// Refuses a run whose resolved scenario.yaml would replace one that a person wrote.
+inline constexpr std::string_view kReportFile = "report.html";
+
+// Refuses a run whose results would replace files that no run wrote.
 void protect_input(const std::filesystem::path& folder);
 
 formats::StoredRun run_simulation(const formats::LoadedScenario& loaded,
                                   const std::filesystem::path& folder);
 
-// Throws InputError if no lab could hold it.
-void require_lab_size(const Scenario& scenario);
+// Throws InputError if only the simulator can run it.
+void require_lab_support(const Scenario& scenario);
 formats::StoredRun run_in_lab(const formats::LoadedScenario& loaded, const LabRequest& request,
                               const std::filesystem::path& folder);
 
-// What an earlier lab run may have left in `output / folder`, relative to `output`.
-std::vector<std::filesystem::path> earlier_lab_files(const std::filesystem::path& output,
-                                                     const std::filesystem::path& folder);
+// The files of earlier runs in this folder, relative to it.
+std::vector<std::filesystem::path> earlier_results(const std::filesystem::path& output);
 
 std::vector<const formats::Metrics*> metrics_of(const std::vector<formats::StoredRun>& runs);
 

@@ -20,6 +20,8 @@ std::string describe(const std::string& file, const Arguments& overrides) {
     return "a valid policy with " + counted(policy.classes.size(), "class", "classes");
   }
   const Scenario scenario = formats::parse_scenario(text, file, overrides).scenario;
+  for (const std::string& warning : scenario.warnings)
+    fmt::print(stderr, "warning: {}: {}\n", file, warning);
   return fmt::format("a valid scenario with {}, {}, {} and {}",
                      counted(scenario.topology.host_count(), "host", "hosts"),
                      counted(scenario.topology.switch_count(), "switch", "switches"),

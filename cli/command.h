@@ -31,7 +31,9 @@ struct Parsed {
 std::optional<Parsed> parse(const Command& command, const Arguments& arguments,
                             po::options_description options, int most_files);
 
+ExitStatus bench_command(const Command& self, const Arguments& arguments);
 ExitStatus check_command(const Command& self, const Arguments& arguments);
+ExitStatus import_command(const Command& self, const Arguments& arguments);
 ExitStatus lab_run_command(const Command& self, const Arguments& arguments);
 ExitStatus run_command(const Command& self, const Arguments& arguments);
 ExitStatus sim_command(const Command& self, const Arguments& arguments);

@@ -11,14 +11,14 @@ ExitStatus lab_run_command(const Command& self, const Arguments& arguments) {
   const LabRequest request = lab_request(*parsed);
   const std::filesystem::path output = output_folder(*parsed);
   protect_input(output);
-  require_lab_size(loaded.scenario);
+  require_lab_support(loaded.scenario);
   if (const auto obstacle = lab::machine_obstacle()) {
     throw MissingFeature("the lab cannot run here: " + *obstacle);
   }
 
   os::StagedFolder staged(output);
   const std::vector runs{run_in_lab(loaded, request, staged.path())};
-  staged.publish(earlier_lab_files(output, ""));
+  staged.publish(earlier_results(output));
   return present(runs, loaded.scenario, output / formats::kResultFile);
 }
 

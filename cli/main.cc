@@ -11,7 +11,7 @@
 namespace weir::cli {
 namespace {
 
-constexpr std::array<Command, 4> kCommands{{
+constexpr std::array<Command, 6> kCommands{{
     {"run", "SCENARIO -o DIR [options]",
      "Run a scenario in simulation and in the lab, and compare the two", run_command},
     {"sim", "SCENARIO -o DIR [options]", "Run a scenario in ns-3; needs no privileges",
@@ -19,6 +19,10 @@ constexpr std::array<Command, 4> kCommands{{
     {"lab run", "SCENARIO -o DIR [options]",
      "Run a scenario on eBPF hosts and Open vSwitch; needs root", lab_run_command},
     {"check", "FILE... [options]", "Validate scenarios and policies", check_command},
+    {"import", "hpcc CONFIG -o OUT.yaml", "Turn the HPCC simulator's input into a scenario",
+     import_command},
+    {"bench", "CASE... [options]", "Time the simulator beside others, on folders of HPCC input",
+     bench_command},
 }};
 
 std::string overview() {

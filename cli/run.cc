@@ -12,7 +12,7 @@ ExitStatus run_command(const Command& self, const Arguments& arguments) {
   const LabRequest request = lab_request(*parsed);
   const std::filesystem::path output = output_folder(*parsed);
   for (const char* backend : {"sim", "lab"}) protect_input(output / backend);
-  require_lab_size(loaded.scenario);
+  require_lab_support(loaded.scenario);
 
   os::StagedFolder staged(output);
   std::vector runs{run_simulation(loaded, staged.path() / "sim")};
@@ -23,10 +23,10 @@ ExitStatus run_command(const Command& self, const Arguments& arguments) {
   experiments::Verdict verdict = experiments::judge(metrics_of(runs), loaded.scenario.expectations);
   if (obstacle) verdict.warnings.push_back(left_out);
   const std::string title = std::filesystem::path(parsed->files.front()).filename();
-  os::write_file(staged.path() / "report.html", experiments::html_report(title, runs, verdict));
-  staged.publish(earlier_lab_files(output, "lab"));
+  os::write_file(staged.path() / kReportFile, experiments::html_report(title, runs, verdict));
+  staged.publish(earlier_results(output));
 
-  const ExitStatus status = present(runs, loaded.scenario, output / "report.html");
+  const ExitStatus status = present(runs, loaded.scenario, output / kReportFile);
   if (obstacle)
     throw Error(status == ExitStatus::done ? ExitStatus::machine_lacks : status, left_out);
   return status;

@@ -12,7 +12,7 @@ ExitStatus sim_command(const Command& self, const Arguments& arguments) {
 
   os::StagedFolder staged(output);
   const std::vector runs{run_simulation(loaded, staged.path())};
-  staged.publish();
+  staged.publish(earlier_results(output));
   return present(runs, loaded.scenario, output / formats::kResultFile);
 }
 

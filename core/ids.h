@@ -8,6 +8,7 @@ namespace weir {
 using NodeId = uint32_t;  // hosts first, then switches
 using PortId = uint32_t;  // across the whole fabric; a host's port is a NIC
 using QpId = uint32_t;
+using RankId = uint32_t;  // a GPU, counted host by host; most hosts have one
 using ClassId = uint8_t;
 using Priority = uint8_t;
 using PriorityMask = uint8_t;

@@ -29,10 +29,12 @@ struct Packet {
   Priority priority = 0;
   Ecn ecn = Ecn::not_capable;
   PriorityMask controlled = 0;  // the priorities that a flow-control frame speaks of
+  bool echoes_mark = false;     // on an ACK, where those carry the feedback instead of CNPs
+  Time sent_at;                 // of data
   std::array<uint8_t, 16> header_bytes{};
 
   Bytes size() const { return Bytes(frame_bytes); }  // with the FCS, as buffers count it
-  Bytes wire_size() const { return size() + kPreambleAndGap; }
+
   void set_size(Bytes size) { frame_bytes = static_cast<uint16_t>(size.count()); }
 
   // The fields of whichever transport or flow control made the packet.
@@ -50,10 +52,20 @@ struct Packet {
     std::memcpy(header_bytes.data(), &header, sizeof(header));
   }
 };
-static_assert(sizeof(Packet) == 40);
+static_assert(sizeof(Packet) == 48);
 
-enum class DropReason : uint8_t { queue_full, headroom_full, no_route, link_down, link_loss };
-inline constexpr std::array<std::string_view, 5> kDropReasonNames{
-    "queue_full", "headroom_full", "no_route", "link_down", "link_loss"};
+enum class DropReason : uint8_t {
+  queue_full,
+  headroom_full,
+  no_route,
+  link_down,
+  link_loss,
+  crc_error,
+  watchdog,
+  receiver_full,
+};
+inline constexpr std::array<std::string_view, 8> kDropReasonNames{
+    "queue_full", "headroom_full", "no_route", "link_down",
+    "link_loss",  "crc_error",     "watchdog", "receiver_full"};
 
 }  // namespace weir

@@ -18,6 +18,28 @@ uint64_t unsigned_count(Q quantity) {
 
 }  // namespace
 
+DcqcnSettings DcqcnSettings::paper() {
+  return {
+      .cnp_interval = 50_us,
+      .cut_period = Time(),
+      .alpha_period = 55_us,
+      .gain = 1.0 / 256,
+      .increase_period = 55_us,
+      .byte_counter = 10_MB,
+      .fast_recovery_rounds = 5,
+      .additive_step = 40_Mbps,
+      .hyper_step = 400_Mbps,  // the paper gives none; this is NVIDIA's ratio to the additive one
+      .clamp_target = true};
+}
+
+PriorityMask Policy::lossless_priorities() const {
+  PriorityMask priorities = 0;
+  for (const TrafficClass& traffic_class : classes) {
+    if (traffic_class.lossless) priorities |= mask_of(traffic_class.priority);
+  }
+  return priorities;
+}
+
 Priority Policy::priority_of_dscp(uint8_t dscp) const {
   if (dscp == cnp_dscp) return cnp_priority;
   for (const TrafficClass& traffic_class : classes) {
@@ -34,11 +56,11 @@ std::optional<ClassId> Policy::classify(const Match& traffic) const {
 }
 
 Thresholds initial_thresholds(const TrafficClass& traffic_class, Rate link_rate) {
-  const EcnSettings ecn = traffic_class.ecn.value_or(EcnSettings{});
+  const auto& [ecn, pfc] = traffic_class.tuning_at(link_rate);
   return {.kmin = ecn.kmin.value_or(bytes_sent_in(kDefaultKmin, link_rate)),
           .kmax = ecn.kmax.value_or(bytes_sent_in(kDefaultKmax, link_rate)),
           .pmax = ecn.pmax,
-          .pfc_alpha = traffic_class.pfc.alpha};
+          .pfc_alpha = pfc.alpha};
 }
 
 std::optional<std::string> find_defect(const Thresholds& thresholds) {
@@ -56,10 +78,10 @@ std::optional<std::string> find_defect(const Thresholds& thresholds) {
   return std::nullopt;
 }
 
-Bytes required_headroom(Rate link_rate, Time link_delay, Bytes largest_frame) {
+Bytes required_headroom(Rate link_rate, Time round_trip, Bytes largest_frame) {
   // The cable both ways and the pause frame; then the frame that crossed the threshold, one that
   // holds up the pause frame, and one that the peer has just begun.
-  return bytes_sent_in(link_delay * 2, link_rate) + kMinimumFrame + kPreambleAndGap +
+  return bytes_sent_in(round_trip, link_rate) + kMinimumFrame + kPreambleAndGap +
          (largest_frame + kPreambleAndGap) * 3;
 }
 

@@ -1,6 +1,7 @@
 // What an operator decides: traffic classes, their thresholds, and the controller.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@
 namespace weir {
 
 inline constexpr uint16_t kRocePort = 4791;
+inline constexpr uint8_t kHighestDscp = 63;
 
 enum class IpProtocol : uint8_t { tcp = 6, udp = 17 };
 
@@ -23,8 +25,15 @@ struct Match {
 
 enum class RateControl : uint8_t { none = WEIR_CC_NONE, dcqcn = WEIR_CC_DCQCN };
 
+// How a receiver tells a sender of a mark.
+enum class Feedback : uint8_t { cnp, ack };
+
 // The defaults are those of NVIDIA's ConnectX NICs.
 struct DcqcnSettings {
+  // Those of the SIGCOMM 2015 paper.
+  static DcqcnSettings paper();
+
+  Feedback feedback = Feedback::cnp;
   Time cnp_interval = 4_us;
   Time cut_period = 4_us;
   Time alpha_period = 1_us;
@@ -47,7 +56,14 @@ struct EcnSettings {
 
 struct PfcSettings {
   double alpha = 0.125;
-  std::optional<Bytes> headroom;  // left out: enough for each link
+  std::optional<Bytes> threshold;   // a static one, in place of alpha
+  std::optional<Bytes> headroom;    // left out: enough for each link
+  std::optional<Bytes> resume_gap;  // left out: three frames
+};
+
+struct PortTuning {
+  EcnSettings ecn;
+  PfcSettings pfc;
 };
 
 struct Objective {
@@ -62,11 +78,19 @@ struct TrafficClass {
   Priority priority = 3;
   bool lossless = true;
   RateControl cc = RateControl::dcqcn;
-  DcqcnSettings dcqcn;
-  std::optional<EcnSettings> ecn = EcnSettings{};
-  PfcSettings pfc;
-  std::optional<Rate> max_rate;  // on each NIC
+  DcqcnSettings dcqcn{};
+  bool marks = true;  // whether it uses ECN
+  PortTuning tuning{};
+  std::map<Rate, PortTuning> tuning_by_rate{};  // for the ports that differ
+  bool strict = false;
+  std::optional<double> share{};  // of a congested link; left out: an even part of what remains
+  std::optional<Rate> max_rate;   // on each NIC
   std::optional<Objective> objective;
+
+  const PortTuning& tuning_at(Rate link_rate) const {
+    const auto own = tuning_by_rate.find(link_rate);
+    return own == tuning_by_rate.end() ? tuning : own->second;
+  }
 };
 
 enum class ControllerKind : uint8_t { fixed, adaptive };
@@ -77,13 +101,28 @@ struct ControllerSettings {
   Time delay = 100_us;  // from a sample to the change that it causes
 };
 
+enum class PauseScope : uint8_t { priority, link };
+
+// The defaults are SONiC's.
+struct WatchdogSettings {
+  enum class Action : uint8_t { drop, forward, alert };
+
+  Time detect = 200_ms;
+  Time restore = 200_ms;
+  Time poll = 50_ms;
+  Action action = Action::drop;
+};
+
 struct Policy {
   std::vector<TrafficClass> classes{TrafficClass{}};
   uint8_t cnp_dscp = 48;
   Priority cnp_priority = 6;
+  PauseScope pause_scope = PauseScope::priority;
+  std::optional<WatchdogSettings> watchdog;
   ControllerSettings controller;
 
   ClassId class_count() const { return static_cast<ClassId>(classes.size()); }
+  PriorityMask lossless_priorities() const;
   // The switches' DSCP map. A DSCP of no class rides priority 0.
   Priority priority_of_dscp(uint8_t dscp) const;
   // The first class whose rule takes such traffic.
@@ -109,7 +148,7 @@ Thresholds initial_thresholds(const TrafficClass& traffic_class, Rate link_rate)
 std::optional<std::string> find_defect(const Thresholds& thresholds);
 
 // What may still arrive after a port decides to pause its peer.
-Bytes required_headroom(Rate link_rate, Time link_delay, Bytes largest_frame);
+Bytes required_headroom(Rate link_rate, Time round_trip, Bytes largest_frame);
 
 weir_cc_params rate_control_params(const TrafficClass& traffic_class, Rate line_rate);
 

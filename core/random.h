@@ -16,7 +16,7 @@ inline constexpr uint64_t kGoldenGamma = 0x9e3779b97f4a7c15ULL;
 
 constexpr uint64_t hash_of(uint64_t a, uint64_t b) { return mix(mix(a + kGoldenGamma) ^ b); }
 
-enum class Draw : uint64_t { marking, loss, source_port };
+enum class Draw : uint64_t { marking, loss, source_port, jitter, arrivals, placement };
 
 // Each component has a stream for each purpose, so a draw in one place moves no other.
 class RandomStream {
@@ -27,6 +27,7 @@ class RandomStream {
   uint64_t next() { return mix(state_ += kGoldenGamma); }
   double uniform() { return static_cast<double>(next() >> 11U) * 0x1p-53; }
   bool chance(double probability) { return uniform() < probability; }
+  uint64_t below(uint64_t bound) { return next() % bound; }
 
  private:
   uint64_t state_;

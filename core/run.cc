@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "weir/core/metrics/diagnosis.h"
 #include "weir/core/metrics/summarise.h"
 
 namespace weir {
@@ -14,10 +15,14 @@ constexpr size_t kStalledFlowsNamed = 4;
 // Time is 63 bits of picoseconds, about 106 days. This leaves room for any one delay on top.
 constexpr Time kLongestRun = 1_s * 86400 * 30;
 
-// Longer than any silence of a healthy run: all of a queue pair's retries, twice over, or a frame
-// at the lowest rate that can be set.
-Time stall_bound(const TransportSettings& transport) {
-  return std::max(1_s, transport.timeout * (2 * (int64_t{transport.retries} + 1)));
+// Longer than any silence of a healthy run: a frame at the lowest rate that can be set, or all of a
+// queue pair's retries after a watchdog has come and gone.
+Time stall_bound(const Scenario& scenario) {
+  Time bound = scenario.transport.timeout * (int64_t{scenario.transport.retries} + 2);
+  if (const std::optional<WatchdogSettings>& watchdog = scenario.policy.watchdog) {
+    bound += (watchdog->detect + watchdog->restore) * 2;
+  }
+  return std::max(200_ms, bound);
 }
 
 }  // namespace
@@ -26,84 +31,79 @@ Run::Run(const Scenario& scenario, const TrafficPlan& plan, Backend& backend, Co
     : scenario_(scenario),
       plan_(plan),
       scheduler_(backend.scheduler()),
-      plane_(plane),
       fabric_(scenario, plan.queue_pairs, backend, *this),
+      faults_(scenario, fabric_, scheduler_, plane),
+      watchdog_(scenario, fabric_, scheduler_),
       control_(scenario, fabric_, scheduler_, plane),
       recorder_(scenario, fabric_),
       alarm_(scheduler_, *this),
-      unfinished_jobs_(scenario.workloads.size()),
-      coming_faults_(scenario.faults.begin(), scenario.faults.end()),
-      next_record_(recorder_.period()) {
+      unfinished_jobs_(scenario.workloads.size()) {
   for (size_t i = 0; i < scenario.workloads.size(); ++i) {
     const TrafficPlan::Workload& workload = plan.workloads[i];
-    Job& job = jobs_.emplace_back(scenario.workloads[i], workload, scheduler_,
+    Job& job = jobs_.emplace_back(scenario.workloads[i], workload,
+                                  RandomStream(scenario.seed, Draw::jitter, i), scheduler_,
                                   static_cast<JobHost&>(*this));
     job_of_qp_.insert(job_of_qp_.end(), workload.graph.connections().size() * 2, &job);
     total_bytes_ += job.total_bytes();
   }
-  std::ranges::stable_sort(coming_faults_, {}, &Fault::at);
 }
 
 void Run::start(ProgressListener on_progress) {
   on_progress_ = std::move(on_progress);
-  alarm_.ring_by(Time());
+  faults_.start();
+  watchdog_.start();
   control_.start();
+  alarm_.ring_by(recorder_.period());
 }
 
 void Run::ring(Time now) {
-  for (; !coming_faults_.empty() && coming_faults_.front().at <= now; coming_faults_.pop_front()) {
-    inject(coming_faults_.front());
-  }
-  if (next_record_ <= now) {
-    recorder_.sample();
-    next_record_ = now + recorder_.period();
-    check_for_stall(now);
-    const double share_done = fabric_.transport_counters().acknowledged.over(total_bytes_);
-    if (on_progress_) on_progress_({now, share_done});
-  }
-  alarm_.ring_by(coming_faults_.empty() ? next_record_
-                                        : std::min(next_record_, coming_faults_.front().at));
-}
-
-void Run::inject(const Fault& fault) {
-  if (fault.kind == Fault::Kind::link_down) {
-    fabric_.take_down(fault.link_end);
-    plane_.link_went_down(fault.link_end);
-    return;
-  }
-  for (const PortId end : {fault.link_end, far_port(fault.link_end)}) {
-    fabric_.port(end).set_loss(fault.probability, fault.frames);
-  }
+  recorder_.sample();
+  alarm_.ring_by(now + recorder_.period());
+  check_for_stall(now);
+  const Bytes done = fabric_.transport_counters().acknowledged + fabric_.fast_domain().carried();
+  if (on_progress_) on_progress_({now, done.over(total_bytes_)});
 }
 
 void Run::check_for_stall(Time now) {
   if (now > kLongestRun) fail(now, "the run passed 30 days of virtual time, which is the limit");
   const uint64_t packets = fabric_.transport_counters().packets_accepted;
   if (std::exchange(packets_at_last_progress_, packets) != packets ||
-      std::ranges::any_of(jobs_, &Job::is_sleeping)) {
+      fabric_.fast_domain().is_busy() || std::ranges::any_of(jobs_, &Job::is_sleeping) ||
+      faults_.may_yet_help()) {
     last_progress_ = now;
   }
-  if (now - last_progress_ < stall_bound(scenario_.transport)) return;
+  if (now - last_progress_ < stall_bound(scenario_)) return;
 
-  std::vector<std::string> waiting;
-  size_t count = 0;
+  std::vector<QpId> waiting;
   for (const Job& job : jobs_) {
     for (const FlowRecord& flow : job.flows()) {
-      if (flow.end == kNever && count++ < kStalledFlowsNamed) waiting.push_back(describe(flow.qp));
+      if (flow.end == kNever) waiting.push_back(flow.qp);
     }
+    // A job whose grants cannot get through has no flow under way.
+    if (waiting.empty() && job.finished_at() == kNever) waiting = job.unstarted_transfers();
   }
-  fail(now, fmt::format("the run stalled: no packet arrived for {}, and {} flows wait: {}{}",
-                        approximately(now - last_progress_), count, fmt::join(waiting, ", "),
-                        count > waiting.size() ? " and more" : ""));
+  std::vector<std::string> named;
+  for (size_t i = 0; i < std::min(waiting.size(), kStalledFlowsNamed); ++i) {
+    named.push_back(describe(waiting[i]));
+  }
+  fail(now, fmt::format("the run stalled, with no packet delivered for {}. Waiting: {}{}{}",
+                        approximately(now - last_progress_), fmt::join(named, "; "),
+                        waiting.size() > named.size() ? "; and more" : "",
+                        describe_causes(waiting.empty() ? 0 : waiting.front())));
 }
 
 std::string Run::describe(QpId qp) const {
   const QueuePairSpec& spec = plan_.queue_pairs[qp];
-  return fmt::format("{} to {} in workload '{}'", scenario_.topology.owner_name(spec.nic),
-                     scenario_.topology.owner_name(spec.peer_nic), job_of_qp_[qp]->spec().name);
+  return fmt::format("{} to {} in workload '{}'", scenario_.topology.rank_name(spec.rank),
+                     scenario_.topology.rank_name(spec.peer_rank), job_of_qp_[qp]->spec().name);
 }
 
-void Run::post(Time now, QpId qp, Bytes size) { fabric_.transport(qp).post(now, size); }
+std::string Run::describe_causes(QpId qp) {
+  return describe_pauses(scenario_, fabric_, qp, plan_.queue_pairs[qp].traffic_class) +
+         describe_drops(scenario_.topology, fabric_);
+}
+
+void Run::post(Time now, QpId qp, Bytes size) { fabric_.post(now, qp, size); }
 
 void Run::delivered(Time now, QpId sender, Bytes size) {
   const Bytes sent = job_of_qp_[sender]->delivered(now, sender);
@@ -116,13 +116,21 @@ void Run::delivered(Time now, QpId sender, Bytes size) {
 void Run::acknowledged(Time now, QpId sender) { job_of_qp_[sender]->acknowledged(now, sender); }
 
 void Run::failed(Time now, QpId sender, const std::string& why) {
-  const std::string drops = describe_drops(scenario_.topology, fabric_);
-  fail(now, fmt::format("the queue pair from {} failed: {}{}{}", describe(sender), why,
-                        drops.empty() ? "" : ". ", drops));
+  ++queue_pair_errors_;
+  fail(now, fmt::format("the queue pair from {} failed: {}{}", describe(sender), why,
+                        describe_causes(sender)));
 }
 
-void Run::job_finished(Time now) {
+void Run::job_finished(Time now, const Job& job) {
+  for (Job& other : jobs_) {
+    const WorkloadSpec& spec = other.spec();
+    if (spec.after && &jobs_[*spec.after] == &job) other.start_at(now + spec.start);
+  }
   if (--unfinished_jobs_ == 0) end(now);
+}
+
+void Run::job_deadlocked(Time now, const Job& job) {
+  fail(now, describe_deadlock(scenario_.topology, plan_, job));
 }
 
 void Run::fail(Time now, const std::string& why) {
@@ -138,17 +146,21 @@ void Run::end(Time now) {
 RunResult Run::result() {
   RunResult result;
   result.failure = failure_;
+  result.queue_pair_errors = queue_pair_errors_;
   result.duration = ended_at_;
   summarise_jobs(scenario_, plan_, jobs_, result);
   summarise_fabric(scenario_, fabric_, result);
+  result.storms = watchdog_.storms();
   result.controller_rounds = control_.rounds();
   result.decisions = control_.applied();
   recorder_.sample();
   result.queues = recorder_.deepest(kQueuesKept);
-  if (result.valid() && !coming_faults_.empty()) {
+  result.warnings = scenario_.warnings;
+  if (!result.valid()) return result;
+  std::ranges::move(find_warnings(scenario_, result), std::back_inserter(result.warnings));
+  if (const std::optional<Time> missed = faults_.first_missed()) {
     result.warnings.push_back(fmt::format("the workloads ended at {}, before the fault at {}",
-                                          approximately(ended_at_),
-                                          approximately(coming_faults_.front().at)));
+                                          approximately(ended_at_), approximately(*missed)));
   }
   return result;
 }

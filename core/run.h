@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "weir/core/control/control_loop.h"
+#include "weir/core/control/fault_injector.h"
 #include "weir/core/metrics/result.h"
 
 namespace weir {
@@ -20,7 +21,7 @@ class Run final : MessageListener, JobHost {
  public:
   Run(const Scenario& scenario, const TrafficPlan& plan, Backend& backend, ControlPlane& plane);
 
-  // Starts the controller, the faults and the records. The caller schedules each job's start.
+  // Starts all but the jobs. The caller starts each of those that follow no other.
   void start(ProgressListener on_progress);
   void fail(Time now, const std::string& why);
   bool has_ended() const { return ended_at_ != kNever; }
@@ -35,18 +36,20 @@ class Run final : MessageListener, JobHost {
   void acknowledged(Time now, QpId sender) override;
   void failed(Time now, QpId sender, const std::string& why) override;
   void post(Time now, QpId qp, Bytes size) override;
-  void job_finished(Time now) override;
+  void job_finished(Time now, const Job& job) override;
+  void job_deadlocked(Time now, const Job& job) override;
 
   void end(Time now);
-  void inject(const Fault& fault);
   void check_for_stall(Time now);
   std::string describe(QpId qp) const;
+  std::string describe_causes(QpId qp);
 
   const Scenario& scenario_;
   const TrafficPlan& plan_;
   Scheduler& scheduler_;
-  ControlPlane& plane_;
   Fabric fabric_;
+  FaultInjector faults_;
+  Watchdog watchdog_;
   ControlLoop control_;
   QueueRecorder recorder_;
   Alarm<Run> alarm_;
@@ -56,12 +59,11 @@ class Run final : MessageListener, JobHost {
   Bytes total_bytes_;
   ProgressListener on_progress_;
 
-  std::deque<Fault> coming_faults_;
-  Time next_record_;
   uint64_t packets_at_last_progress_ = 0;
   Time last_progress_;
   Time ended_at_ = kNever;
   std::string failure_;
+  uint64_t queue_pair_errors_ = 0;
 };
 
 }  // namespace weir

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "weir/core/fabric/port.h"
+#include "weir/core/fault.h"
 #include "weir/core/policy.h"
 #include "weir/core/topology/topology.h"
 #include "weir/core/transport/transport.h"
@@ -17,18 +17,11 @@ struct WorkloadSpec {
   std::string name;
   std::shared_ptr<const Pattern> pattern;
   ClassId traffic_class = 0;
-  Time start;
-  uint32_t iterations = 1;  // each begins when all of the one before is acknowledged
-};
-
-struct Fault {
-  enum class Kind : uint8_t { link_down, loss };
-
-  Kind kind = Kind::link_down;
-  PortId link_end = 0;  // both directions suffer
-  Time at;
-  double probability = 0;
-  LostFrames frames = LostFrames::all;
+  Time start{};                   // from 0, or from the end of `after`
+  uint32_t iterations = 1;        // each begins when all of the one before is acknowledged
+  std::optional<size_t> after{};  // an earlier workload
+  // The workloads of a size sweep share its name, and their paths.
+  std::string sweep{};
 };
 
 struct Expectation {
@@ -49,6 +42,7 @@ struct Scenario {
   std::vector<WorkloadSpec> workloads;
   std::vector<Fault> faults;
   std::vector<Expectation> expectations;
+  std::vector<std::string> warnings;  // about settings that may not do what was meant
 };
 
 }  // namespace weir

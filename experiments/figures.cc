@@ -59,12 +59,30 @@ std::vector<Figure> headline_figures(const Metrics& run) {
     add("drops", "drops");
   };
 
-  for (const std::string& name : run.workloads()) {
-    begin("workload " + name, "workloads." + name);
+  const auto has = [&](const char* metric) { return run.value(prefix + metric).value_or(0) != 0; };
+  for (const Metrics::Workload& workload : run.workloads()) {
+    if (!workload.sweep.empty()) {
+      begin("workload " + workload.sweep, "workloads." + workload.name);
+      add("", "completion_us", 1, 1, kCompletionTolerance);
+      figures.back().label = workload.name.substr(workload.sweep.size() + 1) + " (us)";
+      continue;
+    }
+    begin("workload " + workload.name, "workloads." + workload.name);
     add("completion (us)", "completion_us", 1, 1, kCompletionTolerance);
-    add("bus bandwidth (GB/s)", "busbw_GBps", 2);
-    add("efficiency (%)", "efficiency", 1, 100);
-    add("FCT p99 (us)", "fct_us.p99", 1);
+    if (has("compute_us")) {
+      add("iteration (us)", "iteration_us", 1);
+      add("exposed comm. (us)", "exposed_communication_us", 1);
+    } else if (has("requests.completed")) {
+      add("latency p50 (us)", "requests.latency_us.p50", 1);
+      add("latency p99 (us)", "requests.latency_us.p99", 1);
+      if (run.value(prefix + "requests.within_target"))
+        add("within target (%)", "requests.within_target", 2, 100);
+    } else {
+      add("bus bandwidth (GB/s)", "busbw_GBps", 2);
+      add("efficiency (%)", "efficiency", 1, 100);
+      add("FCT p99 (us)", "fct_us.p99", 1);
+      if (has("slowdown.all.flows")) add("slowdown p99", "slowdown.all.p99", 2);
+    }
   }
   begin("fabric", "fabric");
   add("peak queue (KB)", "queue_peak_bytes", 1, 1e-3, kQueueTolerance);
@@ -73,8 +91,12 @@ std::vector<Figure> headline_figures(const Metrics& run) {
   add("pause frames", "pause_frames", 0, 1, kCountTolerance);
   add_delay_and_pauses();
   add("retransmissions", "retransmissions");
+  add("busiest link (%)", "utilisation.max", 1, 100);
+  if (has("watchdog_storms")) add("watchdog storms", "watchdog_storms");
   for (const std::string& name : run.classes()) {
     begin("class " + name, "classes." + name);
+    add("latency p99 (us)", "latency_us.p99", 1);
+    add("jitter (us)", "jitter_us", 1);
     if (run.classes().size() > 1) add_delay_and_pauses();
     if (run.value(prefix + "objective_met")) add("objective met", "objective_met");
   }

@@ -28,11 +28,11 @@ bool holds(const Expectation& expectation, double value) {
 void check_expectations(const Metrics& run, std::span<const Expectation> expectations,
                         std::vector<std::string>& problems) {
   for (const Expectation& expectation : expectations) {
-    const double value = run.value(expectation.metric).value();
-    if (holds(expectation, value)) continue;
+    const std::optional<double> value = run.value(expectation.metric);
+    if (value && holds(expectation, *value)) continue;
     problems.push_back(fmt::format("{} is {} in the {}, and was expected to be {}",
-                                   expectation.metric, value, backend_title(run),
-                                   expectation.text));
+                                   expectation.metric, value ? fmt::to_string(*value) : "undefined",
+                                   backend_title(run), expectation.text));
   }
 }
 

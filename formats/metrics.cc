@@ -46,7 +46,10 @@ Metrics::Metrics(std::string_view result_json, const std::string& source) {
     backend_ = json.at("backend");
     failure_ = json.value("failure", "");
     warnings_ = json.at("warnings");
-    for (const Json& item : json.at("workloads")) workloads_.push_back(item.at("name"));
+    for (const Json& item : json.at("workloads")) {
+      workloads_.push_back(
+          {item.at("name"), item.value("collective", ""), item.value("sweep", "")});
+    }
     for (const Json& item : json.at("classes")) classes_.push_back(item.at("name"));
   } catch (const Json::exception& error) {
     throw InputError(fmt::format("{} is not a result ({}); run it again", source, error.what()));
@@ -82,7 +85,7 @@ std::string Metrics::suggest(const std::string& name) const {
   const std::optional<std::string_view> nearest = nearest_word(name, names);
   if (nearest) return fmt::format("did you mean '{}'?", *nearest);
   return fmt::format("use a path into result.json, such as drops or workloads.{}.completion_us",
-                     workloads_.front());
+                     workloads_.front().name);
 }
 
 }  // namespace weir::formats

@@ -13,6 +13,12 @@ namespace weir::formats {
 // "fabric.drops", "workloads.job.completion_us". True and false are 1 and 0.
 class Metrics {
  public:
+  struct Workload {
+    std::string name;
+    std::string collective;  // each empty if it is none
+    std::string sweep;
+  };
+
   // Throws InputError, naming `source`, if the text is not a result that this release can read.
   Metrics(std::string_view result_json, const std::string& source);
   // For the names alone.
@@ -27,7 +33,7 @@ class Metrics {
   const std::string& backend() const { return backend_; }
   const std::string& failure() const { return failure_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
-  const std::vector<std::string>& workloads() const { return workloads_; }
+  const std::vector<Workload>& workloads() const { return workloads_; }
   const std::vector<std::string>& classes() const { return classes_; }
 
  private:
@@ -35,7 +41,7 @@ class Metrics {
   std::string backend_;
   std::string failure_;
   std::vector<std::string> warnings_;
-  std::vector<std::string> workloads_;
+  std::vector<Workload> workloads_;
   std::vector<std::string> classes_;
 };
 

@@ -11,20 +11,57 @@ using Json = nlohmann::ordered_json;
 double rounded(double value) { return std::round(value * 1e6) / 1e6; }
 double microseconds(Time time) { return std::round(time.over(1_ns)) / 1e3; }
 
-Json completion_times(const FlowSummary& flows) {
-  return {{"mean", microseconds(flows.fct_mean)},
-          {"p50", microseconds(flows.fct_p50)},
-          {"p99", microseconds(flows.fct_p99)},
-          {"max", microseconds(flows.fct_max)}};
+Json times_json(const TimeSummary& times) {
+  return {{"mean", microseconds(times.mean)},
+          {"p50", microseconds(times.p50)},
+          {"p99", microseconds(times.p99)},
+          {"max", microseconds(times.max)}};
+}
+
+Json slowdown_json(const FlowSummary& flows) {
+  const auto band_json = [](const SlowdownSummary& band) {
+    const auto figure = [&](double value) {
+      return band.flows == 0 ? Json() : Json(rounded(value));
+    };
+    return Json{{"flows", band.flows}, {"p50", figure(band.p50)}, {"p99", figure(band.p99)}};
+  };
+  Json json{{"all", band_json(flows.slowdown)}};
+  for (size_t band = 0; band < kSizeBands.size(); ++band) {
+    const bool is_last = band + 1 == kSizeBands.size();
+    const std::string name =
+        is_last ? "over_" + to_string(kSizeBands[band - 1]) : "to_" + to_string(kSizeBands[band]);
+    json[name] = band_json(flows.slowdown_by_size[band]);
+  }
+  return json;
 }
 
 Json workload_json(const WorkloadSpec& spec, const WorkloadResult& result) {
-  return {{"name", spec.name},
-          {"completion_us", result.completion ? Json(microseconds(*result.completion)) : Json()},
-          {"algbw_GBps", rounded(result.algbw_bytes_per_s / 1e9)},
-          {"busbw_GBps", rounded(result.busbw_bytes_per_s / 1e9)},
-          {"efficiency", rounded(result.efficiency)},
-          {"fct_us", completion_times(result.summary)}};
+  const PatternTraits traits = spec.pattern->traits();
+  const Time completion = result.completion.value_or(Time());
+  const auto if_done = [&](Time time) {
+    return result.completion ? Json(microseconds(time)) : Json();
+  };
+  Json json{{"name", spec.name},
+            {"size_bytes", traits.size.count()},
+            {"completion_us", if_done(completion)},
+            {"iteration_us", if_done(completion / spec.iterations)},
+            {"compute_us", if_done(result.compute)},
+            {"exposed_communication_us", if_done(completion - result.compute)},
+            {"algbw_GBps", rounded(result.algbw_bytes_per_s / 1e9)},
+            {"busbw_GBps", rounded(result.busbw_bytes_per_s / 1e9)},
+            {"efficiency", rounded(result.efficiency)},
+            {"fct_us", times_json(result.summary.fct)}};
+  if (!traits.collective.empty()) json["collective"] = traits.collective;
+  if (!spec.sweep.empty()) json["sweep"] = spec.sweep;
+  if (traits.independent_flows) json["slowdown"] = slowdown_json(result.summary);
+  if (traits.has_requests) {
+    Json& requests = json["requests"];
+    requests = {{"completed", result.requests.completed},
+                {"latency_us", times_json(result.requests.latency)}};
+    if (traits.latency_target)
+      requests["within_target"] = rounded(result.requests.share_within_target);
+  }
+  return json;
 }
 
 Json congestion_json(const CongestionSummary& summary) {
@@ -40,20 +77,30 @@ Json fabric_json(const RunResult& result) {
   Json fabric = congestion_json(result.fabric);
   fabric["cnps"] = result.cnps;
   fabric["data_packet_hops"] = result.data_packet_hops;
+  fabric["utilisation"] = {{"mean", rounded(result.mean_utilisation)},
+                           {"max", rounded(result.max_utilisation)}};
   fabric["retransmissions"] = result.transport.retransmissions;
   fabric["timeouts"] = result.transport.timeouts;
+  fabric["queue_pair_errors"] = result.queue_pair_errors;
+  fabric["watchdog_storms"] = result.storms.size();
   for (size_t reason = 0; reason < kDropReasonNames.size(); ++reason) {
     fabric["drops_by_reason"][kDropReasonNames[reason]] = result.drops_by_reason[reason];
   }
   return fabric;
 }
 
-Json class_json(const TrafficClass& traffic_class, const CongestionSummary& summary) {
+Json class_json(const TrafficClass& traffic_class, const ClassResult& result, bool valid) {
   Json json{{"name", traffic_class.name}};
-  json.update(congestion_json(summary));
+  json.update(congestion_json(result.congestion));
+  json["latency_us"] = {{"p50", microseconds(result.latency_p50)},
+                        {"p99", microseconds(result.latency_p99)},
+                        {"p999", microseconds(result.latency_p999)},
+                        {"max", microseconds(result.latency_max)}};
+  json["jitter_us"] = microseconds(result.latency_p99 - result.latency_p50);
   if (const std::optional<Objective>& objective = traffic_class.objective) {
-    json["objective_met"] = summary.queue_delay_p99 <= objective->queue_delay_p99 &&
-                            summary.pause_share <= objective->pause_share;
+    const bool met = result.congestion.queue_delay_p99 <= objective->queue_delay_p99 &&
+                     result.congestion.pause_share <= objective->pause_share;
+    json["objective_met"] = valid ? Json(met) : Json();
   }
   return json;
 }
@@ -72,13 +119,15 @@ std::string result_json(const Scenario& scenario, const RunResult& result,
   json["flows"] = {{"started", result.flows.started},
                    {"completed", result.flows.completed},
                    {"payload_bytes", result.flows.payload.count()},
-                   {"fct_us", completion_times(result.flows)}};
+                   {"fct_us", times_json(result.flows.fct)},
+                   {"slowdown", slowdown_json(result.flows)}};
   for (size_t i = 0; i < scenario.workloads.size(); ++i) {
     json["workloads"].push_back(workload_json(scenario.workloads[i], result.workloads[i]));
   }
   json["fabric"] = fabric_json(result);
   for (size_t i = 0; i < scenario.policy.classes.size(); ++i) {
-    json["classes"].push_back(class_json(scenario.policy.classes[i], result.classes[i]));
+    json["classes"].push_back(
+        class_json(scenario.policy.classes[i], result.classes[i], result.valid()));
   }
   json["controller"] = {{"changes", result.decisions.size()}, {"rounds", result.controller_rounds}};
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';

@@ -18,18 +18,32 @@ constexpr Bytes kLargestResultFile = 4_GB;
 std::string microseconds(Time time) { return fmt::format("{:.3f}", to_us(time)); }
 
 std::string flows_csv(const Scenario& scenario, const RunResult& result) {
-  std::string csv = "workload,iteration,class,src,dst,bytes,start_us,fct_us\n";
+  std::string csv = "workload,iteration,class,src,dst,bytes,start_us,fct_us,slowdown\n";
   for (size_t i = 0; i < scenario.workloads.size(); ++i) {
     const WorkloadSpec& spec = scenario.workloads[i];
     const std::string workload = csv_text(spec.name);
     const std::string traffic_class = csv_text(scenario.policy.classes[spec.traffic_class].name);
-    for (const auto& [source, destination, flow] : result.workloads[i].flows) {
+    for (const auto& [source, destination, flow, slowdown] : result.workloads[i].flows) {
       csv +=
-          fmt::format("{},{},{},{},{},{},{},{}\n", workload, flow.iteration, traffic_class,
-                      scenario.topology.node(source).name, scenario.topology.node(destination).name,
+          fmt::format("{},{},{},{},{},{},{},{},{}\n", workload, flow.iteration, traffic_class,
+                      scenario.topology.rank_name(source), scenario.topology.rank_name(destination),
                       flow.size.count(), microseconds(flow.start),
-                      flow.end == kNever ? "" : microseconds(flow.end - flow.start));
+                      flow.end == kNever ? "" : microseconds(flow.end - flow.start),
+                      slowdown == 0 ? "" : fmt::format("{:.3f}", slowdown));
     }
+  }
+  return csv;
+}
+
+std::string ports_csv(const Scenario& scenario, const RunResult& result) {
+  std::string csv =
+      "port,utilisation,queue_peak_bytes,queue_delay_p99_us,ecn_marks,pause_frames,pause_share,"
+      "drops\n";
+  for (const auto& [port, utilisation, congestion] : result.ports) {
+    csv += fmt::format("{},{:.6f},{},{},{},{},{:.6f},{}\n", scenario.topology.port_name(port),
+                       utilisation, congestion.queue_peak.count(),
+                       microseconds(congestion.queue_delay_p99), congestion.ecn_marks,
+                       congestion.pause_frames, congestion.pause_share, congestion.drops);
   }
   return csv;
 }
@@ -96,6 +110,7 @@ std::vector<CsvRow> read_rows(const std::filesystem::path& path) {
 void write_results(const std::filesystem::path& folder, const Scenario& scenario,
                    const RunResult& result, const RunNotes& notes) {
   os::write_file(folder / kFlowsFile, flows_csv(scenario, result));
+  os::write_file(folder / kPortsFile, ports_csv(scenario, result));
   os::write_file(folder / kQueuesFile, queues_csv(scenario, result.queues));
   os::write_file(folder / kDecisionsFile, decisions_csv(scenario, result.decisions));
   os::write_file(folder / kResultFile, result_json(scenario, result, notes.backend));

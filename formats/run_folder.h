@@ -16,10 +16,11 @@ inline constexpr std::string_view kScenarioFile = "scenario.yaml";
 inline constexpr std::string_view kResultFile = "result.json";
 inline constexpr std::string_view kRunFile = "run.json";
 inline constexpr std::string_view kFlowsFile = "flows.csv";
+inline constexpr std::string_view kPortsFile = "ports.csv";
 inline constexpr std::string_view kQueuesFile = "queues.csv";
 inline constexpr std::string_view kDecisionsFile = "decisions.csv";
-inline constexpr std::array kRunFolderFiles{kScenarioFile, kResultFile, kRunFile,
-                                            kFlowsFile,    kQueuesFile, kDecisionsFile};
+inline constexpr std::array kRunFolderFiles{kScenarioFile, kResultFile, kRunFile,      kFlowsFile,
+                                            kPortsFile,    kQueuesFile, kDecisionsFile};
 
 // What run.json records: all that may differ between two runs of one scenario.
 struct RunNotes {

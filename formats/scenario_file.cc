@@ -6,7 +6,7 @@
 
 #include "weir/core/error.h"
 #include "weir/core/fabric/switch.h"
-#include "weir/core/transport/roce.h"
+
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/text.h"
 #include "weir/formats/yaml/override.h"
@@ -51,7 +51,7 @@ std::vector<Rate> link_rates(const Topology& topology) {
 
 void check_buffer(const Field& buffer, const Scenario& scenario) {
   const Topology& topology = scenario.topology;
-  const Bytes least_pool = largest_frame(scenario.transport.mtu) * 2;
+  const Bytes least_pool = scenario.transport.largest_frame() * 2;
   for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
     const Bytes pool = shared_pool_size(scenario, node);
     if (pool >= least_pool) continue;
@@ -73,9 +73,16 @@ Scenario read_scenario(const Field& root) {
   scenario.seed = static_cast<uint64_t>(root.with_default("seed", "1").integer(0, INT64_MAX));
   const Field topology = root.required("topology", "{kind: star, hosts: 8}");
   read_topology(topology, scenario);
-  read_transport(root.section("transport"), scenario);
+
   scenario.policy = read_policy(root.section("policy"), link_rates(scenario.topology));
+  read_transport(root.section("transport"), scenario);
   check_buffer(topology.required("buffer", ""), scenario);
+  for (const TrafficClass& traffic_class : scenario.policy.classes) {
+    if (traffic_class.cc != RateControl::none && !traffic_class.marks) {
+      scenario.warnings.push_back(fmt::format(
+          "class '{}' has ECN off, so its rate control never acts", traffic_class.name));
+    }
+  }
   read_workloads(root.required("workloads", "[{kind: all-reduce, size: 8MB}]"), scenario);
   if (const std::optional<Field> faults = root.optional("faults")) read_faults(*faults, scenario);
   if (const std::optional<Field> expect = root.optional("expect")) {
@@ -111,7 +118,7 @@ LoadedScenario parse_scenario(std::string_view text, const fs::path& path,
   fill_in_policy(root, path);
   Scenario scenario = read_scenario(Field(root, ""));
   sort_sections(root);
-  return {std::move(scenario), emit_yaml(root)};
+  return {std::move(scenario), std::string(kResolvedMarker) + emit_yaml(root)};
 }
 
 LoadedScenario load_scenario(const fs::path& path, std::span<const std::string> overrides) {
@@ -127,8 +134,8 @@ Policy parse_policy(std::string_view text, const fs::path& path) {
 bool is_policy(std::string_view text, const fs::path& path) {
   Node root = parse_file(text, path);
   const auto has = [&](std::string_view key) { return root.find(key) != nullptr; };
-  return (has("classes") || has("controller") || has("cnp")) && !has("topology") &&
-         !has("workloads");
+  return (has("classes") || has("controller") || has("cnp") || has("watchdog")) &&
+         !has("topology") && !has("workloads");
 }
 
 }  // namespace weir::formats

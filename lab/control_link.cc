@@ -51,8 +51,8 @@ bool ControlLink::apply(Time now, const std::vector<Decision>& /*decisions*/, Fa
   return written;
 }
 
-void ControlLink::link_went_down(PortId link_end) {
-  trunk_.change_flows([&] { call(sdn::kLinkDown, Json::array({link_end})); });
+void ControlLink::links_changed(std::span<const PortId> link_ends, bool up) {
+  trunk_.change_flows([&] { call(sdn::kSetLinks, Json::array({link_ends, up})); });
 }
 
 void ControlLink::follow_thresholds(Time now, Fabric& fabric, bool catch_up) {

@@ -17,7 +17,7 @@ class ControlLink final : public ControlPlane {
 
   std::vector<Decision> decide(const Telemetry& telemetry, Fabric& fabric) override;
   bool apply(Time now, const std::vector<Decision>& decisions, Fabric& fabric) override;
-  void link_went_down(PortId link_end) override;
+  void links_changed(std::span<const PortId> link_ends, bool up) override;
 
   // Takes over what has been written to OVSDB; with `catch_up`, all that is committed by now.
   void follow_thresholds(Time now, Fabric& fabric, bool catch_up);

@@ -67,6 +67,7 @@ void Engine::arrive_at_switch(Time now, PortId port, const Packet& sent) {
     if (packet && egress == port) ingress.flow_control().receive(now, *packet);
   } else if (packet) {
     packet->handle = sent.handle;
+    packet->sent_at = sent.sent_at;
     ingress.forward(now, *packet, egress);
   } else {
     ingress.drop(sent, DropReason::no_route);  // a flow rewrote it into nobody's frame

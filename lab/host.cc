@@ -84,7 +84,7 @@ void HostNic::egress(Time now, Packet& packet) {
   packet = take_from_cable();
 }
 
-std::optional<Packet> HostNic::ingress(Time now, Packet& packet) {
+bool HostNic::ingress(Time now, Packet& packet, Packet& cnp) {
   programs_.set_virtual_time(now);
   const uint64_t cnps_before = programs_.counters().cnps_sent;
   cable_->send(context_.frames[packet.handle].bytes);
@@ -92,8 +92,9 @@ std::optional<Packet> HostNic::ingress(Time now, Packet& packet) {
   // Once the endpoint has the frame, tc ingress has finished with it.
   (packet.kind == PacketKind::flow_control ? pause_endpoint_ : roce_endpoint_)->receive(scratch_);
   packet = decode(scratch_);
-  if (programs_.counters().cnps_sent == cnps_before) return std::nullopt;
-  return take_from_cable();
+  if (programs_.counters().cnps_sent == cnps_before) return false;
+  cnp = take_from_cable();
+  return true;
 }
 
 void HostNic::run_timer(Time now, QpId qp) {

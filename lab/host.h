@@ -32,7 +32,7 @@ class HostNic final : public HostPath {
   void add_queue_pair(QpId qp);
 
   void egress(Time now, Packet& packet) override;
-  std::optional<Packet> ingress(Time now, Packet& packet) override;
+  bool ingress(Time now, Packet& packet, Packet& cnp) override;
   void run_timer(Time now, QpId qp) override;
   weir_pace pace(QpId qp) const override { return programs_.pace(slots_.at(qp)); }
 

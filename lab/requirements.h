@@ -10,7 +10,7 @@ namespace weir::lab {
 // Why this machine cannot run a lab, and the remedy; nothing if it can. It tries each feature.
 std::optional<std::string> machine_obstacle();
 
-// Why the scenario is too large for a lab; nothing if it is not.
-std::optional<std::string> size_obstacle(const Scenario& scenario);
+// What of the scenario only the simulator can do; nothing if a lab can run it.
+std::optional<std::string> scenario_obstacle(const Scenario& scenario);
 
 }  // namespace weir::lab

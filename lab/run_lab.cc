@@ -83,7 +83,9 @@ LabOutcome run_lab(const Scenario& scenario, const LabOptions& options) {
                                 interventions.emplace_back(what, testbed, control, run.fabric()));
   }
   run.start(options.on_progress);
-  for (Job& job : run.jobs()) job.schedule_start();
+  for (Job& job : run.jobs()) {
+    if (!job.spec().after) job.start_at(job.spec().start);
+  }
   try {
     engine.run(run.fabric());
   } catch (const RunError& error) {

@@ -2,15 +2,13 @@
 
 #include <fmt/format.h>
 
-#include "weir/core/transport/roce.h"
-
 namespace weir::lab {
 
 Testbed::Testbed(const Scenario& scenario, const TrafficPlan& plan)
     : folder_("weir-lab-"),
       context_{scenario,
                plan.queue_pairs,
-               static_cast<size_t>(largest_frame(scenario.transport.mtu).count()),
+               static_cast<size_t>(scenario.transport.largest_frame().count()),
                PacketCodec(scenario, plan.queue_pairs),
                {}},
       ovs_(folder(), switches_),
@@ -32,7 +30,7 @@ Testbed::Testbed(const Scenario& scenario, const TrafficPlan& plan)
     }
   }
   for (QpId qp = 0; qp < plan.queue_pairs.size(); ++qp) {
-    nics_[plan.queue_pairs[qp].nic]->add_queue_pair(qp);
+    if (!plan.queue_pairs[qp].within_host) nics_[plan.queue_pairs[qp].nic]->add_queue_pair(qp);
   }
 }
 

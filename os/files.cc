@@ -86,7 +86,7 @@ void StagedFolder::publish(std::span<const fs::path> outdated) {
   std::error_code ignored;
   for (const fs::path& file : outdated) {
     // A folder goes only once it is empty.
-    if (!fs::exists(path() / file)) fs::remove(destination_ / file, ignored);
+    if (!file.empty() && !fs::exists(path() / file)) fs::remove(destination_ / file, ignored);
   }
   for (const fs::path& file : files) {
     fs::create_directories((destination_ / file).parent_path());

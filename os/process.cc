@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -42,7 +43,9 @@ std::vector<char*> pointers_into(std::vector<std::string>& strings) {
 [[noreturn]] void become(const Command& command, pid_t parent, char** arguments, char** variables) {
   const auto redirect = [](int from, int to) { return from < 0 || ::dup2(from, to) >= 0; };
   const int input = command.input >= 0 ? command.input : ::open("/dev/null", O_RDONLY | O_CLOEXEC);
-  if (::setsid() >= 0 && ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && ::getppid() == parent &&
+  if ((command.shares_terminal || ::setsid() >= 0) &&
+      (command.folder.empty() || ::chdir(command.folder.c_str()) == 0) &&
+      ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && ::getppid() == parent &&
       (command.network_namespace < 0 || ::setns(command.network_namespace, CLONE_NEWNET) == 0) &&
       redirect(input, STDIN_FILENO) && redirect(command.output, STDOUT_FILENO) &&
       redirect(command.errors, STDERR_FILENO) && std::signal(SIGPIPE, SIG_DFL) != SIG_ERR) {
@@ -79,10 +82,23 @@ std::optional<int> Process::exit_status() const {
   return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
 }
 
+Usage Process::usage() const {
+  siginfo_t info{};
+  rusage used{};
+  // Only the system call has the last argument.
+  check(::syscall(SYS_waitid, P_PID, pid_, &info, WEXITED | WNOHANG | WNOWAIT, &used),
+        "look at a child process");
+  const auto seconds = [](timeval time) {
+    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+  };
+  return {seconds(used.ru_utime) + seconds(used.ru_stime), 1_KiB * used.ru_maxrss};
+}
+
 int Process::wait(Deadline deadline, std::string_view awaited) const {
   // Without pidfds this descriptor is -1, and the wait goes by slices.
   const Fd exit_event(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)));
   while (!exit_status()) deadline.poll_slice(exit_event.get(), POLLIN, awaited);
+  throw_if_interrupted();  // which may be why it ended
   return *exit_status();
 }
 

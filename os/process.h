@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "weir/core/units.h"
 #include "weir/os/fd.h"
 #include "weir/os/wait.h"
 
@@ -16,10 +17,19 @@ namespace weir::os {
 struct Command {
   std::vector<std::string> arguments;                // the first is the program's path
   std::map<std::string, std::string> environment{};  // beyond this process's own
+  std::filesystem::path folder{};                    // to run in; left out: this process's own
+  // Whether the terminal's Ctrl-C and Ctrl-Z reach it too. It then has no process group to end.
+  bool shares_terminal = false;
   int network_namespace = -1;
   int input = -1;   // left out: /dev/null
   int output = -1;  // left out: this process's own
   int errors = -1;
+};
+
+// Of a process and the children that it waited for. Memory is that of the largest of them.
+struct Usage {
+  double cpu_seconds = 0;
+  Bytes peak_memory;
 };
 
 // A child process. It ends, with its whole process group, when this object does; and the kernel
@@ -34,6 +44,8 @@ class Process {
   // As a shell reports it, with 128 added to a fatal signal; nothing while it runs.
   std::optional<int> exit_status() const;
   int wait(Deadline deadline, std::string_view awaited) const;
+  // Once it has ended.
+  Usage usage() const;
   pid_t pid() const { return pid_; }
 
  private:

@@ -24,7 +24,7 @@ extern "C" void note_signal(int signal) { pending_signal = signal; }
 void catch_interrupts() {
   struct sigaction action {};
   action.sa_handler = note_signal;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP}) {
     struct sigaction before {};
     sigaction(signal, &action, &before);
     if (signal == SIGHUP && before.sa_handler == SIG_IGN)

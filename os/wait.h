@@ -13,7 +13,7 @@ struct Interrupted {
   int signal;
 };
 
-// Turns SIGINT, SIGTERM and SIGHUP into Interrupted, and makes SIGPIPE an ordinary error.
+// Turns SIGINT, SIGQUIT, SIGTERM and SIGHUP into Interrupted, and makes SIGPIPE an ordinary error.
 void catch_interrupts();
 void throw_if_interrupted();
 // Dies of the signal, so that a calling shell knows why.

@@ -36,8 +36,8 @@ Json Controller::handle(const std::string& method, const Json& params) {
   if (method == kCommit && !uncommitted_.empty()) {
     queues_.write(uncommitted_.front());
     uncommitted_.pop_front();
-  } else if (method == kLinkDown) {
-    routing_.take_down(params.at(0));
+  } else if (method == kSetLinks) {
+    for (const PortId port : params.at(0)) routing_.set_link(port, params.at(1));
     install_flows();
   } else if (method == kInstallFlows) {
     install_flows();

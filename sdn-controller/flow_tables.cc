@@ -17,8 +17,7 @@ enum RulePriority : uint16_t {
 // The rule for a queue pair at one switch, and the port that it leads out of.
 std::optional<std::pair<FlowRule, PortId>> rule_at(const Topology& topology, Routing& routing,
                                                    const QueuePairSpec& qp, NodeId at) {
-  const PortId out =
-      routing.next_hop(at, qp.peer_nic, path_hash(qp.nic, qp.peer_nic, qp.udp_source_port));
+  const PortId out = routing.next_hop(at, qp.peer_nic, path_hash_of(qp));
   if (out == kNoPort) return std::nullopt;
   FlowRule rule{.priority = kByDestination,
                 .match = {.ip_destination = ip_address(topology, qp.peer_nic)},
@@ -43,7 +42,8 @@ std::vector<std::set<FlowRule>> flow_tables(const Topology& topology, Routing& r
   std::vector<std::set<FlowRule>> tables(topology.switch_count(), on_every_switch);
 
   for (const QueuePairSpec& qp : queue_pairs) {
-    if (!routing.has_failures()) {
+    if (qp.within_host) continue;
+    if (!routing.has_changed()) {
       for (NodeId at = topology.neighbour(qp.nic); !topology.is_host(at);) {
         const auto [rule, out] = rule_at(topology, routing, qp, at).value();
         tables[at - topology.host_count()].insert(rule);

@@ -8,7 +8,7 @@ namespace weir::sdn {
 
 // Each returns when its work has taken effect in OVS.
 inline constexpr const char* kInstallFlows = "install_flows";  // []
-inline constexpr const char* kLinkDown = "link_down";          // [port]
+inline constexpr const char* kSetLinks = "set_links";          // [ports, up]
 inline constexpr const char* kDecide = "decide";               // [telemetry], gives decisions
 inline constexpr const char* kCommit = "commit";  // []: the delay of the oldest round is over
 

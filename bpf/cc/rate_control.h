@@ -43,16 +43,16 @@ WEIR_INLINE struct weir_pace weir_cc_on_timer(struct weir_cc_state* s,
   return weir_cc_pace(s, p);
 }
 
-// An ACK tells DCQCN nothing but the time.
-WEIR_INLINE struct weir_pace weir_cc_on_ack(struct weir_cc_state* s, const struct weir_cc_params* p,
-                                            __u64 now_ns) {
-  return weir_cc_on_timer(s, p, now_ns);
-}
-
 WEIR_INLINE struct weir_pace weir_cc_on_cnp(struct weir_cc_state* s, const struct weir_cc_params* p,
                                             __u64 now_ns) {
   if (p->kind == WEIR_CC_DCQCN) weir_dcqcn_on_cnp(&s->dcqcn, &p->dcqcn, p->line_rate_bps, now_ns);
   return weir_cc_pace(s, p);
+}
+
+// An ACK tells DCQCN nothing, unless it stands in for a CNP.
+WEIR_INLINE struct weir_pace weir_cc_on_ack(struct weir_cc_state* s, const struct weir_cc_params* p,
+                                            __u64 now_ns, int echoes_mark) {
+  return echoes_mark ? weir_cc_on_cnp(s, p, now_ns) : weir_cc_pace(s, p);
 }
 
 // The notification point: whether the receiver of a CE-marked packet answers it with a CNP.

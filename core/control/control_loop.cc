@@ -66,7 +66,7 @@ QueueSample ControlLoop::read(Time now, Watched& watched) {
           .pause_frames = growth(totals.pause_frames, pauses.pause_frames),
           .paused = growth(totals.paused, pauses.paused),
           .pausing = growth(totals.pausing, pauses.pausing),
-          .pool_used = port.buffer().used_share(),
+          .pool_used = port.owner().buffer.used_share(),
           .thresholds = port.thresholds(priority)};
 }
 

@@ -15,7 +15,7 @@ class ControlPlane : Pinned {
   virtual std::vector<Decision> decide(const Telemetry& telemetry, Fabric& fabric) = 0;
   // Puts what `decide` returned into effect. False if the controller was lost meanwhile.
   virtual bool apply(Time now, const std::vector<Decision>& decisions, Fabric& fabric) = 0;
-  virtual void link_went_down(PortId link_end) = 0;
+  virtual void links_changed(std::span<const PortId> link_ends, bool up) = 0;
 };
 
 // Samples the switches every interval, and lets each round's decisions act after the delay. Both

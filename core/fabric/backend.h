@@ -27,8 +27,8 @@ class HostPath : Pinned {
   virtual ~HostPath() = default;
   // Sets the priority and ECN field of data or an ACK that is about to leave.
   virtual void egress(Time now, Packet& packet) = 0;
-  // Takes a packet in, and returns the CNP that it caused, if any.
-  virtual std::optional<Packet> ingress(Time now, Packet& packet) = 0;
+  // Takes a packet in. True if that caused a CNP, which is then in `cnp`.
+  virtual bool ingress(Time now, Packet& packet, Packet& cnp) = 0;
   virtual void run_timer(Time now, QpId qp) = 0;
   virtual weir_pace pace(QpId qp) const = 0;
 };

@@ -37,12 +37,22 @@ class EgressQueue {
     depth_ += entry.packet.size();
   }
 
-  Entry pop(Time now) {
+  Entry remove() {
     const Entry entry = entries_.pop();
     depth_ -= entry.packet.size();
-    sent_ += entry.packet.wire_size();
-    if (entry.packet.kind == PacketKind::data) delays_.add(now - entry.since);
     return entry;
+  }
+
+  Entry pop(Time now) {
+    const Entry entry = remove();
+    pass(entry.packet, now - entry.since);
+    return entry;
+  }
+
+  // Counts a packet that leaves.
+  void pass(const Packet& packet, Time waited = {}) {
+    sent_ += packet.size();
+    if (packet.kind == PacketKind::data) delays_.add(waited);
   }
 
   // Marks a departing packet by the depth that it leaves behind.

@@ -4,16 +4,18 @@ namespace weir {
 
 Fabric::Fabric(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs,
                Backend& backend, MessageListener& listener)
-    : routing_(scenario.topology),
+    : topology_(scenario.topology),
+      specs_(queue_pairs),
+      routing_(topology_),
       transport_context_{scenario.transport, backend.scheduler(), listener, {}},
-      queue_pairs_(queue_pairs.size()),
-      ports_(scenario.topology.port_count()) {
-  const Topology& topology = scenario.topology;
-  for (NodeId node = 0; node < topology.node_count(); ++node) {
-    if (!topology.is_host(node)) switches_.emplace_back(scenario, node, routing_, ports_);
-    for (const PortId id : topology.node(node).ports) {
-      if (topology.is_host(node)) {
-        ports_[id] = std::make_unique<Nic>(scenario, id, queue_pairs_, backend);
+      nics_{std::vector<QueuePair>(queue_pairs.size()), {}},
+      fast_domain_(topology_, backend.scheduler(), listener),
+      ports_(topology_.port_count()) {
+  for (NodeId node = 0; node < topology_.node_count(); ++node) {
+    if (!topology_.is_host(node)) switches_.emplace_back(scenario, node, routing_, ports_);
+    for (const PortId id : topology_.node(node).ports) {
+      if (topology_.is_host(node)) {
+        ports_[id] = std::make_unique<Nic>(scenario, id, nics_, backend);
       } else {
         ports_[id] = std::make_unique<SwitchPort>(scenario, id, switches_.back(), backend);
       }
@@ -21,16 +23,61 @@ Fabric::Fabric(const Scenario& scenario, std::span<const QueuePairSpec> queue_pa
   }
   for (QpId qp = 0; qp < queue_pairs.size(); ++qp) {
     const QueuePairSpec& spec = queue_pairs[qp];
-    queue_pairs_[qp].priority = scenario.policy.classes[spec.traffic_class].priority;
-    queue_pairs_[qp].transport =
-        std::make_unique<RcTransport>(qp, spec, transport_context_, nic(spec.nic));
+    QueuePair& pair = nics_.queue_pairs[qp];
+    pair.nic = spec.nic;
+    pair.priority = scenario.policy.classes[spec.traffic_class].priority;
+    if (spec.within_host) continue;
+    pair.transport = std::make_unique<RcTransport>(qp, spec, transport_context_, nic(spec.nic));
   }
 }
 
-void Fabric::take_down(PortId link_end) {
-  port(link_end).take_down();
-  port(far_port(link_end)).take_down();
-  routing_.take_down(link_end);
+void Fabric::post(Time now, QpId qp, Bytes message) {
+  if (specs_[qp].within_host) {
+    fast_domain_.post(now, qp, specs_[qp], message);
+  } else {
+    nics_.queue_pairs[qp].transport->post(now, message);
+  }
+}
+
+bool Fabric::connects(PortId from, PortId to) {
+  return routing_.is_up(from) && routing_.is_up(to) &&
+         !routing_.next_hops(topology_.neighbour(from), to).empty();
+}
+
+std::pair<PortId, PortId> Fabric::usable_nics(const QueuePairSpec& spec) {
+  if (connects(spec.nic, spec.peer_nic)) return {spec.nic, spec.peer_nic};
+  const std::vector<PortId>& own = topology_.node(topology_.port(spec.nic).node).ports;
+  const std::vector<PortId>& peer = topology_.node(topology_.port(spec.peer_nic).node).ports;
+  // Counting on from the NICs that it had spreads the displaced queue pairs.
+  for (size_t i = 0; i < own.size(); ++i) {
+    for (size_t j = 0; j < peer.size(); ++j) {
+      const PortId from = own[(topology_.port(spec.nic).index + i) % own.size()];
+      const PortId to = peer[(topology_.port(spec.peer_nic).index + j) % peer.size()];
+      if (connects(from, to)) return {from, to};
+    }
+  }
+  return {spec.nic, spec.peer_nic};
+}
+
+void Fabric::reroute(Time now, std::span<const PortId> link_ends, bool up) {
+  for (const PortId end : link_ends) routing_.set_link(end, up);
+  if (!topology_.has_bonded_nics()) return;
+  for (QpId qp = 0; qp < specs_.size(); qp += 2) {
+    const auto [from, to] = usable_nics(specs_[qp]);
+    if (from == nics_.queue_pairs[qp].nic && to == nics_.queue_pairs[far_qp(qp)].nic) continue;
+    move(now, qp, from, to);
+    move(now, far_qp(qp), to, from);
+  }
+}
+
+void Fabric::move(Time now, QpId qp, PortId to, PortId peer) {
+  QueuePair& pair = nics_.queue_pairs[qp];
+  nic(pair.nic).evict(qp);
+  pair.nic = to;
+  QueuePairSpec spec = specs_[qp];
+  spec.nic = to;
+  spec.peer_nic = peer;
+  pair.transport->move(now, spec, nic(to));
 }
 
 }  // namespace weir

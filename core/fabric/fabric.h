@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "weir/core/fabric/fast_domain.h"
 #include "weir/core/fabric/nic.h"
 #include "weir/core/fabric/switch.h"
 #include "weir/core/transport/rc_transport.h"
@@ -17,19 +18,31 @@ class Fabric : Pinned {
   Fabric(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs, Backend& backend,
          MessageListener& listener);
 
+  void post(Time now, QpId qp, Bytes message);
+
   Port& port(PortId id) const { return *ports_[id]; }
   SwitchPort& switch_port(PortId id) const { return static_cast<SwitchPort&>(*ports_[id]); }
   Nic& nic(PortId id) const { return static_cast<Nic&>(*ports_[id]); }
-  Transport& transport(QpId qp) const { return *queue_pairs_[qp].transport; }
+  Nic& nic_of(QpId qp) const { return nic(nics_.queue_pairs[qp].nic); }
   const TransportCounters& transport_counters() const { return transport_context_.counters; }
+  const DelayHistogram& latencies(Priority priority) const { return nics_.latencies[priority]; }
+  const FastDomain& fast_domain() const { return fast_domain_; }
 
-  // Both directions fail, and routes avoid the link from now on.
-  void take_down(PortId link_end);
+  // Routes learn that links have failed or come back. A host with spare NICs moves its queue pairs
+  // to one that can still reach their peers.
+  void reroute(Time now, std::span<const PortId> link_ends, bool up);
 
  private:
+  bool connects(PortId from, PortId to);
+  std::pair<PortId, PortId> usable_nics(const QueuePairSpec& spec);
+  void move(Time now, QpId qp, PortId to, PortId peer);
+
+  const Topology& topology_;
+  std::span<const QueuePairSpec> specs_;
   Routing routing_;
   TransportContext transport_context_;
-  std::vector<QueuePair> queue_pairs_;
+  NicContext nics_;
+  FastDomain fast_domain_;
   std::deque<Switch> switches_;
   std::vector<std::unique_ptr<Port>> ports_;
 };

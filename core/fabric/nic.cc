@@ -2,32 +2,51 @@
 
 namespace weir {
 
-Nic::Nic(const Scenario& scenario, PortId id, std::vector<QueuePair>& queue_pairs, Backend& backend)
-    : Port(id, scenario.topology.port(id).link, scenario.seed, backend),
-      queue_pairs_(queue_pairs),
+Nic::Nic(const Scenario& scenario, PortId id, NicContext& context, Backend& backend)
+    : Port(scenario, id, backend),
+      context_(context),
       path_(backend.host_path(id)),
-      pacer_(scenario.policy, link().rate, queue_pairs, path_) {}
+      lossless_(scenario.policy.lossless_priorities()),
+      scenario_(scenario),
+      scheduler_(backend.scheduler()),
+      pacer_(scenario, id, context.queue_pairs, path_) {}
 
-void Nic::receive(Time now, Packet packet) {
-  if (const std::optional<Packet> cnp = path_.ingress(now, packet)) {
+void Nic::receive(Time now, const Packet& packet) {
+  if (receive_buffer_ && packet.kind == PacketKind::data && receive_buffer_->is_in_use()) {
+    const bool lossless = (lossless_ & mask_of(packet.priority)) != 0;
+    if (!receive_buffer_->take(now, packet, lossless)) drop(packet, DropReason::receiver_full);
+  } else {
+    deliver(now, packet);
+  }
+}
+
+void Nic::deliver(Time now, const Packet& arrived) {
+  Packet packet = arrived;
+  if (Packet cnp; path_.ingress(now, packet, cnp)) {
     ++cnps_sent_;
-    queue_reply(cnp->priority, *cnp);
+    cnp.destination = context_.queue_pairs[cnp.qp].nic;  // which a failure may have changed
+    queue_reply(cnp.priority, cnp);
   }
   if (packet.kind == PacketKind::flow_control) {
     flow_control().receive(now, packet);
     return;
   }
-  if (packet.kind != PacketKind::data) pacer_.follow_pace(now, packet.qp);
+  if (packet.kind == PacketKind::data) {
+    context_.latencies[packet.priority].add(now - arrived.sent_at);
+  } else {
+    pacer_.follow_pace(now, packet.qp);
+  }
   if (packet.kind != PacketKind::cnp) {
     receiving_ = true;
-    queue_pairs_[packet.qp].transport->receive(now, packet);
+    context_.queue_pairs[packet.qp].transport->receive(now, packet);
     receiving_ = false;
   }
   ring(now);
 }
 
-void Nic::reply(const Packet& packet) {
-  queue_reply(queue_pairs_[far_qp(packet.qp)].priority, packet);
+void Nic::reply(Time now, const Packet& packet) {
+  queue_reply(context_.queue_pairs[far_qp(packet.qp)].priority, packet);
+  if (!receiving_) ring_soon(now);
 }
 
 void Nic::queue_reply(Priority priority, const Packet& packet) {
@@ -50,8 +69,24 @@ bool Nic::take_next(Time now, PriorityMask blocked, Packet& packet) {
   return true;
 }
 
-Time Nic::next_work(PriorityMask blocked) const {
-  return without(replying_, blocked) != 0 ? Time() : pacer_.next_work(blocked);
+void Nic::hold_peer(Time now, bool hold) {
+  holds_ += hold ? 1 : -1;
+  if (holds_ != (hold ? 1 : 0)) return;
+  for (Priority priority = 0; priority < kPriorities; ++priority) {
+    if ((lossless_ & mask_of(priority)) != 0) flow_control().set_congested(now, priority, hold);
+  }
+}
+
+void Nic::set_drain_rate(Time now, Rate rate) {
+  if (!receive_buffer_) {
+    receive_buffer_ = std::make_unique<ReceiveBuffer>(
+        scheduler_,
+        required_headroom(link().rate, scenario_.topology.round_trip(id()),
+                          scenario_.transport.largest_frame()),
+        ReceiveBuffer::Hooks{[this](Time at, const Packet& packet) { deliver(at, packet); },
+                             [this](Time at, bool full) { hold_peer(at, full); }});
+  }
+  receive_buffer_->set_drain_rate(now, rate);
 }
 
 }  // namespace weir

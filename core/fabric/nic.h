@@ -2,33 +2,57 @@
 
 #include "weir/core/fabric/pacer.h"
 #include "weir/core/fabric/port.h"
-#include "weir/core/scenario.h"
+#include "weir/core/fabric/receive_buffer.h"
+#include "weir/core/metrics/histogram.h"
 
 namespace weir {
+
+// What all the NICs of a fabric share.
+struct NicContext {
+  std::vector<QueuePair> queue_pairs;
+  std::array<DelayHistogram, kPriorities> latencies;  // of data packets, from NIC to NIC
+};
 
 // A host's port. CNPs and ACKs go first. Data packets are made when the link can take them, so no
 // queue builds up in the host.
 class Nic final : public Port, public TransportPort {
  public:
-  Nic(const Scenario& scenario, PortId id, std::vector<QueuePair>& queue_pairs, Backend& backend);
+  Nic(const Scenario& scenario, PortId id, NicContext& context, Backend& backend);
 
-  void receive(Time now, Packet packet) override;
+  void receive(Time now, const Packet& packet) override;
+  void ring(Time now) override { serve(*this, now); }
+  void has_more_to_send(Time now, QpId qp) override;
+  void evict(QpId qp) { pacer_.evict(qp); }
   uint64_t cnps_sent() const { return cnps_sent_; }
 
+  // Pauses the switch on every lossless priority, until each such call has been undone.
+  void hold_peer(Time now, bool hold);
+  // The host takes data no faster than this; 0 lifts the limit.
+  void set_drain_rate(Time now, Rate rate);
+
  private:
-  void reply(const Packet& packet) override;
-  void has_more_to_send(Time now, QpId qp) override;
-  bool take_next(Time now, PriorityMask blocked, Packet& packet) override;
-  Time next_work(PriorityMask blocked) const override;
+  friend Port;
+
+  void deliver(Time now, const Packet& arrived);
+  void reply(Time now, const Packet& packet) override;
+  bool take_next(Time now, PriorityMask blocked, Packet& packet);
+  Time next_work(PriorityMask blocked) const {
+    return without(replying_, blocked) != 0 ? Time() : pacer_.next_work(blocked);
+  }
   void queue_reply(Priority priority, const Packet& packet);
 
-  std::vector<QueuePair>& queue_pairs_;
+  NicContext& context_;
   HostPath& path_;
   bool receiving_ = false;
   PriorityMask replying_ = 0;
+  PriorityMask lossless_;
+  int holds_ = 0;
+  std::unique_ptr<ReceiveBuffer> receive_buffer_;
   uint64_t cnps_sent_ = 0;
-  std::array<RingQueue<Packet>, kPriorities> replies_;
+  const Scenario& scenario_;
+  Scheduler& scheduler_;
   Pacer pacer_;
+  std::array<RingQueue<Packet>, kPriorities> replies_;
 };
 
 }  // namespace weir

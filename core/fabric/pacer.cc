@@ -4,57 +4,72 @@
 
 namespace weir {
 
-Pacer::Pacer(const Policy& policy, Rate line_rate, std::vector<QueuePair>& queue_pairs,
+Pacer::Pacer(const Scenario& scenario, PortId nic, std::vector<QueuePair>& queue_pairs,
              HostPath& path)
-    : line_rate_(line_rate), queue_pairs_(queue_pairs), path_(path) {
-  for (const TrafficClass& traffic_class : policy.classes) {
+    : nic_(nic),
+      line_rate_(scenario.topology.port(nic).link.rate),
+      framing_(scenario.transport.framing),
+      queue_pairs_(queue_pairs),
+      path_(path),
+      rules_(scenario.policy) {
+  for (const TrafficClass& traffic_class : scenario.policy.classes) {
     if (!traffic_class.max_rate) continue;
     lanes_[traffic_class.priority].cap = *traffic_class.max_rate;
     capped_ |= mask_of(traffic_class.priority);
   }
 }
 
-Time Pacer::due(const QueuePair& pair) {
-  return pair.last_start + time_to_send(pair.last_size, pair.rate);
-}
-
-void Pacer::read_pace(QpId qp) {
+void Pacer::read_pace(QpId qp, bool just_sent) {
   const weir_pace pace = path_.pace(qp);
   QueuePair& pair = queue_pairs_[qp];
-  pair.rate = Rate(static_cast<int64_t>(pace.rate_bps));
+  const Rate rate(static_cast<int64_t>(pace.rate_bps));
   pair.window = Bytes(static_cast<int64_t>(pace.window_bytes));
   pair.review =
       pace.review_ns == WEIR_NEVER_NS ? kNever : 1_ns * static_cast<int64_t>(pace.review_ns);
+  if (std::exchange(pair.rate, rate) == rate && !just_sent) return;
+  // At line rate the link itself does the pacing.
+  pair.due = rate >= line_rate_
+                 ? pair.last_start
+                 : pair.last_start + framing_.duration(Bytes(pair.last_frame_bytes), rate);
 }
 
 void Pacer::activate(Time now, QpId qp) {
   const QueuePair& pair = queue_pairs_[qp];
   if (pair.place != QueuePair::Place::idle) return;
-  read_pace(qp);
+  read_pace(qp, false);
   if (pair.transport->can_send(pair.window)) place(now, qp);
 }
 
 void Pacer::follow_pace(Time now, QpId qp) {
   const QueuePair& pair = queue_pairs_[qp];
-  if (pair.place == QueuePair::Place::idle) return;
-  read_pace(qp);
+  if (pair.place == QueuePair::Place::idle || pair.nic != nic_) return;
+  read_pace(qp, false);
   // A pace that slowed is noticed when the queue pair's turn comes.
   if (pair.place == QueuePair::Place::parked &&
-      std::min(due(pair), pair.review) < pair.parked_until) {
+      std::min(pair.due, pair.review) < pair.parked_until) {
     place(now, qp);
   }
 }
 
+void Pacer::evict(QpId qp) {
+  QueuePair& pair = queue_pairs_[qp];
+  RingQueue<QpId>& ready = lanes_[pair.priority].ready;
+  for (uint32_t left = ready.size(); left > 0; --left) {
+    if (const QpId other = ready.pop(); other != qp) ready.push(other);
+  }
+  if (ready.empty()) ready_ = without(ready_, mask_of(pair.priority));
+  pair.place = QueuePair::Place::idle;
+}
+
 void Pacer::place(Time free_at, QpId qp) {
   QueuePair& pair = queue_pairs_[qp];
-  const Time send_at = due(pair);
-  if (send_at <= free_at) {
+  if (pair.due <= free_at) {
     pair.place = QueuePair::Place::ready;
     lanes_[pair.priority].ready.push(qp);
     ready_ |= mask_of(pair.priority);
   } else {
     pair.place = QueuePair::Place::parked;
-    pair.parked_until = std::min(send_at, pair.review);
+    pair.parked_until = std::min(pair.due, pair.review);
     parked_.emplace(pair.parked_until, qp);
   }
 }
@@ -64,10 +79,12 @@ void Pacer::unpark(Time now) {
     const auto [until, qp] = parked_.top();
     parked_.pop();
     const QueuePair& pair = queue_pairs_[qp];
-    if (pair.place != QueuePair::Place::parked || pair.parked_until != until) continue;
+    if (pair.place != QueuePair::Place::parked || pair.parked_until != until || pair.nic != nic_) {
+      continue;
+    }
     if (pair.review <= now) {
       path_.run_timer(now, qp);
-      read_pace(qp);
+      read_pace(qp, false);
     }
     place(now, qp);
   }
@@ -91,29 +108,28 @@ bool Pacer::take_next(Time now, PriorityMask blocked, Packet& packet) {
     QueuePair& pair = queue_pairs_[qp];
     pair.place = QueuePair::Place::idle;
     if (!pair.transport->can_send(pair.window)) continue;
-    if (due(pair) > now) {
+    if (pair.due > now) {
       place(now, qp);
       continue;
     }
-    packet = send(now, qp);
+    send(now, qp, packet);
+    turns_.charge(priority, packet.size());
     return true;
   }
   return false;
 }
 
-Packet Pacer::send(Time now, QpId qp) {
+void Pacer::send(Time now, QpId qp, Packet& packet) {
   QueuePair& pair = queue_pairs_[qp];
-  Packet packet = pair.transport->next_packet(now, pair.window);
+  pair.transport->next_packet(now, pair.window, packet);
   path_.egress(now, packet);
-  read_pace(qp);
+  packet.sent_at = now;
   pair.last_start = now;
-  pair.last_size = packet.wire_size();
+  pair.last_frame_bytes = packet.frame_bytes;
+  read_pace(qp, true);
   Lane& lane = lanes_[pair.priority];
-  if (lane.cap != Rate()) lane.open_at = now + time_to_send(pair.last_size, lane.cap);
-  if (pair.transport->can_send(pair.window)) {
-    place(now + time_to_send(pair.last_size, line_rate_), qp);
-  }
-  return packet;
+  if (lane.cap != Rate()) lane.open_at = now + framing_.duration(packet.size(), lane.cap);
+  if (pair.transport->can_send(pair.window)) place(now, qp);
 }
 
 Time Pacer::next_work(PriorityMask blocked) const {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "weir/core/fabric/backend.h"
-#include "weir/core/fabric/round_robin.h"
-#include "weir/core/policy.h"
+#include "weir/core/fabric/priority_scheduler.h"
 #include "weir/core/ring_queue.h"
+#include "weir/core/scenario.h"
 
 namespace weir {
 
@@ -21,21 +21,25 @@ struct QueuePair {
   Bytes window;
   Time review = kNever;
   Time last_start;
-  Bytes last_size;
+  Time due;  // by its pace
   Time parked_until;
+  uint16_t last_frame_bytes = 0;
   Priority priority = 0;
   Place place = Place::idle;
+  PortId nic = kNoPort;
 };
 
 // A NIC's rate limiter. It decides which queue pair sends next, and holds each to the pace that the
 // host path sets and each class to its cap. Unused time earns no credit.
 class Pacer {
  public:
-  Pacer(const Policy& policy, Rate line_rate, std::vector<QueuePair>& queue_pairs, HostPath& path);
+  Pacer(const Scenario& scenario, PortId nic, std::vector<QueuePair>& queue_pairs, HostPath& path);
 
   void activate(Time now, QpId qp);
   // To be called whenever the host path may have changed a queue pair's pace.
   void follow_pace(Time now, QpId qp);
+  // For a queue pair that moves to another NIC.
+  void evict(QpId qp);
 
   bool take_next(Time now, PriorityMask blocked, Packet& packet);
   Time next_work(PriorityMask blocked) const;
@@ -48,21 +52,23 @@ class Pacer {
   };
   using Parking = std::pair<Time, QpId>;
 
-  static Time due(const QueuePair& pair);
-  void read_pace(QpId qp);
+  void read_pace(QpId qp, bool just_sent);
   void place(Time free_at, QpId qp);
   void unpark(Time now);
   PriorityMask open_lanes(Time now, PriorityMask blocked) const;
-  Packet send(Time now, QpId qp);
+  void send(Time now, QpId qp, Packet& packet);
 
-  Rate line_rate_;
-  std::vector<QueuePair>& queue_pairs_;
-  HostPath& path_;
+  PortId nic_;
   PriorityMask ready_ = 0;
   PriorityMask capped_ = 0;
-  RoundRobin turns_;
+  Rate line_rate_;
+  const Framing& framing_;
+  std::vector<QueuePair>& queue_pairs_;
+  HostPath& path_;
   // An entry whose time is no longer its queue pair's `parked_until` is stale, and skipped.
   std::priority_queue<Parking, std::vector<Parking>, std::greater<>> parked_;
+  SchedulingRules rules_;
+  PriorityScheduler turns_{rules_};
   std::array<Lane, kPriorities> lanes_;
 };
 

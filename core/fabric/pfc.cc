@@ -9,8 +9,8 @@ constexpr uint16_t kLongestPause = UINT16_MAX;
 constexpr Bytes kQuantum = 64_B;
 }  // namespace
 
-Pfc::Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate)
-    : gate_(gate), link_rate_(link_rate), alarm_(scheduler, *this) {}
+Pfc::Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate, PauseScope scope)
+    : gate_(gate), link_rate_(link_rate), scope_(scope), alarm_(scheduler, *this) {}
 
 Time Pfc::duration_of(uint16_t quanta) const { return time_to_send(kQuantum * quanta, link_rate_); }
 
@@ -40,6 +40,10 @@ Packet Pfc::take_frame(Time now) {
   Packet frame;
   frame.kind = PacketKind::flow_control;
   frame.controlled = congested_ | std::exchange(changed_, 0);
+  if (scope_ == PauseScope::link) {
+    frame.controlled = UINT8_MAX;
+    quanta.fill(congested_ != 0 ? kLongestPause : 0);
+  }
   frame.set_size(kMinimumFrame);
   frame.set_header(quanta);
   return frame;

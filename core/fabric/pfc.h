@@ -3,17 +3,19 @@
 #include <array>
 
 #include "weir/core/fabric/flow_control.h"
+#include "weir/core/policy.h"
 
 namespace weir {
 
 // For each priority in Packet::controlled, how long to pause, in quanta of 512 bit times.
 using PauseQuanta = std::array<uint16_t, kPriorities>;
 
-// Priority flow control (IEEE 802.1Qbb). A pause runs out by itself, so a lost resume frame delays
+// Priority flow control (IEEE 802.1Qbb), or pauses of the whole link (802.3x).
+// A pause runs out by itself, so a lost resume frame delays
 // a link and never wedges it, and a congested port repeats its pause at half time.
 class Pfc final : public FlowControl {
  public:
-  Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate);
+  Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate, PauseScope scope = PauseScope::priority);
 
   void set_congested(Time now, Priority priority, bool congested) override;
   Packet take_frame(Time now) override;
@@ -33,6 +35,7 @@ class Pfc final : public FlowControl {
 
   Gate& gate_;
   Rate link_rate_;
+  PauseScope scope_;
   Alarm<Pfc> alarm_;
   PriorityMask congested_ = 0;
   PriorityMask changed_ = 0;  // since the last frame

@@ -1,58 +1,52 @@
 #include "weir/core/fabric/port.h"
 
+#include <cmath>
+
 #include "weir/core/fabric/pfc.h"
 
 namespace weir {
 
-Port::Port(PortId id, LinkSpec link, uint64_t seed, Backend& backend)
+Port::Port(const Scenario& scenario, PortId id, Backend& backend)
     : id_(id),
-      link_(link),
+      link_(scenario.topology.port(id).link),
+      framing_(scenario.transport.framing),
       wire_(backend.wire(id)),
       alarm_(backend.scheduler(), *this),
-      flow_control_(
-          std::make_unique<Pfc>(backend.scheduler(), static_cast<Gate&>(*this), link.rate)),
-      loss_draws_(seed, Draw::loss, id) {}
-
-void Port::ring(Time now) {
-  if (now >= busy_until_) {
-    Packet packet;
-    if (control_frame_wanted_) {
-      control_frame_wanted_ = false;
-      transmit(now, flow_control_->take_frame(now));
-    } else if (take_next(now, blocked_, packet)) {
-      transmit(now, packet);
-    }
-  }
-  // A port with nothing waiting needs no event at the end of its frame.
-  const Time work = control_frame_wanted_ ? now : next_work(blocked_);
-  alarm_.ring_by(std::max({work, now, busy_until_}));
-}
+      flow_control_(std::make_unique<Pfc>(backend.scheduler(), static_cast<Gate&>(*this),
+                                          link_.rate, scenario.policy.pause_scope)),
+      loss_draws_(scenario.seed, Draw::loss, id) {}
 
 void Port::transmit(Time now, const Packet& packet) {
-  busy_until_ = now + time_to_send(packet.wire_size(), link_.rate);
-  if (down_ || (lossy_ && loses(packet))) {
-    drop(packet, down_ ? DropReason::link_down : DropReason::link_loss);
-    return;
+  const Time duration = framing_.duration(packet.size(), link_.rate);
+  busy_until_ = now + duration;
+  if (!impairments_.empty()) [[unlikely]] {
+    if (const std::optional<DropReason> reason = damage(packet)) {
+      drop(packet, *reason);
+      return;
+    }
   }
+  counters_.busy += duration;
   if (packet.kind == PacketKind::data) ++counters_.data_packets;
   wire_.carry(now, busy_until_ + link_.delay, packet);
 }
 
-bool Port::loses(const Packet& packet) {
-  return loss_draws_.chance(loss_by_kind_[static_cast<size_t>(packet.kind)]);
+bool Port::is_down() const {
+  return std::ranges::any_of(impairments_,
+                             [](const Fault* fault) { return fault->kind == Fault::Kind::down; });
 }
 
-void Port::set_loss(double probability, LostFrames frames) {
-  const auto lose = [&](LostFrames named, PacketKind kind) {
-    if (frames == named || frames == LostFrames::all) {
-      loss_by_kind_[static_cast<size_t>(kind)] = probability;
+std::optional<DropReason> Port::damage(const Packet& packet) {
+  if (is_down()) return DropReason::link_down;
+  for (const Fault* fault : impairments_) {
+    if (fault->kind == Fault::Kind::crc_errors) {
+      const double intact = std::pow(1 - fault->probability, 8.0 * packet.frame_bytes);
+      if (!loss_draws_.chance(intact)) return DropReason::crc_error;
+    } else if (fault->frames.value_or(packet.kind) == packet.kind &&
+               loss_draws_.chance(fault->probability)) {
+      return DropReason::link_loss;
     }
-  };
-  lose(LostFrames::data, PacketKind::data);
-  lose(LostFrames::ack, PacketKind::ack);
-  lose(LostFrames::cnp, PacketKind::cnp);
-  lose(LostFrames::pause, PacketKind::flow_control);
-  lossy_ = true;
+  }
+  return std::nullopt;
 }
 
 void Port::drop(const Packet& packet, DropReason reason) {
@@ -65,9 +59,14 @@ void Port::drop(const Packet& packet, DropReason reason) {
 }
 
 void Port::set_blocked(Time now, PriorityMask blocked) {
-  const bool opened = without(blocked_, blocked) != 0;
-  blocked_ = blocked;
+  const bool opened = without(paused_, blocked) != 0;
+  paused_ = blocked;
   if (opened) ring_soon(now);
+}
+
+void Port::ignore_pauses(Time now, PriorityMask priorities) {
+  unpausable_ = priorities;
+  ring_soon(now);
 }
 
 void Port::request_control_frame(Time now) {

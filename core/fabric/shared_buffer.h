@@ -6,6 +6,13 @@
 
 namespace weir {
 
+// How much of the pool one ingress, or one lossy queue, may hold.
+struct BufferLimit {
+  double alpha = 0;    // times what is free,
+  Bytes fixed{};       // unless this is set
+  Bytes resume_gap{};  // how far below that a paused ingress must drain
+};
+
 // What one lossless priority of one ingress port holds in the buffer.
 struct IngressAccount {
   Bytes headroom_size;
@@ -22,20 +29,23 @@ class SharedBuffer {
   // Each lossless ingress has this much to itself, so a full pool cannot starve an idle port.
   static constexpr Bytes kReserve = 4096_B;
 
-  // `resume_gap` is how far below the threshold a paused ingress must drain.
-  SharedBuffer(Bytes pool, Bytes resume_gap) : pool_(pool), resume_gap_(resume_gap) {}
+  explicit SharedBuffer(Bytes pool) : pool_(pool) {}
 
-  bool admit_lossy(Bytes size, Bytes queue_depth, double alpha) {
-    if (size > free() || (queue_depth > 0_B && queue_depth + size > threshold(alpha))) return false;
+  bool admit_lossy(Bytes size, Bytes queue_depth, const BufferLimit& limit) {
+    if (size > free() || (queue_depth > 0_B && queue_depth + size > threshold(limit))) return false;
     used_ += size;
     return true;
   }
   void release_lossy(Bytes size) { used_ -= size; }
 
-  bool admit(IngressAccount& account, Bytes size, double alpha) {
+  bool admit(IngressAccount& account, Bytes size, const BufferLimit& limit) {
+    if (account.held + size <= kReserve) {
+      account.held += size;
+      return true;
+    }
     const Bytes after = pooled(account.held + size);
     const Bytes growth = after - pooled(account.held);
-    if (after <= threshold(alpha) && growth <= free()) {
+    if (after <= threshold(limit) && growth <= free()) {
       account.held += size;
       used_ += growth;
       return true;
@@ -54,14 +64,15 @@ class SharedBuffer {
     account.held = left;
   }
 
-  bool should_pause(const IngressAccount& account, double alpha) const {
+  bool should_pause(const IngressAccount& account, const BufferLimit& limit) const {
     return account.in_headroom > 0_B ||
-           (account.held > kReserve && pooled(account.held) >= threshold(alpha));
+           (account.held > kReserve && pooled(account.held) >= threshold(limit));
   }
 
-  bool may_resume(const IngressAccount& account, double alpha) const {
+  bool may_resume(const IngressAccount& account, const BufferLimit& limit) const {
     return account.in_headroom == 0_B &&
-           (account.held <= kReserve || pooled(account.held) + resume_gap_ <= threshold(alpha));
+           (account.held <= kReserve ||
+            pooled(account.held) + limit.resume_gap <= threshold(limit));
   }
 
   double used_share() const { return used_.over(pool_); }
@@ -69,10 +80,11 @@ class SharedBuffer {
  private:
   static Bytes pooled(Bytes held) { return std::max(0_B, held - kReserve); }
   Bytes free() const { return pool_ - used_; }
-  Bytes threshold(double alpha) const { return free().scaled(alpha); }
+  Bytes threshold(const BufferLimit& limit) const {
+    return limit.fixed != 0_B ? limit.fixed : free().scaled(limit.alpha);
+  }
 
   Bytes pool_;
-  Bytes resume_gap_;
   Bytes used_;
 };
 

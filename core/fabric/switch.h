@@ -7,9 +7,8 @@
 
 #include "weir/core/fabric/egress_queue.h"
 #include "weir/core/fabric/port.h"
-#include "weir/core/fabric/round_robin.h"
+#include "weir/core/fabric/priority_scheduler.h"
 #include "weir/core/fabric/shared_buffer.h"
-#include "weir/core/scenario.h"
 #include "weir/core/topology/routing.h"
 
 namespace weir {
@@ -19,16 +18,25 @@ Bytes shared_pool_size(const Scenario& scenario, NodeId node);
 
 // What the ports of one switch have in common.
 struct Switch {
+  // A wrong route: packets for `host` leave by `egress`.
+  struct Detour {
+    NodeId host;
+    PortId egress;
+    bool operator==(const Detour&) const = default;
+  };
+
   Switch(const Scenario& scenario, NodeId id, Routing& routes,
          const std::vector<std::unique_ptr<Port>>& all_ports);
 
   NodeId node;
+  PriorityMask lossless = 0;
+  PriorityMask marking = 0;
   SharedBuffer buffer;
   Routing& routing;
   const std::vector<std::unique_ptr<Port>>& fabric_ports;
-  PriorityMask lossless = 0;
-  PriorityMask marking = 0;
-  PriorityMask strict = 0;  // served before the others, which take turns
+  std::vector<Detour> detours;
+  const Topology& topology;
+  SchedulingRules scheduling;
 };
 
 class SwitchPort final : public Port {
@@ -36,24 +44,33 @@ class SwitchPort final : public Port {
   SwitchPort(const Scenario& scenario, PortId id, Switch& owner, Backend& backend);
 
   // Forwards by the model's own routing.
-  void receive(Time now, Packet packet) override;
+  void receive(Time now, const Packet& packet) override;
   // Forwards where something else has decided: in the lab, Open vSwitch. kNoPort is no route.
   void forward(Time now, const Packet& packet, PortId egress);
+  void ring(Time now) override { serve(*this, now); }
 
   const Thresholds& thresholds(Priority priority) const { return lanes_[priority].thresholds; }
   void set_thresholds(Time now, Priority priority, const Thresholds& thresholds);
   EgressQueue& queue(Priority priority) { return lanes_[priority].queue; }
-  const SharedBuffer& buffer() const { return switch_.buffer; }
+  Switch& owner() const { return switch_; }
+  // For the watchdog: drops what these queues hold and all that comes for them.
+  void discard(Time now, PriorityMask priorities);
 
  private:
+  friend Port;
+
   struct Lane {
-    Thresholds thresholds;
     IngressAccount account;
+    BufferLimit limit;
+    Thresholds thresholds;
     EgressQueue queue;
   };
 
-  bool take_next(Time now, PriorityMask blocked, Packet& packet) override;
-  Time next_work(PriorityMask blocked) const override;
+  bool take_next(Time now, PriorityMask blocked, Packet& packet);
+  Time next_work(PriorityMask blocked) const {
+    return without(backlogged_, blocked) != 0 ? Time() : kNever;
+  }
+  PortId route(const Packet& packet) const;
   bool admit(Time now, const Packet& packet, SwitchPort& egress);
   void release(Time now, const Packet& packet);
   void resume_if_drained(Time now, Priority priority);
@@ -61,7 +78,8 @@ class SwitchPort final : public Port {
 
   Switch& switch_;
   PriorityMask backlogged_ = 0;
-  RoundRobin turns_;
+  PriorityMask discarding_ = 0;
+  PriorityScheduler turns_;
   RandomStream marking_draws_;
   std::array<Lane, kPriorities> lanes_;
 };

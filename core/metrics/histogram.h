@@ -21,6 +21,7 @@ class DelayHistogram {
     ++buckets_[bucket];
   }
 
+  Time longest() const { return longest_; }
   // The least delay that `share` of the samples do not exceed; 0 with no samples.
   Time percentile(double share) const;
 

@@ -7,33 +7,58 @@
 #include <vector>
 
 #include "weir/core/control/telemetry.h"
+#include "weir/core/fabric/watchdog.h"
 #include "weir/core/metrics/queue_series.h"
 #include "weir/core/workload/job.h"
 
 namespace weir {
 
+struct TimeSummary {
+  Time mean;
+  Time p50;
+  Time p99;
+  Time max;
+};
+
+// The upper ends of the size bands in which slowdown is reported.
+inline constexpr std::array kSizeBands{10_KB, 100_KB, 1_MB, 10_MB, Bytes(INT64_MAX)};
+
+struct SlowdownSummary {
+  uint64_t flows = 0;
+  double p50 = 0;
+  double p99 = 0;
+};
+
 struct FlowSummary {
   uint64_t started = 0;
   uint64_t completed = 0;
   Bytes payload;  // of those that completed
-  Time fct_mean;
-  Time fct_p50;
-  Time fct_p99;
-  Time fct_max;
+  TimeSummary fct;
+  SlowdownSummary slowdown;
+  std::array<SlowdownSummary, kSizeBands.size()> slowdown_by_size{};
 };
 
 struct FlowResult {
-  NodeId source;
-  NodeId destination;
+  RankId source;
+  RankId destination;
   FlowRecord record;
+  double slowdown = 0;  // 0 for a flow that waits for others, or did not complete
+};
+
+struct RequestSummary {
+  uint64_t completed = 0;
+  TimeSummary latency;
+  double share_within_target = 0;
 };
 
 struct WorkloadResult {
   std::optional<Time> completion;  // from its start
+  Time compute;
   double algbw_bytes_per_s = 0;
   double busbw_bytes_per_s = 0;
   double efficiency = 0;
   FlowSummary summary;
+  RequestSummary requests;
   std::vector<FlowResult> flows;
 };
 
@@ -47,18 +72,38 @@ struct CongestionSummary {
   Time queue_delay_p99;
 };
 
+struct ClassResult {
+  CongestionSummary congestion;
+  // Of data packets, from NIC to NIC.
+  Time latency_p50;
+  Time latency_p99;
+  Time latency_p999;
+  Time latency_max;
+};
+
+struct PortResult {
+  PortId port;
+  double utilisation;
+  CongestionSummary congestion;
+};
+
 struct RunResult {
   std::string failure;  // empty if the run is valid
+  uint64_t queue_pair_errors = 0;
   std::vector<std::string> warnings;
   Time duration;
   FlowSummary flows;
   std::vector<WorkloadResult> workloads;
   CongestionSummary fabric;
-  std::vector<CongestionSummary> classes;
+  std::vector<ClassResult> classes;
+  std::vector<PortResult> ports;  // those that did anything
+  double mean_utilisation = 0;
+  double max_utilisation = 0;
   std::array<uint64_t, kDropReasonNames.size()> drops_by_reason{};
   uint64_t cnps = 0;
   uint64_t data_packet_hops = 0;
   TransportCounters transport;
+  std::vector<Storm> storms;
   uint64_t controller_rounds = 0;
   std::vector<Decision> decisions;
   QueueSeries queues;

@@ -13,7 +13,4 @@ void summarise_jobs(const Scenario& scenario, const TrafficPlan& plan, const std
 // Needs `result.duration`.
 void summarise_fabric(const Scenario& scenario, Fabric& fabric, RunResult& result);
 
-// Where most packets were dropped and why, as a sentence; empty if none were.
-std::string describe_drops(const Topology& topology, const Fabric& fabric);
-
 }  // namespace weir

@@ -8,24 +8,24 @@ constexpr uint32_t kUnreachable = UINT32_MAX;
 Routing::Routing(const Topology& topology)
     : topology_(topology),
       first_switch_(topology.host_count()),
-      down_(topology.port_count()),
+      failures_(topology.port_count()),
       tables_(topology.switch_count()) {
   for (PortId port = 0; port < topology.port_count(); ++port) {
     last_hops_.push_back({topology.neighbour(port), far_port(port)});
   }
 }
 
-void Routing::take_down(PortId link_end) {
-  has_failures_ = true;
+void Routing::set_link(PortId link_end, bool up) {
+  has_changed_ = true;
   for (const PortId port : {link_end, far_port(link_end)}) {
-    down_[port] = true;
-    last_hops_[port].port = kNoPort;
+    failures_[port] += up ? -1 : 1;
+    last_hops_[port].port = is_up(port) ? far_port(port) : kNoPort;
   }
   for (std::vector<HopSet>& table : tables_) table.clear();
 }
 
 bool Routing::joins_switches(PortId port) const {
-  return !down_[port] && !topology_.is_nic(far_port(port));
+  return is_up(port) && !topology_.is_nic(far_port(port));
 }
 
 std::vector<uint32_t> Routing::distances_to(NodeId target) const {

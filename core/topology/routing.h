@@ -21,8 +21,10 @@ class Routing {
  public:
   explicit Routing(const Topology& topology);
 
-  void take_down(PortId link_end);
-  bool has_failures() const { return has_failures_; }
+  // A link that several faults took down is up once each has been undone.
+  void set_link(PortId link_end, bool up);
+  bool is_up(PortId port) const { return failures_[port] == 0; }
+  bool has_changed() const { return has_changed_; }
 
   // The ports of a switch that lead towards a NIC; none if it cannot be reached. The span lasts
   // until the next call.
@@ -60,8 +62,8 @@ class Routing {
 
   const Topology& topology_;
   NodeId first_switch_;
-  bool has_failures_ = false;
-  std::vector<bool> down_;                   // by port
+  bool has_changed_ = false;
+  std::vector<int> failures_;                // by port
   std::vector<LastHop> last_hops_;           // by NIC
   std::vector<std::vector<HopSet>> tables_;  // by destination switch, then by switch
   std::vector<PortId> hop_pool_;             // each distinct set of hops, once

@@ -1,29 +1,78 @@
 #include "weir/core/topology/shapes.h"
 
 namespace weir {
+namespace {
+
+// Returns the first.
+NodeId add_tier(Topology& topology, const std::string& name, uint32_t count) {
+  const NodeId first = topology.node_count();
+  for (uint32_t i = 0; i < count; ++i) topology.add_switch(name + std::to_string(i));
+  return first;
+}
+
+void attach_hosts(Topology& topology, NodeId first_leaf, const LeafSpineShape& shape) {
+  for (NodeId host = 0; host < topology.host_count(); ++host) {
+    const NodeId group = first_leaf + host / shape.hosts_per_leaf * shape.nics_per_host;
+    for (uint32_t nic = 0; nic < shape.nics_per_host; ++nic) {
+      topology.connect(host, group + nic, shape.host_link);
+    }
+  }
+}
+
+void connect_all(Topology& topology, NodeId first_leaf, NodeId first_spine,
+                 const LeafSpineShape& shape) {
+  for (uint32_t spine = 0; spine < shape.spines; ++spine) {
+    for (uint32_t leaf = 0; leaf < shape.leaves; ++leaf) {
+      topology.connect(first_leaf + leaf, first_spine + spine, shape.uplink);
+    }
+  }
+}
+
+uint32_t hosts_of(const LeafSpineShape& shape) {
+  return shape.leaves / shape.nics_per_host * shape.hosts_per_leaf;
+}
+
+}  // namespace
 
 Topology make_star(uint32_t hosts, LinkSpec link) {
   Topology topology(hosts);
-  const NodeId centre = topology.add_switch("sw0");
-  for (NodeId host = 0; host < hosts; ++host) topology.connect(host, centre, link);
+  attach_hosts(topology, add_tier(topology, "sw", 1), {1, 0, hosts, link, link});
   return topology;
 }
 
 Topology make_leaf_spine(const LeafSpineShape& shape) {
-  Topology topology(shape.leaves * shape.hosts_per_leaf);
-  const NodeId first_leaf = topology.node_count();
-  for (uint32_t leaf = 0; leaf < shape.leaves; ++leaf) {
-    topology.add_switch("leaf" + std::to_string(leaf));
-  }
-  for (NodeId host = 0; host < topology.host_count(); ++host) {
-    topology.connect(host, first_leaf + host / shape.hosts_per_leaf, shape.host_link);
-  }
-  for (uint32_t index = 0; index < shape.spines; ++index) {
-    const NodeId spine = topology.add_switch("spine" + std::to_string(index));
-    for (uint32_t leaf = 0; leaf < shape.leaves; ++leaf) {
-      topology.connect(first_leaf + leaf, spine, shape.uplink);
+  Topology topology(hosts_of(shape));
+  const NodeId first_leaf = add_tier(topology, "leaf", shape.leaves);
+  attach_hosts(topology, first_leaf, shape);
+  connect_all(topology, first_leaf, add_tier(topology, "spine", shape.spines), shape);
+  return topology;
+}
+
+Topology make_fat_tree(const FatTreeShape& shape) {
+  const LeafSpineShape& pod = shape.pod;
+  Topology topology(shape.pods * hosts_of(pod));
+  const NodeId first_leaf = add_tier(topology, "leaf", shape.pods * pod.leaves);
+  const NodeId first_spine = add_tier(topology, "spine", shape.pods * pod.spines);
+  const NodeId first_core = add_tier(topology, "core", shape.cores);
+  attach_hosts(topology, first_leaf, pod);
+  for (uint32_t index = 0; index < shape.pods; ++index) {
+    const NodeId spines = first_spine + index * pod.spines;
+    connect_all(topology, first_leaf + index * pod.leaves, spines, pod);
+    for (uint32_t core = 0; core < shape.cores; ++core) {
+      topology.connect(spines + core / (shape.cores / pod.spines), first_core + core,
+                       shape.core_link);
     }
   }
+  return topology;
+}
+
+Topology make_chassis(const ChassisShape& shape) {
+  const LeafSpineShape cards{shape.cards, 1, shape.hosts_per_card, shape.host_link,
+                             shape.backplane};
+  Topology topology(hosts_of(cards));
+  const NodeId first_card = add_tier(topology, "card", shape.cards);
+  attach_hosts(topology, first_card, cards);
+  connect_all(topology, first_card, topology.add_switch("fabric"), cards);
   return topology;
 }
 

@@ -8,6 +8,11 @@ Topology::Topology(uint32_t host_count) : host_count_(host_count) {
   for (uint32_t host = 0; host < host_count; ++host) add_node("h" + std::to_string(host));
 }
 
+Topology::Topology(const std::vector<std::string>& host_names)
+    : host_count_(static_cast<uint32_t>(host_names.size())) {
+  for (const std::string& name : host_names) add_node(name);
+}
+
 NodeId Topology::add_node(std::string name) {
   const NodeId id = node_count();
   by_name_.emplace(name, id);
@@ -25,6 +30,28 @@ void Topology::connect(NodeId a, NodeId b, LinkSpec link) {
   }
 }
 
+void Topology::add_latency(Time nic, Time in_switch) {
+  for (PortId port = 0; port < port_count(); ++port) {
+    ports_[port].link.delay +=
+        (is_nic(port) ? nic : Time()) + (is_nic(far_port(port)) ? nic : in_switch);
+  }
+}
+
+void Topology::set_fast_domain(uint32_t gpus_per_host, LinkSpec link) {
+  ranks_per_host_ = gpus_per_host;
+  fast_domain_ = link;
+}
+
+std::string Topology::rank_name(RankId rank) const {
+  const std::string& host = nodes_[host_of(rank)].name;
+  return ranks_per_host_ == 1 ? host : host + '.' + std::to_string(rank % ranks_per_host_);
+}
+
+bool Topology::has_bonded_nics() const {
+  return std::any_of(nodes_.begin(), nodes_.begin() + host_count_,
+                     [&](const NodeInfo& host) { return host.ports.size() > ranks_per_host_; });
+}
+
 std::string Topology::port_name(PortId port) const {
   return owner_name(port) + '-' + owner_name(far_port(port));
 }
@@ -33,13 +60,6 @@ std::optional<NodeId> Topology::find_node(const std::string& name) const {
   const auto found = by_name_.find(name);
   if (found == by_name_.end()) return std::nullopt;
   return found->second;
-}
-
-std::optional<PortId> Topology::find_port(NodeId from, NodeId to) const {
-  for (const PortId port : nodes_[from].ports) {
-    if (neighbour(port) == to) return port;
-  }
-  return std::nullopt;
 }
 
 std::vector<PortId> Topology::switch_ports() const {

@@ -25,15 +25,20 @@ struct NodeInfo {
 struct PortInfo {
   NodeId node;
   uint32_t index;  // among its node's ports
-  LinkSpec link;
+  LinkSpec link;   // its delay includes the latency of NICs and switches
 };
 
 class Topology {
  public:
   // Hosts h0, h1 and so on.
   explicit Topology(uint32_t host_count = 0);
+  explicit Topology(const std::vector<std::string>& host_names);
   NodeId add_switch(std::string name);
   void connect(NodeId a, NodeId b, LinkSpec link);
+  // After the last link. A packet spends `nic` in each NIC and `in_switch` in each switch.
+  void add_latency(Time nic, Time in_switch);
+  // Gives each NIC of a host a GPU of its own, and joins those GPUs by this link.
+  void set_fast_domain(uint32_t gpus_per_host, LinkSpec link);
 
   uint32_t host_count() const { return host_count_; }
   uint32_t node_count() const { return static_cast<uint32_t>(nodes_.size()); }
@@ -44,12 +49,24 @@ class Topology {
   const NodeInfo& node(NodeId node) const { return nodes_[node]; }
   const PortInfo& port(PortId port) const { return ports_[port]; }
   NodeId neighbour(PortId port) const { return ports_[far_port(port)].node; }
+  Time round_trip(PortId port) const {
+    return ports_[port].link.delay + ports_[far_port(port)].link.delay;
+  }
   const std::string& owner_name(PortId port) const { return nodes_[ports_[port].node].name; }
   // Its own node and then its neighbour: "leaf0-h1".
   std::string port_name(PortId port) const;
 
+  uint32_t ranks_per_host() const { return ranks_per_host_; }
+  uint32_t rank_count() const { return host_count_ * ranks_per_host_; }
+  NodeId host_of(RankId rank) const { return rank / ranks_per_host_; }
+  // "h1", or "h1.3" where a host has several.
+  std::string rank_name(RankId rank) const;
+  const LinkSpec& fast_domain() const { return fast_domain_; }
+  // Whether some host has several NICs for one rank, any of which can stand in for another.
+  bool has_bonded_nics() const;
+
   std::optional<NodeId> find_node(const std::string& name) const;
-  std::optional<PortId> find_port(NodeId from, NodeId to) const;
+
   std::vector<PortId> switch_ports() const;
   Rate slowest_rate() const;
 
@@ -57,6 +74,8 @@ class Topology {
   NodeId add_node(std::string name);
 
   uint32_t host_count_;
+  uint32_t ranks_per_host_ = 1;
+  LinkSpec fast_domain_;
   std::vector<NodeInfo> nodes_;
   std::vector<PortInfo> ports_;
   std::unordered_map<std::string, NodeId> by_name_;

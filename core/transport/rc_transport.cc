@@ -18,17 +18,33 @@ uint32_t psn_distance(uint32_t from, uint32_t to) { return (to - from) & kPsnMas
 RcTransport::RcTransport(QpId id, const QueuePairSpec& spec, TransportContext& context,
                          TransportPort& port)
     : id_(id),
+      destination_(spec.peer_nic),
+      path_hash_(path_hash_of(spec)),
       context_(context),
-      port_(port),
-      blank_(addressed_from(id, spec, PacketKind::data)),
+      port_(&port),
       timer_(context.scheduler, *this) {}
+
+void RcTransport::move(Time now, const QueuePairSpec& spec, TransportPort& port) {
+  destination_ = spec.peer_nic;
+  path_hash_ = path_hash_of(spec);
+  port_ = &port;
+  go_back();
+  port_->has_more_to_send(now, id_);
+}
+
+void RcTransport::address(Packet& packet, PacketKind kind) const {
+  packet.qp = far_qp(id_);
+  packet.destination = destination_;
+  packet.path_hash = path_hash_;
+  packet.kind = kind;
+}
 
 void RcTransport::post(Time now, Bytes message) {
   const Bytes mtu = context_.settings.mtu;
   const auto packets = static_cast<uint64_t>((message + mtu - 1_B).count() / mtu.count());
   messages_.push({posted_end_, posted_end_ + packets, message});
   posted_end_ += packets;
-  port_.has_more_to_send(now, id_);
+  port_->has_more_to_send(now, id_);
 }
 
 uint64_t RcTransport::packets_allowed(Bytes window) const {
@@ -47,7 +63,7 @@ bool RcTransport::can_send(Bytes window) const {
   return next_ - oldest_unacknowledged_ < packets_allowed(window) || deadline_ == kNever;
 }
 
-Packet RcTransport::next_packet(Time now, Bytes window) {
+void RcTransport::next_packet(Time now, Bytes window, Packet& packet) {
   const TransportSettings& settings = context_.settings;
   const Message& message = messages_[sending_];
   const Bytes before = settings.mtu * static_cast<int64_t>(next_ - message.first);
@@ -70,10 +86,9 @@ Packet RcTransport::next_packet(Time now, Bytes window) {
     if (deadline_ == kNever) restart_timer(now);
   }
 
-  Packet packet = blank_;
+  address(packet, PacketKind::data);
   packet.set_header(header);
-  packet.set_size(data_frame_size(payload, header.first));
-  return packet;
+  packet.set_size(settings.framing.data_frame(payload, header.first));
 }
 
 void RcTransport::receive(Time now, const Packet& packet) {
@@ -88,11 +103,11 @@ void RcTransport::receive_data(Time now, const RcHeader& header) {
   const uint32_t ahead = psn_distance(expected_psn_, header.psn);
   if (ahead >= kHalfPsnSpace) {
     // A duplicate: the ACK that it asks for may have been lost.
-    if (header.ack_requested) answer(false);
+    if (header.ack_requested) answer(now, false);
     return;
   }
   if (ahead > 0) {
-    if (!std::exchange(gap_reported_, true)) answer(true);
+    if (!std::exchange(gap_reported_, true)) answer(now, true);
     return;
   }
   gap_reported_ = false;
@@ -100,22 +115,22 @@ void RcTransport::receive_data(Time now, const RcHeader& header) {
   received_of_message_ += Bytes(header.payload_bytes);
   ++context_.counters.packets_accepted;
   if (header.last) messages_received_ = psn_of(messages_received_ + 1ULL);
-  if (header.ack_requested) answer(false);
+  if (header.ack_requested) answer(now, false);
   if (header.last) {
     context_.listener.delivered(now, far_qp(id_), std::exchange(received_of_message_, 0_B));
   }
 }
 
-void RcTransport::answer(bool nak) {
+void RcTransport::answer(Time now, bool nak) {
   RcHeader header;
   header.psn = nak ? expected_psn_ : (expected_psn_ - 1) & kPsnMask;
   header.messages_done = messages_received_;
   header.nak = nak;
-  Packet packet = blank_;
-  packet.kind = PacketKind::ack;
+  Packet packet;
+  address(packet, PacketKind::ack);
   packet.set_header(header);
-  packet.set_size(kAckFrame);
-  port_.reply(packet);
+  packet.set_size(context_.settings.framing.ack);
+  port_->reply(now, packet);
 }
 
 void RcTransport::receive_ack(Time now, const RcHeader& header) {
@@ -124,7 +139,7 @@ void RcTransport::receive_ack(Time now, const RcHeader& header) {
   if (newly > sent_end_ - oldest_unacknowledged_) return;  // overtaken by a later ACK
   if (newly > 0) acknowledge_up_to(now, oldest_unacknowledged_ + newly);
   if (header.nak) go_back();
-  port_.has_more_to_send(now, id_);
+  if (next_ < posted_end_) port_->has_more_to_send(now, id_);
 }
 
 void RcTransport::acknowledge_up_to(Time now, uint64_t end) {
@@ -179,7 +194,7 @@ void RcTransport::ring(Time now) {
     return;
   }
   go_back();
-  port_.has_more_to_send(now, id_);
+  port_->has_more_to_send(now, id_);
 }
 
 }  // namespace weir

@@ -22,7 +22,8 @@ class RcTransport final : public Transport {
 
   void post(Time now, Bytes message) override;
   bool can_send(Bytes window) const override;
-  Packet next_packet(Time now, Bytes window) override;
+  void next_packet(Time now, Bytes window, Packet& packet) override;
+  void move(Time now, const QueuePairSpec& spec, TransportPort& port) override;
   void receive(Time now, const Packet& packet) override;
   void ring(Time now);
 
@@ -39,12 +40,14 @@ class RcTransport final : public Transport {
   void acknowledge_up_to(Time now, uint64_t end);
   void go_back();
   void restart_timer(Time now);
-  void answer(bool nak);
+  void answer(Time now, bool nak);
+  void address(Packet& packet, PacketKind kind) const;
 
   QpId id_;
+  PortId destination_;
+  uint32_t path_hash_;
   TransportContext& context_;
-  TransportPort& port_;
-  Packet blank_;
+  TransportPort* port_;
 
   RingQueue<Message> messages_;  // not yet acknowledged in full
   uint32_t sending_ = 0;         // the message that holds `next_`

@@ -1,4 +1,4 @@
-// The RoCEv2 fields that the model acts on, and what they cost on the wire.
+// The RoCEv2 fields that the model acts on.
 #pragma once
 
 #include "weir/core/packet.h"
@@ -18,18 +18,5 @@ struct RcHeader {
   bool ack_requested : 1 = false;
   bool nak : 1 = false;  // `psn` is then the one that is missing
 };
-
-// Ethernet 14, IPv4 20, UDP 8, BTH 12, ICRC 4 and the FCS.
-inline constexpr Bytes kRoceOverhead = 58_B + kFcs;
-inline constexpr Bytes kReth = 16_B;
-inline constexpr Bytes kAckFrame = kRoceOverhead + 4_B;
-inline constexpr Bytes kCnpFrame = kRoceOverhead + 16_B;
-
-// Payloads are padded to a multiple of 4 bytes.
-constexpr Bytes data_frame_size(Bytes payload, bool first) {
-  return (payload + 3_B) / 4 * 4 + kRoceOverhead + (first ? kReth : 0_B);
-}
-
-constexpr Bytes largest_frame(Bytes mtu) { return data_frame_size(mtu, true); }
 
 }  // namespace weir

@@ -1,10 +1,11 @@
 // The seam between a NIC and the protocol that its queue pairs speak.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "weir/core/event.h"
-#include "weir/core/packet.h"
+#include "weir/core/framing.h"
 
 namespace weir {
 
@@ -14,6 +15,9 @@ struct QueuePairSpec {
   PortId peer_nic;
   uint16_t udp_source_port;  // the same in both directions
   ClassId traffic_class;
+  bool within_host = false;  // then it uses the fast domain, and no NIC
+  RankId rank = 0;
+  RankId peer_rank = 0;
 };
 
 struct TransportSettings {
@@ -22,6 +26,11 @@ struct TransportSettings {
   Bytes window;  // 0: none
   Time timeout = 10_ms;
   uint32_t retries = 7;
+  Framing framing{};
+
+  Bytes largest_frame() const {
+    return std::max(framing.data_frame(mtu, true), framing.data_frame(mtu, false));
+  }
 };
 
 inline constexpr Bytes kLargestMessage = 1024_MiB;
@@ -39,7 +48,7 @@ class MessageListener : Pinned {
 class TransportPort {
  public:
   // Sends ahead of data, unpaced.
-  virtual void reply(const Packet& packet) = 0;
+  virtual void reply(Time now, const Packet& packet) = 0;
   virtual void has_more_to_send(Time now, QpId qp) = 0;
 
  protected:
@@ -59,9 +68,13 @@ class Transport : Pinned {
   virtual void post(Time now, Bytes message) = 0;
   // `window` is rate control's; 0 means none.
   virtual bool can_send(Bytes window) const = 0;
-  virtual Packet next_packet(Time now, Bytes window) = 0;
+  virtual void next_packet(Time now, Bytes window, Packet& packet) = 0;
   virtual void receive(Time now, const Packet& packet) = 0;
+  // Carries on through other NICs, and sends again what the old ones may have lost.
+  virtual void move(Time now, const QueuePairSpec& spec, TransportPort& port) = 0;
 };
+
+uint32_t path_hash_of(const QueuePairSpec& spec);
 
 // A packet from this queue pair to its peer, with no header or size yet.
 Packet addressed_from(QpId qp, const QueuePairSpec& spec, PacketKind kind);

@@ -10,26 +10,23 @@ namespace weir {
 WorkloadGraph FlowList::build() const {
   WorkloadGraph graph;
   for (const FlowSpec& flow : flows_) {
-    graph.add_lone_flow(flow.source, flow.destination, flow.size, flow.start);
+    const StepId wait = flow.start > Time() ? graph.add_delay(flow.start) : kNoStep;
+    graph.send(graph.connect(flow.source, flow.destination), flow.size, wait);
   }
   return graph;
 }
 
-double FlowList::step_bound() const {
-  double steps = 0;
-  for (const FlowSpec& flow : flows_) steps += 2 + flow.size.over(kLargestMessage);
-  return steps;
+PatternSize FlowList::bounds() const {
+  PatternSize size;
+  for (const FlowSpec& flow : flows_) {
+    size += {2 + flow.size.over(kLargestMessage), 1, flow.size.over(1_B)};
+  }
+  return size;
 }
 
-double FlowList::byte_bound() const {
-  double bytes = 0;
-  for (const FlowSpec& flow : flows_) bytes += flow.size.over(1_B);
-  return bytes;
-}
-
-BandwidthBasis FlowList::bandwidth_basis() const {
-  std::unordered_map<NodeId, Bytes> sent;
-  std::unordered_map<NodeId, Bytes> received;
+PatternTraits FlowList::traits() const {
+  std::unordered_map<RankId, Bytes> sent;
+  std::unordered_map<RankId, Bytes> received;
   Bytes total;
   Bytes busiest;
   for (const FlowSpec& flow : flows_) {
@@ -37,7 +34,7 @@ BandwidthBasis FlowList::bandwidth_basis() const {
     busiest = std::max(
         {busiest, sent[flow.source] += flow.size, received[flow.destination] += flow.size});
   }
-  return {total, busiest.over(total)};
+  return {.size = total, .bus_factor = busiest.over(total), .independent_flows = true};
 }
 
 }  // namespace weir

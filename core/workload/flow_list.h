@@ -7,8 +7,8 @@
 namespace weir {
 
 struct FlowSpec {
-  NodeId source;
-  NodeId destination;
+  RankId source;
+  RankId destination;
   Bytes size;
   Time start;  // after the workload's own
 };
@@ -20,10 +20,9 @@ class FlowList final : public Pattern {
   explicit FlowList(std::vector<FlowSpec> flows) : flows_(std::move(flows)) {}
 
   WorkloadGraph build() const override;
-  double step_bound() const override;
-  double byte_bound() const override;
-  // All the bytes; busbw counts those of the busiest NIC, so that it cannot pass the line rate.
-  BandwidthBasis bandwidth_basis() const override;
+  PatternSize bounds() const override;
+  // Its size is all the bytes; busbw counts those of the busiest rank.
+  PatternTraits traits() const override;
 
  private:
   std::vector<FlowSpec> flows_;

@@ -1,13 +1,12 @@
 #include "weir/core/workload/graph.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "weir/core/transport/transport.h"
 
 namespace weir {
 
-QpId WorkloadGraph::connect(NodeId from, NodeId to, uint32_t rail) {
+QpId WorkloadGraph::connect(RankId from, RankId to, std::optional<uint32_t> rail) {
   connections_.push_back({from, to, rail});
   return static_cast<QpId>(2 * (connections_.size() - 1));
 }
@@ -17,26 +16,52 @@ FlowId WorkloadGraph::add_flow(QpId qp) {
   return static_cast<FlowId>(flows_.size() - 1);
 }
 
+StepId WorkloadGraph::add(Step::Kind kind, int64_t amount, uint32_t subject, FlowId flow) {
+  constexpr int64_t kLargestAmount = (int64_t{1} << 55) - 1;  // ten hours
+  steps_.push_back({amount & kLargestAmount, kind, subject, flow});
+  return static_cast<StepId>(steps_.size() - 1);
+}
+
 StepId WorkloadGraph::add_transfer(QpId qp, Bytes size, FlowId flow) {
   if (flow != kNoFlow) flows_[flow].size += size;
-  steps_.push_back({size.count(), qp, flow});
-  return static_cast<StepId>(steps_.size() - 1);
+  return add(Step::Kind::transfer, size.count(), qp, flow);
 }
 
 StepId WorkloadGraph::add_delay(Time duration) {
-  steps_.push_back({duration.count(), Step::kDelay, kNoFlow});
-  return static_cast<StepId>(steps_.size() - 1);
+  return add(Step::Kind::delay, duration.count(), 0);
 }
 
-void WorkloadGraph::add_lone_flow(NodeId from, NodeId to, Bytes size, Time start) {
-  const QpId qp = connect(from, to);
+StepId WorkloadGraph::add_compute(RankId rank, Time duration) {
+  return add(Step::Kind::compute, duration.count(), rank);
+}
+
+std::pair<StepId, StepId> WorkloadGraph::add_request() {
+  const StepId start = add(Step::Kind::request_start, 0, requests_);
+  return {start, add(Step::Kind::request_end, 0, requests_++)};
+}
+
+StepId WorkloadGraph::join(StepId a, StepId b) {
+  if (a == kNoStep || b == kNoStep || a == b) return std::min(a, b);
+  const StepId both = add_delay(Time());
+  order(a, both);
+  order(b, both);
+  return both;
+}
+
+StepId WorkloadGraph::send(QpId qp, Bytes size, StepId first) {
   const FlowId flow = add_flow(qp);
-  const bool waits = start > Time();
-  const StepId wait = waits ? add_delay(start) : 0;
+  StepId last = kNoStep;
   for (Bytes left = size; left > 0_B; left -= kLargestMessage) {
-    const StepId transfer = add_transfer(qp, std::min(left, kLargestMessage), flow);
-    if (waits) order(wait, transfer);
+    last = add_transfer(qp, std::min(left, kLargestMessage), flow);
+    order(first, last);
   }
+  return last;
+}
+
+void WorkloadGraph::reserve(size_t steps) {
+  // Untouched pages cost nothing, while growing by doubling would hold two copies for a moment.
+  steps_.reserve(steps);
+  dependencies_.reserve(2 * steps);
 }
 
 }  // namespace weir

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "weir/core/ids.h"
@@ -11,13 +13,14 @@ namespace weir {
 
 using StepId = uint32_t;
 using FlowId = uint32_t;
+inline constexpr StepId kNoStep = UINT32_MAX;
 inline constexpr FlowId kNoFlow = UINT32_MAX;
 
 // A graph's queue pairs are numbered from 0, and both ends of a connection can send.
 struct Connection {
-  NodeId from;
-  NodeId to;
-  uint32_t rail;  // which of each host's NICs, counted round
+  RankId from;
+  RankId to;
+  std::optional<uint32_t> rail;  // which of each host's NICs, counted round; left out: any
 };
 
 // The transfers that results report as one: from the first one's start to the last one's ACK.
@@ -27,14 +30,14 @@ struct Flow {
 };
 
 struct Step {
-  static constexpr QpId kDelay = UINT32_MAX;
+  enum class Kind : uint8_t { transfer, delay, compute, request_start, request_end };
 
-  int64_t amount;  // bytes, or picoseconds of delay
-  QpId qp;
+  int64_t amount : 56;  // bytes, or picoseconds
+  Kind kind : 8;
+  uint32_t subject;  // the queue pair, the rank that computes, or the request
   FlowId flow;
-
-  bool is_delay() const { return qp == kDelay; }
 };
+static_assert(sizeof(Step) == 16);
 
 struct Dependency {
   StepId first;
@@ -44,34 +47,66 @@ struct Dependency {
 class WorkloadGraph {
  public:
   // Returns the queue pair at `from`; far_qp() of it sends the other way.
-  QpId connect(NodeId from, NodeId to, uint32_t rail = 0);
+  QpId connect(RankId from, RankId to, std::optional<uint32_t> rail = {});
   FlowId add_flow(QpId qp);
   // At most kLargestMessage. A transfer with no flow is control traffic.
   StepId add_transfer(QpId qp, Bytes size, FlowId flow);
   StepId add_delay(Time duration);
-  // `then` starts once `first` has reached its receiver or, if a delay, has passed.
-  void order(StepId first, StepId then) { dependencies_.push_back({first, then}); }
+  // A delay that counts as the rank's useful work, and that jitter stretches.
+  StepId add_compute(RankId rank, Time duration);
+  // Two steps that take no time. Results report the time between them as a request's latency.
+  std::pair<StepId, StepId> add_request();
 
-  // A flow of any size on a connection of its own, `start` after the workload begins.
-  void add_lone_flow(NodeId from, NodeId to, Bytes size, Time start);
+  // `then` starts once `first` has reached its receiver or has passed. kNoStep holds nothing up.
+  void order(StepId first, StepId then) {
+    if (first != kNoStep) dependencies_.push_back({first, then});
+  }
+  // A step that is done when both are. Either may be kNoStep.
+  StepId join(StepId a, StepId b);
+  // A flow of any size, after `first`. Returns the step that is done when all of it has arrived.
+  StepId send(QpId qp, Bytes size, StepId first);
+  void reserve(size_t steps);
 
   const std::vector<Connection>& connections() const { return connections_; }
   const std::vector<Flow>& flows() const { return flows_; }
   const std::vector<Step>& steps() const { return steps_; }
   const std::vector<Dependency>& dependencies() const { return dependencies_; }
+  uint32_t request_count() const { return requests_; }
 
  private:
+  StepId add(Step::Kind kind, int64_t amount, uint32_t subject, FlowId flow = kNoFlow);
+
   std::vector<Connection> connections_;
   std::vector<Flow> flows_;
   std::vector<Step> steps_;
   std::vector<Dependency> dependencies_;
+  uint32_t requests_ = 0;
 };
 
-// How nccl-tests would rate one iteration: algbw is `size` over the time, and busbw is
-// `bus_factor` times that.
-struct BandwidthBasis {
-  Bytes size;
+// What results need to know of one iteration of a pattern.
+struct PatternTraits {
+  // As nccl-tests has them: algbw is `size` over the time, and busbw is `bus_factor` times that.
+  Bytes size{};
   double bus_factor = 1;
+  std::string_view collective{};   // its name, if it is one
+  bool independent_flows = false;  // whether a flow's slowdown means anything
+  double jitter = 0;               // each compute step takes up to this share longer, at random
+  std::optional<Time> latency_target{};
+  bool has_requests = false;
+};
+
+// Upper bounds that cost nothing to work out, so that a huge graph is refused unbuilt.
+struct PatternSize {
+  double steps = 0;
+  double connections = 0;
+  double bytes = 0;
+
+  PatternSize& operator+=(const PatternSize& other) {
+    steps += other.steps;
+    connections += other.connections;
+    bytes += other.bytes;
+    return *this;
+  }
 };
 
 // One kind of traffic, with its parameters.
@@ -79,10 +114,8 @@ class Pattern {
  public:
   virtual ~Pattern() = default;
   virtual WorkloadGraph build() const = 0;
-  // Upper bounds that cost nothing to work out, so that a huge graph is refused unbuilt.
-  virtual double step_bound() const = 0;
-  virtual double byte_bound() const = 0;
-  virtual BandwidthBasis bandwidth_basis() const = 0;
+  virtual PatternSize bounds() const = 0;
+  virtual PatternTraits traits() const = 0;
 };
 
 }  // namespace weir

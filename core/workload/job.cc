@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace weir {
 
-Job::Job(const WorkloadSpec& spec, const TrafficPlan::Workload& plan, Scheduler& scheduler,
-         JobHost& host)
+Job::Job(const WorkloadSpec& spec, const TrafficPlan::Workload& plan, RandomStream jitter_draws,
+         Scheduler& scheduler, JobHost& host)
     : spec_(spec),
       graph_(plan.graph),
+      traits_(spec.pattern->traits()),
       first_qp_(plan.first_qp),
+      jitter_draws_(jitter_draws),
       host_(host),
       alarm_(scheduler, *this),
       successors_begin_(graph_.steps().size() + 1),
@@ -17,7 +20,8 @@ Job::Job(const WorkloadSpec& spec, const TrafficPlan::Workload& plan, Scheduler&
       waiting_for_(graph_.steps().size()),
       next_posted_(graph_.steps().size()),
       posted_(graph_.connections().size() * 2),
-      progress_(graph_.flows().size()) {
+      progress_(graph_.flows().size()),
+      request_starts_(graph_.request_count()) {
   // A counting sort, filled from the back so that successors keep the order they were given in.
   const std::vector<Dependency>& dependencies = graph_.dependencies();
   for (const Dependency& dependency : dependencies) ++successors_begin_[dependency.first];
@@ -26,17 +30,20 @@ Job::Job(const WorkloadSpec& spec, const TrafficPlan::Workload& plan, Scheduler&
     successors_[--successors_begin_[dependencies[i].first]] = dependencies[i].then;
   }
   for (const Step& step : graph_.steps()) {
-    if (!step.is_delay()) bytes_per_iteration_ += Bytes(step.amount);
+    if (step.kind == Step::Kind::transfer) bytes_per_iteration_ += Bytes(step.amount);
   }
 }
 
-void Job::start(Time now) {
-  started_at_ = now;
-  start_iteration(now);
+void Job::start_at(Time at) {
+  is_due_to_start_ = true;
+  alarm_.ring_by(at);
 }
 
 void Job::ring(Time now) {
-  if (started_at_ == kNever) start(now);
+  if (std::exchange(is_due_to_start_, false)) {
+    started_at_ = now;
+    start_iteration(now);
+  }
   while (!sleepers_.empty() && sleepers_.top().first <= now) {
     const StepId id = sleepers_.top().second;
     sleepers_.pop();
@@ -53,29 +60,51 @@ void Job::start_iteration(Time now) {
   for (StepId id = 0; id < waiting_for_.size(); ++id) {
     if (waiting_for_[id] == 0) start_step(now, id);
   }
+  if (steps_under_way_ == 0) host_.job_deadlocked(now, *this);
 }
 
 void Job::start_step(Time now, StepId id) {
+  ++steps_under_way_;
   const Step& step = graph_.steps()[id];
-  if (step.is_delay()) {
-    sleepers_.emplace(now + Time(step.amount), id);
-    alarm_.ring_by(sleepers_.top().first);
-    return;
+  Time duration(step.amount);
+  switch (step.kind) {
+    case Step::Kind::transfer:
+      start_transfer(now, id);
+      return;
+    case Step::Kind::compute:
+      duration += duration.scaled(traits_.jitter * jitter_draws_.uniform());
+      computed_[step.subject] += duration;
+      break;
+    case Step::Kind::request_start:
+      request_starts_[step.subject] = now;
+      break;
+    case Step::Kind::request_end:
+      latencies_.push_back(now - request_starts_[step.subject]);
+      break;
+    case Step::Kind::delay:
+      break;
   }
-  if (step.flow != kNoFlow && progress_[step.flow].record == kNone) {
+  sleepers_.emplace(now + duration, id);
+  alarm_.ring_by(now + duration);
+}
+
+void Job::start_transfer(Time now, StepId id) {
+  const Step& step = graph_.steps()[id];
+  const QpId qp = first_qp_ + step.subject;
+  if (step.flow != kNoFlow && progress_[step.flow].record == kNoRecord) {
     progress_[step.flow].record = static_cast<uint32_t>(records_.size());
-    records_.push_back({first_qp_ + step.qp, iteration_, graph_.flows()[step.flow].size, now});
+    records_.push_back({qp, iteration_, graph_.flows()[step.flow].size, now});
   }
-  Posted& posted = posted_[step.qp];
-  next_posted_[id] = kNone;
-  if (posted.unacknowledged == kNone) {
+  Posted& posted = posted_[step.subject];
+  next_posted_[id] = kNoStep;
+  if (posted.unacknowledged == kNoStep) {
     posted.unacknowledged = id;
   } else {
     next_posted_[posted.last] = id;
   }
-  if (posted.undelivered == kNone) posted.undelivered = id;
+  if (posted.undelivered == kNoStep) posted.undelivered = id;
   posted.last = id;
-  host_.post(now, first_qp_ + step.qp, Bytes(step.amount));
+  host_.post(now, qp, Bytes(step.amount));
 }
 
 void Job::release_successors(Time now, StepId id) {
@@ -87,7 +116,7 @@ void Job::release_successors(Time now, StepId id) {
 Bytes Job::delivered(Time now, QpId sender) {
   Posted& posted = posted_[sender - first_qp_];
   const StepId id = posted.undelivered;
-  if (id == kNone) return 0_B;
+  if (id == kNoStep) return 0_B;
   posted.undelivered = next_posted_[id];
   release_successors(now, id);
   return Bytes(graph_.steps()[id].amount);
@@ -107,13 +136,29 @@ void Job::acknowledged(Time now, QpId sender) {
 }
 
 void Job::finish_step(Time now) {
-  if (--unfinished_steps_ > 0) return;
+  --steps_under_way_;
+  if (--unfinished_steps_ > 0) {
+    if (steps_under_way_ == 0) host_.job_deadlocked(now, *this);
+    return;
+  }
+  Time longest;
+  for (auto& [rank, time] : computed_) longest = std::max(longest, std::exchange(time, Time()));
+  compute_time_ += longest;
   if (++iteration_ < spec_.iterations) {
     start_iteration(now);
   } else {
     finished_at_ = now;
-    host_.job_finished(now);
+    host_.job_finished(now, *this);
   }
+}
+
+std::vector<QpId> Job::unstarted_transfers() const {
+  std::vector<QpId> senders;
+  for (StepId id = 0; id < waiting_for_.size(); ++id) {
+    const Step& step = graph_.steps()[id];
+    if (waiting_for_[id] > 0 && step.flow != kNoFlow) senders.push_back(first_qp_ + step.subject);
+  }
+  return senders;
 }
 
 }  // namespace weir

@@ -9,23 +9,37 @@ namespace {
 constexpr uint64_t kFirstSourcePort = 0xc000;
 constexpr uint64_t kSourcePorts = 0x4000;
 
-PortId nic_on_rail(const Topology& topology, NodeId host, uint32_t rail) {
-  const std::vector<PortId>& nics = topology.node(host).ports;
+// Where each GPU has a NIC, a message crosses the fast domain to its receiver's rail and stays on
+// that, as with NCCL's PXN. Bonded NICs share the connections by their ports.
+uint32_t rail_of(const Topology& topology, const Connection& connection, uint16_t port) {
+  if (topology.ranks_per_host() == 1) return connection.rail.value_or(port);
+  return connection.rail.value_or(connection.to % topology.ranks_per_host());
+}
+
+PortId nic_on_rail(const Topology& topology, RankId rank, uint32_t rail) {
+  const std::vector<PortId>& nics = topology.node(topology.host_of(rank)).ports;
   return nics[rail % nics.size()];
 }
 
 }  // namespace
 
 TrafficPlan::TrafficPlan(const Scenario& scenario) {
+  const Topology& topology = scenario.topology;
+  size_t stream = 0;
   for (const WorkloadSpec& spec : scenario.workloads) {
-    RandomStream draws(scenario.seed, Draw::source_port, workloads.size());
+    if (spec.sweep.empty() || !spec.after || scenario.workloads[*spec.after].sweep != spec.sweep) {
+      stream = workloads.size();
+    }
+    RandomStream draws(scenario.seed, Draw::source_port, stream);
     workloads.push_back({spec.pattern->build(), static_cast<QpId>(queue_pairs.size())});
-    for (const Connection& connection : workloads.back().graph.connections()) {
-      const PortId from = nic_on_rail(scenario.topology, connection.from, connection.rail);
-      const PortId to = nic_on_rail(scenario.topology, connection.to, connection.rail);
-      const auto port = static_cast<uint16_t>(kFirstSourcePort + draws.next() % kSourcePorts);
-      queue_pairs.push_back({from, to, port, spec.traffic_class});
-      queue_pairs.push_back({to, from, port, spec.traffic_class});
+    for (const Connection& link : workloads.back().graph.connections()) {
+      const auto port = static_cast<uint16_t>(kFirstSourcePort + draws.below(kSourcePorts));
+      const uint32_t rail = rail_of(topology, link, port);
+      const PortId from = nic_on_rail(topology, link.from, rail);
+      const PortId to = nic_on_rail(topology, link.to, rail);
+      const bool within_host = from == to;
+      queue_pairs.push_back({from, to, port, spec.traffic_class, within_host, link.from, link.to});
+      queue_pairs.push_back({to, from, port, spec.traffic_class, within_host, link.to, link.from});
     }
   }
 }

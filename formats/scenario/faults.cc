@@ -5,41 +5,120 @@
 namespace weir::formats {
 namespace {
 
+// The ports of one node that lead to another: several, if links run side by side.
+std::vector<PortId> ports_between(const Field& where, const Field& a, const Field& b,
+                                  const Topology& topology) {
+  const NodeInfo& from = topology.node(read_node(a, topology));
+  const NodeId to = read_node(b, topology);
+  std::vector<PortId> ports;
+  std::ranges::copy_if(from.ports, std::back_inserter(ports),
+                       [&](PortId port) { return topology.neighbour(port) == to; });
+  if (ports.empty()) {
+    where.fail(fmt::format("no link joins {0} and {1}; name two neighbours, such as [{0}, {2}]",
+                           a.text(), b.text(), topology.owner_name(far_port(from.ports.front()))));
+  }
+  return ports;
+}
+
+std::vector<PortId> read_link(const Field& section, const Topology& topology) {
+  const Field field = section.required("link", "[h0, leaf0]");
+  const std::vector<Field> ends = field.items();
+  if (ends.size() != 2) field.fail("a link has two ends; write it like [h0, leaf0]");
+  return ports_between(field, ends[0], ends[1], topology);
+}
+
+NodeId read_switch(const Field& field, const Topology& topology) {
+  const NodeId node = read_node(field, topology);
+  if (topology.is_host(node)) {
+    field.fail("this is a host; name a switch, such as " +
+               topology.node(topology.host_count()).name);
+  }
+  return node;
+}
+
+NodeId read_faulty_host(const Field& section, const Topology& topology) {
+  return read_host(section.required("host", "h0"), topology);
+}
+
+void read_link_down(const Field& section, const Topology& topology, Fault& fault) {
+  fault.ports = read_link(section, topology);
+  fault.reroute_after = section.quantity_or("reroute_after", Time(), Time(), 60_s);
+}
+
+void read_switch_down(const Field& section, const Topology& topology, Fault& fault) {
+  fault.ports = topology.node(read_switch(section.required("switch", "spine0"), topology)).ports;
+  fault.reroute_after = section.quantity_or("reroute_after", Time(), Time(), 60_s);
+}
+
+void read_loss(const Field& section, const Topology& topology, Fault& fault) {
+  fault.ports = read_link(section, topology);
+  fault.probability = section.required("probability", "0.001").number(0, 1);
+  const size_t frames =
+      section.with_default("frames", "all").choice({"all", "data", "ack", "cnp", "pause"});
+  if (frames != 0) fault.frames = static_cast<PacketKind>(frames - 1);
+}
+
+void read_crc_errors(const Field& section, const Topology& topology, Fault& fault) {
+  fault.ports = read_link(section, topology);
+  fault.probability = section.required("bit_error_rate", "1e-9").number(1e-15, 1);
+}
+
+void read_pause_storm(const Field& section, const Topology& topology, Fault& fault) {
+  fault.ports = topology.node(read_faulty_host(section, topology)).ports;
+}
+
+void read_slow_receiver(const Field& section, const Topology& topology, Fault& fault) {
+  fault.ports = topology.node(read_faulty_host(section, topology)).ports;
+  fault.drain_share = section.required("drain", "25%").number(0.001, 1);
+}
+
+void read_deadlock(const Field& section, const Topology& topology, Fault& fault) {
+  fault.host = read_faulty_host(section, topology);
+  const Field loop = section.required("loop", "[leaf0, spine0]");
+  const std::vector<Field> switches = loop.items();
+  if (switches.size() < 2)
+    loop.fail("a loop has two switches or more; write it like [leaf0, spine0]");
+  for (size_t i = 0; i < switches.size(); ++i) {
+    read_switch(switches[i], topology);
+    fault.ports.push_back(
+        ports_between(loop, switches[i], switches[(i + 1) % switches.size()], topology).front());
+  }
+  // Packets have no TTL here, so a loop must end.
+  section.with_default("duration", "1ms");
+}
+
 struct FaultKind {
   std::string_view name;
   Words keys;
   Fault::Kind kind;
+  void (*read)(const Field& section, const Topology& topology, Fault& fault);
 };
-
-PortId read_link(const Field& field, const Topology& topology) {
-  const std::vector<Field> ends = field.items();
-  if (ends.size() != 2) field.fail("a link has two ends; write it like [h0, leaf0]");
-  const NodeId from = read_node(ends[0], topology);
-  const NodeId to = read_node(ends[1], topology);
-  if (const std::optional<PortId> port = topology.find_port(from, to)) return *port;
-  field.fail(fmt::format("no link joins {0} and {1}; name two neighbours, such as [{0}, {2}]",
-                         ends[0].text(), ends[1].text(),
-                         topology.owner_name(far_port(topology.node(from).ports.front()))));
-}
 
 }  // namespace
 
 void read_faults(const Field& list, Scenario& scenario) {
+  using Kind = Fault::Kind;
   static const std::vector<FaultKind> kinds{
-      {"link-down", {}, Fault::Kind::link_down},
-      {"loss", {"probability", "frames"}, Fault::Kind::loss},
+      {"link-down", {"link", "reroute_after"}, Kind::down, read_link_down},
+      {"switch-down", {"switch", "reroute_after"}, Kind::down, read_switch_down},
+      {"loss", {"link", "probability", "frames"}, Kind::loss, read_loss},
+      {"crc-errors", {"link", "bit_error_rate"}, Kind::crc_errors, read_crc_errors},
+      {"slow-receiver", {"host", "drain"}, Kind::slow_receiver, read_slow_receiver},
+      {"pause-storm", {"host"}, Kind::pause_storm, read_pause_storm},
+      {"pfc-deadlock", {"host", "loop"}, Kind::routing_loop, read_deadlock},
   };
   for (const Field& section : list.items()) {
-    Fault fault;
-    fault.kind = section.required_kind(kinds, {"link", "at"}).kind;
-    fault.link_end = read_link(section.required("link", "[h0, leaf0]"), scenario.topology);
-    fault.at = section.quantity_or("at", Time(), Time(), kLongestTime);
-    if (fault.kind == Fault::Kind::loss) {
-      fault.probability = section.required("probability", "0.001").number(0, 1);
-      fault.frames = static_cast<LostFrames>(
-          section.with_default("frames", "all").choice({"all", "data", "ack", "cnp", "pause"}));
+    const FaultKind& kind = section.required_kind(kinds, {"at", "duration"});
+    if (kind.kind == Kind::pause_storm && scenario.policy.lossless_priorities() == 0) {
+      section.fail("a pause storm has no effect without a lossless class; add one, or remove it");
     }
-    scenario.faults.push_back(fault);
+    Fault fault;
+    fault.kind = kind.kind;
+    kind.read(section, scenario.topology, fault);
+    fault.at = section.quantity_or("at", Time(), Time(), kLongestTime);
+    if (const auto duration = section.optional("duration"))
+      fault.duration = duration->quantity(1_ns, kLongestTime);
+    scenario.faults.push_back(std::move(fault));
   }
 }
 

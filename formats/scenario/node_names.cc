@@ -9,21 +9,39 @@
 namespace weir::formats {
 namespace {
 
+std::string host_range(const Topology& topology) {
+  return topology.node(0).name + " to " + topology.node(topology.host_count() - 1).name;
+}
+
 NodeId find_host(const Field& field, const std::string& name, const Topology& topology) {
   const std::optional<NodeId> node = topology.find_node(name);
   if (!node || !topology.is_host(*node)) {
-    field.fail(fmt::format("unknown host {}; use one of h0 to h{}, or add hosts to the topology",
-                           in_quotes(name), topology.host_count() - 1));
+    field.fail(fmt::format("unknown host {}; use one of {}, or add hosts to the topology",
+                           in_quotes(name), host_range(topology)));
   }
   return *node;
+}
+
+// The first and the last.
+std::pair<RankId, RankId> ranks_named(const Field& field, const std::string& name,
+                                      const Topology& topology) {
+  const uint32_t gpus = topology.ranks_per_host();
+  const size_t dot = gpus > 1 ? name.find('.') : std::string::npos;
+  const RankId first = find_host(field, name.substr(0, dot), topology) * gpus;
+  if (dot == std::string::npos) return {first, first + gpus - 1};
+  for (RankId rank = first; rank < first + gpus; ++rank) {
+    if (topology.rank_name(rank) == name) return {rank, rank};
+  }
+  field.fail(fmt::format("unknown GPU {}; use one of {} to {}", in_quotes(name),
+                         topology.rank_name(first), topology.rank_name(first + gpus - 1)));
 }
 
 }  // namespace
 
 NodeId read_node(const Field& field, const Topology& topology) {
   if (const std::optional<NodeId> node = topology.find_node(field.text())) return *node;
-  field.fail(fmt::format("unknown host or switch {}; use one of h0 to h{}, or a switch such as {}",
-                         in_quotes(field.text()), topology.host_count() - 1,
+  field.fail(fmt::format("unknown host or switch {}; use one of {}, or a switch such as {}",
+                         in_quotes(field.text()), host_range(topology),
                          topology.node(topology.host_count()).name));
 }
 
@@ -31,29 +49,31 @@ NodeId read_host(const Field& field, const Topology& topology) {
   return find_host(field, field.text(), topology);
 }
 
-std::vector<NodeId> read_hosts(const Field& field, const Topology& topology) {
-  std::vector<NodeId> hosts;
+RankId read_rank(const Field& field, const std::string& name, const Topology& topology) {
+  return ranks_named(field, name, topology).first;
+}
+
+std::vector<RankId> read_ranks(const Field& field, const Topology& topology) {
+  std::vector<RankId> ranks;
   if (field.is_word("all")) {
-    hosts.resize(topology.host_count());
-    std::iota(hosts.begin(), hosts.end(), 0);
-    return hosts;
+    ranks.resize(topology.rank_count());
+    std::iota(ranks.begin(), ranks.end(), 0);
+    return ranks;
   }
-  std::unordered_set<NodeId> seen;
+  std::unordered_set<RankId> seen;
   for (const Field& item : field.is(Node::Kind::scalar) ? std::vector{field} : field.items()) {
     const std::string& text = item.text();
-    const size_t dash = text.find('-');
-    const NodeId first = find_host(item, text.substr(0, dash), topology);
-    const NodeId last =
-        dash == std::string::npos ? first : find_host(item, text.substr(dash + 1), topology);
+    const size_t dash = topology.find_node(text) ? std::string::npos : text.find('-');
+    const RankId first = ranks_named(item, text.substr(0, dash), topology).first;
+    const RankId last = ranks_named(item, text.substr(dash + 1), topology).second;
     if (last < first) item.fail(in_quotes(text) + " runs backwards; put the lower host first");
-    for (NodeId host = first; host <= last; ++host) {
-      if (!seen.insert(host).second) {
-        item.fail(fmt::format("h{} is listed twice; remove one", host));
-      }
-      hosts.push_back(host);
+    for (RankId rank = first; rank <= last; ++rank) {
+      if (!seen.insert(rank).second)
+        item.fail(topology.rank_name(rank) + " is listed twice; remove one");
+      ranks.push_back(rank);
     }
   }
-  return hosts;
+  return ranks;
 }
 
 }  // namespace weir::formats

@@ -7,13 +7,20 @@
 namespace weir::formats {
 
 inline constexpr Time kLongestTime = 3600_s;
+inline constexpr Rate kSlowestLink = 1_Gbps;
 inline constexpr Rate kFastestLink = 1600_Gbps;
 inline constexpr Bytes kLargestBuffer = 64_GB;
+inline constexpr uint32_t kMostHosts = 65'536;
+inline constexpr uint64_t kMostLinks = 262'144;
 
 void read_topology(const Field& section, Scenario& scenario);
-void read_transport(const Field& section, Scenario& scenario);
+Topology read_custom_topology(const Field& section, LinkSpec link);
 // Thresholds that follow the link rate are checked at each of `link_rates`.
 Policy read_policy(const Field& section, std::span<const Rate> link_rates);
+TrafficClass read_class(const Field& section, bool is_first, std::span<const Rate> link_rates,
+                        const std::optional<Objective>& common_objective);
+Objective read_objective(const Field& section, Objective defaults);
+void read_transport(const Field& section, Scenario& scenario);
 void read_workloads(const Field& list, Scenario& scenario);
 void read_faults(const Field& list, Scenario& scenario);
 void read_expectations(const Field& section, Scenario& scenario);
@@ -23,7 +30,13 @@ void check_version(const Field& version);
 
 NodeId read_node(const Field& field, const Topology& topology);
 NodeId read_host(const Field& field, const Topology& topology);
-// `all`, or a list of hosts and ranges such as h0-h7. No host comes twice.
-std::vector<NodeId> read_hosts(const Field& field, const Topology& topology);
+// A host, which means its first GPU, or one GPU such as h0.3. `field` is where the name stands.
+RankId read_rank(const Field& field, const std::string& name, const Topology& topology);
+inline RankId read_rank(const Field& field, const Topology& topology) {
+  return read_rank(field, field.text(), topology);
+}
+// `all`, or a list of hosts, GPUs and ranges such as h0-h7. A host means all its GPUs. None comes
+// twice.
+std::vector<RankId> read_ranks(const Field& field, const Topology& topology);
 
 }  // namespace weir::formats

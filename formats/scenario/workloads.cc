@@ -1,124 +1,141 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <unordered_set>
+#include <map>
 
-#include "weir/core/workload/flow_list.h"
-#include "weir/core/workload/ring_all_reduce.h"
-#include "weir/formats/scenario/sections.h"
+#include "weir/formats/scenario/patterns.h"
 #include "weir/formats/text.h"
 
 namespace weir::formats {
 namespace {
 
-using PatternPtr = std::shared_ptr<const Pattern>;
-
-constexpr Bytes kLargestSize = 1000_GB;
-constexpr double kMostSteps = 50e6;
+constexpr double kMostSteps = 100e6;
+constexpr double kMostConnections = 5e6;
 constexpr double kMostBytes = 1e18;
-
-Bytes read_size(const Field& section) {
-  return section.required("size", "4MB").quantity(1_B, kLargestSize);
-}
-
-Time read_start(const Field& section) {
-  return section.quantity_or("start", Time(), Time(), kLongestTime);
-}
-
-PatternPtr read_all_reduce(const Field& section, const Topology& topology) {
-  section.with_default("algorithm", "ring").choice({"ring"});
-  const Field hosts = section.with_default("hosts", "all");
-  RingAllReduce::Settings settings{
-      .ranks = read_hosts(hosts, topology),
-      .size = read_size(section),
-      .channels = section.with_default("channels", "1").count(1, 64),
-      .window = section.quantity_or("window", RingAllReduce::kDefaultWindow, 16_KiB, 4096_MiB)};
-  if (settings.ranks.size() < 2) hosts.fail("a collective needs company; list at least two hosts");
-  return std::make_shared<RingAllReduce>(std::move(settings));
-}
-
-PatternPtr read_incast(const Field& section, const Topology& topology) {
-  const NodeId receiver = read_host(section.required("receiver", "h0"), topology);
-  const Field listed = section.with_default("senders", "all");
-  const Bytes size = read_size(section);
-  std::vector<FlowSpec> flows;
-  for (const NodeId sender : read_hosts(listed, topology)) {
-    if (sender != receiver) {
-      flows.push_back({sender, receiver, size, Time()});
-    } else if (!listed.is_word("all")) {
-      listed.fail(fmt::format("h{} is also the receiver; remove it from the senders", sender));
-    }
-  }
-  if (flows.empty()) listed.fail("there is no sender; list at least one host");
-  return std::make_shared<FlowList>(std::move(flows));
-}
-
-PatternPtr read_flows(const Field& section, const Topology& topology) {
-  const Field list = section.required("flows", "[{src: h1, dst: h0, size: 4MB}]");
-  std::vector<FlowSpec> flows;
-  for (const Field& item : list.items()) {
-    item.allow_keys({"src", "dst", "size", "start"});
-    flows.push_back({read_host(item.required("src", "h1"), topology),
-                     read_host(item.required("dst", "h0"), topology), read_size(item),
-                     read_start(item)});
-    if (flows.back().source == flows.back().destination) {
-      item.fail("src and dst are the same host; choose two different ones");
-    }
-  }
-  if (flows.empty()) list.fail("the list is empty; add a flow");
-  return std::make_shared<FlowList>(std::move(flows));
-}
+constexpr size_t kMostWorkloads = 10'000;
 
 struct WorkloadKind {
   std::string_view name;
   Words keys;
-  PatternPtr (*read)(const Field& section, const Topology& topology);
+  Patterns (*read)(const WorkloadSource& source);
 };
 
 const std::vector<WorkloadKind>& workload_kinds() {
+  static const Words collective{"algorithm",   "hosts",  "placement",  "size",   "channels",
+                                "queue_pairs", "window", "group_size", "stride", "local_size"};
   static const std::vector<WorkloadKind> kinds{
-      {"all-reduce", {"algorithm", "hosts", "size", "channels", "window"}, read_all_reduce},
+      {"all-reduce", collective, read_collective},
+      {"all-gather", collective, read_collective},
+      {"reduce-scatter", collective, read_collective},
+      {"all-to-all", collective, read_collective},
+      {"broadcast", collective, read_collective},
+      {"send-receive", collective, read_collective},
+      {"training",
+       {"hosts", "placement", "steps", "stragglers", "jitter", "channels", "queue_pairs", "window"},
+       read_training},
+      {"program", {"ranks"}, read_program},
       {"incast", {"senders", "receiver", "size"}, read_incast},
       {"flows", {"flows"}, read_flows},
+      {"poisson", {"hosts", "sizes", "load", "duration"}, read_poisson},
+      {"inference",
+       {"clients", "servers", "requests_per_second", "duration", "request", "reply", "service",
+        "target"},
+       read_inference},
   };
   return kinds;
 }
 
+class WorkloadReader {
+ public:
+  explicit WorkloadReader(Scenario& scenario) : scenario_(scenario) {}
+
+  void read(const Field& section) {
+    const WorkloadKind& kind =
+        section.required_kind(workload_kinds(), {"name", "class", "start", "after", "iterations"});
+    const std::string usual(kind.name);
+    const Field name = section.with_default(
+        "name", last_of_.contains(usual) ? fmt::format("{}-{}", usual, last_of_.size()) : usual);
+    WorkloadSpec spec{.name = name.name(),
+                      .pattern = nullptr,
+                      .traffic_class = read_class_name(section),
+                      .start = section.quantity_or("start", Time(), Time(), kLongestTime),
+                      .iterations = section.with_default("iterations", "1").count(1, 100'000),
+                      .after = read_after(section)};
+    const Patterns patterns = kind.read({section, scenario_});
+    if (patterns.size() > 1) spec.sweep = name.name();
+    for (const std::shared_ptr<const Pattern>& pattern : patterns) {
+      spec.pattern = pattern;
+      if (patterns.size() > 1) {
+        spec.name = spec.sweep + '/' + to_string(pattern->traits().size);
+        claim(name, spec.name, scenario_.workloads.size());
+      }
+      check_limits(section, spec);
+      scenario_.workloads.push_back(spec);
+      spec.after = scenario_.workloads.size() - 1;
+      spec.start = Time();
+    }
+    claim(name, name.name(), scenario_.workloads.size() - 1);
+  }
+
+ private:
+  void claim(const Field& field, const std::string& name, size_t index) {
+    if (!last_of_.emplace(name, index).second) {
+      field.fail(in_quotes(name) + " names two workloads; give each a name of its own");
+    }
+  }
+
+  ClassId read_class_name(const Field& section) {
+    const std::vector<TrafficClass>& classes = scenario_.policy.classes;
+    if (const std::optional<Field> named = section.optional("class")) {
+      return static_cast<ClassId>(&named->row_of(classes) - classes.data());
+    }
+    if (classes[0].match != Match{} && !std::exchange(warned_of_class_, true)) {
+      scenario_.warnings.push_back(fmt::format(
+          "workloads with no `class` send RoCE in the first, '{}', which matches other traffic",
+          classes[0].name));
+    }
+    return 0;
+  }
+
+  std::optional<size_t> read_after(const Field& section) const {
+    const std::optional<Field> field = section.optional("after");
+    if (!field) return std::nullopt;
+    const auto found = last_of_.find(field->text());
+    if (found == last_of_.end()) {
+      field->fail(
+          fmt::format("no workload above is named {}; list it first", in_quotes(field->text())));
+    }
+    return found->second;
+  }
+
+  void check_limits(const Field& section, const WorkloadSpec& spec) {
+    PatternSize size = spec.pattern->bounds();
+    size.bytes *= spec.iterations;
+    total_ += size;
+    const auto check = [&](double count, double most, std::string_view what) {
+      if (count <= most) return;
+      section.fail(
+          fmt::format("the workloads come to {:.3g} {}, and the limit is {:.3g}; use a "
+                      "smaller size or fewer hosts",
+                      count, what, most));
+    };
+    check(total_.steps, kMostSteps, "messages");
+    check(total_.connections, kMostConnections, "connections");
+    check(total_.bytes, kMostBytes, "bytes");
+    if (scenario_.workloads.size() == kMostWorkloads)
+      section.fail("the limit is 10,000 workloads; merge some");
+  }
+
+  Scenario& scenario_;
+  std::map<std::string, size_t> last_of_;  // a sweep's name stands for its last workload
+  PatternSize total_;
+  bool warned_of_class_ = false;
+};
+
 }  // namespace
 
 void read_workloads(const Field& list, Scenario& scenario) {
-  const std::vector<TrafficClass>& classes = scenario.policy.classes;
-  std::unordered_set<std::string> names;
-  double steps = 0;
-  double bytes = 0;
-  for (const Field& section : list.items()) {
-    const WorkloadKind& kind =
-        section.required_kind(workload_kinds(), {"name", "class", "start", "iterations"});
-    const std::string unnamed = names.contains(std::string(kind.name))
-                                    ? fmt::format("{}-{}", kind.name, names.size())
-                                    : std::string(kind.name);
-    const Field name = section.with_default("name", unnamed);
-    if (!names.insert(name.name()).second) {
-      name.fail(in_quotes(name.text()) + " names two workloads; give each a name of its own");
-    }
-    const TrafficClass& traffic_class =
-        section.with_default("class", classes[0].name).row_of(classes);
-    const WorkloadSpec& spec = scenario.workloads.emplace_back(
-        WorkloadSpec{.name = name.name(),
-                     .pattern = kind.read(section, scenario.topology),
-                     .traffic_class = static_cast<ClassId>(&traffic_class - classes.data()),
-                     .start = read_start(section),
-                     .iterations = section.with_default("iterations", "1").count(1, 100'000)});
-    steps += spec.pattern->step_bound();
-    if (steps > kMostSteps) {
-      section.fail(
-          fmt::format("the workloads come to {:.0f} million messages, and the limit is {}"
-                      " million; use a smaller size or fewer hosts",
-                      steps / 1e6, kMostSteps / 1e6));
-    }
-    bytes += spec.pattern->byte_bound() * spec.iterations;
-    if (bytes > kMostBytes) section.fail("the workloads move over an exabyte; make them smaller");
-  }
+  WorkloadReader reader(scenario);
+  for (const Field& section : list.items()) reader.read(section);
   if (scenario.workloads.empty()) list.fail("there is nothing to run; add a workload");
 }
 

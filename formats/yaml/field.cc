@@ -127,9 +127,13 @@ void Field::expect_mapping() const {
 
 std::vector<std::pair<std::string, Field>> Field::entries() const {
   expect_mapping();
+  // Only the command line removes an entry by leaving it empty.
+  node_->children.remove_if([](const Node& child) {
+    return child.is(Node::Kind::null) && child.where.on_command_line();
+  });
   std::vector<std::pair<std::string, Field>> entries;
   for (Node& child : node_->children) {
-    if (!child.is(Node::Kind::null)) entries.emplace_back(child.key, below(child, child.key));
+    entries.emplace_back(child.key, below(child, child.key));
   }
   return entries;
 }

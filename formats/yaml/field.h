@@ -76,6 +76,11 @@ class Field {
   Q quantity_or(std::string_view key, Q fallback, Q least, Q most) const {
     return with_default(key, to_string(fallback)).quantity(least, most);
   }
+  // Leaves the value, and the tree, alone if the key is left out.
+  template <class Q>
+  void update(std::string_view key, Q& value, Q least, Q most) const {
+    if (const std::optional<Field> field = optional(key)) value = field->quantity(least, most);
+  }
   // Refuses a key that `cause` has left without effect. If the command line made it so, the file is
   // not at fault, and the key is dropped.
   void refuse(std::string_view key, const Field& cause, std::string_view why) const;

@@ -14,6 +14,9 @@ constexpr size_t kMostNodes = 10'000'000;
 constexpr size_t kMostAliasedNodes = 500'000;
 constexpr int kDeepest = 32;
 
+constexpr std::string_view kQuoteBounds =
+    "YAML takes '>' for the start of a block; put a bound in quotes, as in \">= 5\"";
+
 size_t count_nodes(const Node& node) {
   size_t count = 1;
   for (const Node& child : node.children) count += count_nodes(child);
@@ -82,7 +85,13 @@ class TreeBuilder {
       anchor = event->mapping_start.anchor;
     }
     anchor_ = text_of(anchor);
+    const bool tagged = fy_event_get_tag_token(event) != nullptr;
+    const bool in_block = type_ == FYET_SCALAR && !plain_ &&
+                          fy_token_scalar_style(event->scalar.value) >= FYSS_LITERAL;
     fy_parser_event_free(parser_.get(), event);
+    // `!= 0` and `>5` are YAML, but not what was meant.
+    if (tagged) here_.fail("YAML takes '!' for a tag, and Weir has none; put the value in quotes");
+    if (in_block && scalar_.empty()) here_.fail(kQuoteBounds);
   }
 
   void move_to(int lines_from_start) {
@@ -93,6 +102,8 @@ class TreeBuilder {
     void* position = nullptr;
     const fy_diag_error* error = fy_diag_errors_iterate(diagnostics_.get(), &position);
     if (error != nullptr) move_to(error->line - 1);
+    if (error != nullptr && std::string_view(error->msg).starts_with("block scalar"))
+      here_.fail(kQuoteBounds);
     const bool tabbed = text_.find("\n\t") != std::string_view::npos;
     here_.fail(
         fmt::format("this is not valid YAML ({}); {}", error != nullptr ? error->msg : "unreadable",

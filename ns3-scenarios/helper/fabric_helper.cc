@@ -4,8 +4,8 @@
 
 namespace weir::sim {
 
-FabricHelper::FabricHelper(const Scenario& scenario, ProgressListener on_progress)
-    : plan_(scenario), hosts_(scenario, plan_.queue_pairs), control_(scenario) {
+FabricHelper::FabricHelper(const Scenario& scenario, Time span, ProgressListener on_progress)
+    : bridge_(span), plan_(scenario), hosts_(scenario, plan_.queue_pairs), control_(scenario) {
   create_devices(scenario.topology);
   // Before the run starts, so that its applications are set going before anything else happens.
   const auto launcher = ns3::CreateObject<ns3::Node>();
@@ -14,6 +14,7 @@ FabricHelper::FabricHelper(const Scenario& scenario, ProgressListener on_progres
     devices_[port]->Serve(run_->fabric().port(port));
   }
   for (Job& job : run_->jobs()) {
+    if (job.spec().after) continue;
     const auto application = ns3::CreateObject<WorkloadApplication>(job);
     application->SetStartTime(to_ns3(job.spec().start));
     launcher->AddApplication(application);

@@ -15,7 +15,9 @@ namespace weir::sim {
 // done. The scenario must outlive this, and this the run.
 class FabricHelper final : Backend {
  public:
-  explicit FabricHelper(const Scenario& scenario, ProgressListener on_progress = {});
+  // `span` is EventBridge's. Leave it at 0 if anything else in the program looks at the time.
+  explicit FabricHelper(const Scenario& scenario, Time span = {},
+                        ProgressListener on_progress = {});
 
   // In the topology's order: hosts, then switches.
   const ns3::NodeContainer& nodes() const { return nodes_; }

@@ -24,7 +24,7 @@ class DirectControl final : public ControlPlane {
   }
 
   // Simulated switches forward by the model's own routing, which knows already.
-  void link_went_down(PortId /*link_end*/) override {}
+  void links_changed(std::span<const PortId> /*link_ends*/, bool /*up*/) override {}
 
  private:
   const Policy& policy_;

@@ -2,6 +2,8 @@
 
 #include <ns3/simulator.h>
 
+#include <utility>
+
 namespace weir::sim {
 
 void use_picoseconds() {
@@ -10,42 +12,41 @@ void use_picoseconds() {
 
 class EventBridge::Carrier final : public ns3::EventImpl {
  public:
-  Carrier(EventBridge& bridge, size_t position) : index(position), bridge_(bridge) {}
-
-  size_t index;
-  Event* event = nullptr;
-  Time at;
-  Carrier* next_idle = nullptr;
+  explicit Carrier(EventBridge& bridge) : bridge_(bridge) {}
 
  private:
-  void Notify() override {
-    next_idle = std::exchange(bridge_.idle_, this);
-    event->fire(at);
-  }
+  void Notify() override { bridge_.serve(from_ns3(ns3::Simulator::Now())); }
 
   EventBridge& bridge_;
 };
 
-EventBridge::EventBridge() { use_picoseconds(); }
-
-EventBridge::~EventBridge() {
-  // ns-3 may still hold some, and would call into a model that is gone.
-  for (const ns3::Ptr<ns3::EventImpl>& carrier : carriers_) carrier->Cancel();
+EventBridge::EventBridge(Time span) : span_(span), carrier_(ns3::Create<Carrier>(*this)) {
+  use_picoseconds();
 }
 
-void EventBridge::schedule(Time at, Event& event) {
-  if (idle_ == nullptr) {
-    const auto fresh = ns3::Create<Carrier>(*this, carriers_.size());
-    carriers_.emplace_back(fresh);
-    idle_ = ns3::PeekPointer(fresh);
+// ns-3 may still hold it, and would call into a model that is gone.
+EventBridge::~EventBridge() { carrier_->Cancel(); }
+
+void EventBridge::arm(Time at) {
+  armed_for_ = at;
+  ns3::Simulator::Schedule(to_ns3(at) - ns3::Simulator::Now(), std::as_const(carrier_));
+}
+
+void EventBridge::serve(Time now) {
+  if (now != armed_for_) return;  // overtaken by an earlier one
+  armed_for_ = Time(-1);
+  Time next = queue_.next_time();
+  for (const Time end = now + span_; next <= end && !stopped_; next = queue_.next_time()) {
+    queue_.pop().fire(next);
   }
-  Carrier& carrier = *std::exchange(idle_, idle_->next_idle);
-  carrier.event = &event;
-  carrier.at = at;
-  ns3::Simulator::Schedule(to_ns3(at) - ns3::Simulator::Now(),
-                           std::as_const(carriers_[carrier.index]));
+  if (stopped_) return;
+  armed_for_ = kNever;
+  if (next != kNever) arm(next);
 }
 
-void EventBridge::stop() { ns3::Simulator::Stop(); }
+void EventBridge::stop() {
+  stopped_ = true;
+  ns3::Simulator::Stop();
+}
 
 }  // namespace weir::sim

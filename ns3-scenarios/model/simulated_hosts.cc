@@ -1,6 +1,6 @@
 #include "weir/ns3-scenarios/model/simulated_hosts.h"
 
-#include "weir/core/transport/roce.h"
+#include <utility>
 
 namespace weir::sim {
 
@@ -12,35 +12,39 @@ SimulatedHosts::SimulatedHosts(const Scenario& scenario, std::span<const QueuePa
     const Rate line_rate = scenario.topology.port(spec.nic).link.rate;
     Profile& profile = profiles_[{spec.traffic_class, line_rate}];
     profile = {rate_control_params(traffic_class, line_rate), traffic_class.priority,
-               traffic_class.ecn ? Ecn::capable : Ecn::not_capable};
-    states_.push_back({&profile, {}});
+               traffic_class.marks ? Ecn::capable : Ecn::not_capable, traffic_class.dcqcn.feedback};
+    states_.push_back({&profile, false, {}});
   }
 }
 
 void SimulatedHosts::egress(Time now, Packet& packet) {
   State& state = states_[far_qp(packet.qp)];
   packet.priority = state.profile->priority;
-  if (packet.kind != PacketKind::data) return;
+  if (packet.kind != PacketKind::data) {
+    packet.echoes_mark = std::exchange(state.mark_to_echo, false);
+    return;
+  }
   packet.ecn = state.profile->data_ecn;
   weir_cc_on_send(&state.cc, &state.profile->cc, to_ns(now), packet.frame_bytes);
 }
 
-std::optional<Packet> SimulatedHosts::ingress(Time now, Packet& packet) {
-  if (packet.kind == PacketKind::flow_control) return std::nullopt;
+bool SimulatedHosts::ingress(Time now, Packet& packet, Packet& cnp) {
+  if (packet.kind == PacketKind::flow_control) return false;
   State& state = states_[packet.qp];
   if (packet.kind == PacketKind::cnp) {
     weir_cc_on_cnp(&state.cc, &state.profile->cc, to_ns(now));
   } else if (packet.kind == PacketKind::ack) {
-    weir_cc_on_ack(&state.cc, &state.profile->cc, to_ns(now));
-  } else if (packet.ecn == Ecn::congested &&
-             weir_cc_on_mark(&state.cc, &state.profile->cc, to_ns(now)) != 0) {
-    Packet cnp = addressed_from(packet.qp, queue_pairs_[packet.qp], PacketKind::cnp);
-    cnp.priority = cnp_priority_;
-    cnp.ecn = Ecn::capable;
-    cnp.set_size(kCnpFrame);
-    return cnp;
+    weir_cc_on_ack(&state.cc, &state.profile->cc, to_ns(now), packet.echoes_mark ? 1 : 0);
   }
-  return std::nullopt;
+  if (packet.kind != PacketKind::data || packet.ecn != Ecn::congested) return false;
+  state.mark_to_echo = state.profile->feedback == Feedback::ack;
+  if (state.mark_to_echo || weir_cc_on_mark(&state.cc, &state.profile->cc, to_ns(now)) == 0)
+    return false;
+  cnp = addressed_from(packet.qp, queue_pairs_[packet.qp], PacketKind::cnp);
+  cnp.priority = cnp_priority_;
+  cnp.ecn = Ecn::capable;
+  cnp.set_size(kCnpFrame);
+  return true;
 }
 
 void SimulatedHosts::run_timer(Time now, QpId qp) {

@@ -15,7 +15,7 @@ class SimulatedHosts final : public HostPath {
   SimulatedHosts(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs);
 
   void egress(Time now, Packet& packet) override;
-  std::optional<Packet> ingress(Time now, Packet& packet) override;
+  bool ingress(Time now, Packet& packet, Packet& cnp) override;
   void run_timer(Time now, QpId qp) override;
   weir_pace pace(QpId qp) const override;
 
@@ -24,9 +24,11 @@ class SimulatedHosts final : public HostPath {
     weir_cc_params cc;
     Priority priority;
     Ecn data_ecn;
+    Feedback feedback;
   };
   struct State {
     const Profile* profile;
+    bool mark_to_echo;
     weir_cc_state cc;
   };
 

@@ -20,7 +20,11 @@ class WorkloadApplication final : public ns3::Application {
   explicit WorkloadApplication(Job& job) : job_(job) {}
 
  private:
-  void StartApplication() override { job_.start(from_ns3(ns3::Simulator::Now())); }
+  // In the model's own queue, so that the start has the same place among its events as in the lab.
+  void DoInitialize() override {
+    job_.start_at(from_ns3(ns3::Simulator::Now() + m_startTime));
+    ns3::Application::DoInitialize();
+  }
 
   Job& job_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <set>
 
 #include "weir/core/error.h"
 
@@ -19,7 +20,8 @@ StringMap encode(const Thresholds& thresholds) {
 double decode_number(const std::string& key, const std::string& text) {
   double number = 0;
   const char* end = text.data() + text.size();
-  if (text.empty() || std::from_chars(text.data(), end, number).ptr != end) {
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (error != std::errc() || stop != end) {
     throw InputError(fmt::format("{} is '{}'; set it to a number", key, text));
   }
   return number;
@@ -32,11 +34,19 @@ Bytes decode_size(const std::string& key, const std::string& text) {
   return parse_quantity<Bytes>(bare ? text + "B" : text);
 }
 
-QueueTable::Change decode(QueueKey key, StringMap& row, const TrafficClass& traffic_class) {
+QueueTable::Change decode(QueueKey key, StringMap& row, const TrafficClass& traffic_class,
+                          Rate rate) {
+  static const std::set<std::string> known{"switch", "port", "class",    "kmin",
+                                           "kmax",   "pmax", "pfc_alpha"};
+  for (const auto& [name, value] : row) {
+    if (!known.contains(name))
+      return {key, std::nullopt,
+              fmt::format("unknown key '{}'; use kmin, kmax, pmax or pfc_alpha", name)};
+  }
   try {
-    Thresholds thresholds = initial_thresholds(traffic_class, Rate());
+    Thresholds thresholds = initial_thresholds(traffic_class, rate);
     thresholds.pfc_alpha = decode_number("pfc_alpha", row["pfc_alpha"]);
-    if (traffic_class.ecn) {
+    if (traffic_class.marks) {
       thresholds.kmin = decode_size("kmin", row["kmin"]);
       thresholds.kmax = decode_size("kmax", row["kmax"]);
       thresholds.pmax = decode_number("pmax", row["pmax"]);
@@ -55,7 +65,7 @@ QueueTable::Change decode(QueueKey key, StringMap& row, const TrafficClass& traf
 StringMap initial_queue_row(const Topology& topology, const Policy& policy, QueueKey key) {
   const TrafficClass& traffic_class = policy.classes[key.traffic_class];
   StringMap row = encode(initial_thresholds(traffic_class, topology.port(key.port).link.rate));
-  if (!traffic_class.ecn) row = {*row.find("pfc_alpha")};
+  if (!traffic_class.marks) row = {*row.find("pfc_alpha")};
   row["switch"] = topology.owner_name(key.port);
   row["port"] = topology.port_name(key.port);
   row["class"] = traffic_class.name;
@@ -115,7 +125,8 @@ std::vector<QueueTable::Change> QueueTable::take_changes(bool catch_up) {
   }
   std::vector<Change> changes;
   for (auto& [key, row] : changed_) {
-    changes.push_back(decode(key, row, policy_.classes[key.traffic_class]));
+    changes.push_back(
+        decode(key, row, policy_.classes[key.traffic_class], topology_.port(key.port).link.rate));
   }
   changed_.clear();
   return changes;

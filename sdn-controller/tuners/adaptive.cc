@@ -53,7 +53,7 @@ std::optional<std::string> AdaptiveTuner::tune_ecn(const QueueSample& sample,
                                                    bool switch_pauses_too_much,
                                                    Thresholds& thresholds) const {
   const TrafficClass& traffic_class = policy_.classes[sample.traffic_class];
-  if (!traffic_class.ecn || traffic_class.cc == RateControl::none) return std::nullopt;
+  if (!traffic_class.marks || traffic_class.cc == RateControl::none) return std::nullopt;
   const Rate rate = topology_.port(sample.port).link.rate;
   const Time bound = objective_of(sample).queue_delay_p99;
   const Time delay = time_to_send(sample.watermark, rate);
@@ -73,7 +73,8 @@ std::optional<std::string> AdaptiveTuner::tune_ecn(const QueueSample& sample,
                        approximately(delay), approximately(bound));
   }
   if (sample.marks > 0 && delay < bound / 2 && !switch_pauses_too_much &&
-      thresholds.kmin.scaled(kLoosening) <= bytes_sent_in(bound / 2, rate)) {
+      thresholds.kmin.scaled(kLoosening) <= bytes_sent_in(bound / 2, rate) &&
+      thresholds.kmax.scaled(kLoosening) <= bytes_sent_in(bound * 2, rate)) {
     scale(kLoosening);
     return fmt::format("mark later: {} marks while the queue reached only {} of the {} allowed",
                        sample.marks, approximately(delay), approximately(bound));
@@ -83,6 +84,9 @@ std::optional<std::string> AdaptiveTuner::tune_ecn(const QueueSample& sample,
 
 std::optional<std::string> AdaptiveTuner::tune_pfc(const QueueSample& sample,
                                                    Thresholds& thresholds) const {
+  const PfcSettings& initial =
+      policy_.classes[sample.traffic_class].tuning_at(topology_.port(sample.port).link.rate).pfc;
+  if (initial.threshold) return std::nullopt;
   if (pauses_too_much(sample) && sample.pool_used < kPoolHasRoom &&
       thresholds.pfc_alpha * 2 <= kHighestAlpha) {
     thresholds.pfc_alpha *= 2;
@@ -90,8 +94,7 @@ std::optional<std::string> AdaptiveTuner::tune_pfc(const QueueSample& sample,
         "pause later: the peer was paused {:.0f}% of the time with the pool {:.0f}% full",
         100 * sample.pausing.over(policy_.controller.interval), 100 * sample.pool_used);
   }
-  if (sample.pool_used > kPoolIsFull &&
-      thresholds.pfc_alpha / 2 >= policy_.classes[sample.traffic_class].pfc.alpha) {
+  if (sample.pool_used > kPoolIsFull && thresholds.pfc_alpha / 2 >= initial.alpha) {
     thresholds.pfc_alpha /= 2;
     return fmt::format("pause earlier: the pool is {:.0f}% full", 100 * sample.pool_used);
   }

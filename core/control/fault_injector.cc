@@ -1,0 +1,79 @@
+#include "weir/core/control/fault_injector.h"
+
+namespace weir {
+
+FaultInjector::FaultInjector(const Scenario& scenario, Fabric& fabric, Scheduler& scheduler,
+                             ControlPlane& plane)
+    : fabric_(fabric), plane_(plane), alarm_(scheduler, *this) {
+  for (const Fault& fault : scenario.faults) {
+    const auto add = [&](Time at, bool begins) {
+      coming_.push_back({at, &fault, begins, false});
+      if (fault.kind == Fault::Kind::down) {
+        coming_.push_back({at + fault.reroute_after, &fault, begins, true});
+      }
+    };
+    add(fault.at, true);
+    if (fault.duration) add(fault.at + *fault.duration, false);
+  }
+  std::ranges::stable_sort(coming_, {}, &Action::at);
+}
+
+void FaultInjector::start() {
+  if (!coming_.empty()) alarm_.ring_by(coming_.front().at);
+}
+
+void FaultInjector::ring(Time now) {
+  for (; !coming_.empty() && coming_.front().at <= now; coming_.pop_front()) {
+    const auto& [at, fault, begins, reroutes] = coming_.front();
+    if (reroutes) {
+      fabric_.reroute(now, fault->ports, !begins);
+      plane_.links_changed(fault->ports, !begins);
+    } else {
+      for (const PortId port : fault->ports) apply(now, *fault, begins, port);
+    }
+  }
+  start();
+}
+
+void FaultInjector::apply(Time now, const Fault& fault, bool begins, PortId port) {
+  switch (fault.kind) {
+    case Fault::Kind::down:
+    case Fault::Kind::loss:
+    case Fault::Kind::crc_errors:
+      for (const PortId end : {port, far_port(port)}) {
+        begins ? fabric_.port(end).add_impairment(fault)
+               : fabric_.port(end).remove_impairment(fault);
+      }
+      break;
+    case Fault::Kind::slow_receiver:
+      fabric_.nic(port).set_drain_rate(
+          now, begins ? fabric_.port(port).link().rate.scaled(fault.drain_share) : Rate());
+      break;
+    case Fault::Kind::pause_storm:
+      fabric_.nic(port).hold_peer(now, begins);
+      break;
+    case Fault::Kind::routing_loop: {
+      std::vector<Switch::Detour>& detours = fabric_.switch_port(port).owner().detours;
+      const Switch::Detour detour{fault.host, port};
+      if (begins) {
+        detours.push_back(detour);
+      } else {
+        detours.erase(std::ranges::find(detours, detour));
+      }
+    }
+  }
+}
+
+bool FaultInjector::may_yet_help() const {
+  return std::ranges::any_of(
+      coming_, [](const Action& action) { return !action.begins || action.reroutes; });
+}
+
+std::optional<Time> FaultInjector::first_missed() const {
+  for (const Action& action : coming_) {
+    if (action.begins && !action.reroutes) return action.at;
+  }
+  return std::nullopt;
+}
+
+}  // namespace weir

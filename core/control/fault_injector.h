@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+
+#include "weir/core/control/control_loop.h"
+
+namespace weir {
+
+// Starts and ends a scenario's faults, each at its time.
+class FaultInjector : Pinned {
+ public:
+  FaultInjector(const Scenario& scenario, Fabric& fabric, Scheduler& scheduler,
+                ControlPlane& plane);
+
+  void start();
+  void ring(Time now);
+
+  // Whether something is yet to end, or routes to change, which could set a stalled run going
+  // again.
+  bool may_yet_help() const;
+  // When the first fault that has not begun would have.
+  std::optional<Time> first_missed() const;
+
+ private:
+  struct Action {
+    Time at;
+    const Fault* fault;
+    bool begins;
+    bool reroutes;
+  };
+
+  void apply(Time now, const Fault& fault, bool begins, PortId port);
+
+  Fabric& fabric_;
+  ControlPlane& plane_;
+  Alarm<FaultInjector> alarm_;
+  std::deque<Action> coming_;
+};
+
+}  // namespace weir

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <queue>
+#include <tuple>
+#include <vector>
+
+#include "weir/core/topology/topology.h"
+#include "weir/core/transport/transport.h"
+
+namespace weir {
+
+// The interconnect inside each server, such as NVLink. It is lossless and never congests the
+// fabric, so it carries whole messages: each takes its turn at its sender and at its receiver.
+class FastDomain : Pinned {
+ public:
+  FastDomain(const Topology& topology, Scheduler& scheduler, MessageListener& listener)
+      : link_(topology.fast_domain()),
+        listener_(listener),
+        alarm_(scheduler, *this),
+        sender_free_(topology.rank_count()),
+        receiver_free_(topology.rank_count()) {}
+
+  void post(Time now, QpId qp, const QueuePairSpec& spec, Bytes size) {
+    const Time duration = time_to_send(size, link_.rate);
+    const Time start = std::max(now, sender_free_[spec.rank]);
+    sender_free_[spec.rank] = start + duration;
+    Time& received = receiver_free_[spec.peer_rank];
+    received = std::max(start, received) + duration;
+    in_flight_.emplace(received + link_.delay, qp, size);
+    alarm_.ring_by(received + link_.delay);
+  }
+
+  void ring(Time now) {
+    while (!in_flight_.empty() && std::get<Time>(in_flight_.top()) <= now) {
+      const auto [at, qp, size] = in_flight_.top();
+      in_flight_.pop();
+      carried_ += size;
+      listener_.delivered(now, qp, size);
+      listener_.acknowledged(now, qp);
+    }
+    if (!in_flight_.empty()) alarm_.ring_by(std::get<Time>(in_flight_.top()));
+  }
+
+  Bytes carried() const { return carried_; }
+  bool is_busy() const { return !in_flight_.empty(); }
+
+ private:
+  using Message = std::tuple<Time, QpId, Bytes>;
+
+  LinkSpec link_;
+  MessageListener& listener_;
+  Alarm<FastDomain> alarm_;
+  std::vector<Time> sender_free_;  // by rank
+  std::vector<Time> receiver_free_;
+  std::priority_queue<Message, std::vector<Message>, std::greater<>> in_flight_;
+  Bytes carried_;
+};
+
+}  // namespace weir

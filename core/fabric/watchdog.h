@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+#include "weir/core/fabric/fabric.h"
+
+namespace weir {
+
+struct Storm {
+  PortId port;
+  ClassId traffic_class;
+  Time detected;
+  Time restored = kNever;
+};
+
+// The PFC watchdog of every switch. A queue that holds packets and is paused for the whole
+// detection time is in a storm, until it has had no pause for the restoration time.
+class Watchdog : Pinned {
+ public:
+  Watchdog(const Scenario& scenario, Fabric& fabric, Scheduler& scheduler);
+
+  void start();
+  void ring(Time now);
+  const std::vector<Storm>& storms() const { return storms_; }
+
+ private:
+  struct Watched {
+    PortId port;
+    ClassId traffic_class;
+    Time paused_total{};
+    Time streak{};  // of being stuck or, in a storm, of being left alone
+    std::optional<size_t> storm{};
+  };
+
+  void poll(Time now, Watched& watched);
+  void act(Time now, PortId port);
+
+  const Policy& policy_;
+  Fabric& fabric_;
+  Alarm<Watchdog> alarm_;
+  std::vector<Watched> watched_;
+  std::vector<PriorityMask> storming_;  // by port
+  std::vector<Storm> storms_;
+};
+
+}  // namespace weir

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "weir/core/packet.h"
+
+namespace weir {
+
+struct Fault {
+  enum class Kind : uint8_t {
+    down,           // `ports` has one end of each link
+    loss,           // likewise; `probability` is for each frame
+    crc_errors,     // likewise; `probability` is for each bit
+    slow_receiver,  // `ports` are NICs
+    pause_storm,    // likewise
+    routing_loop,   // packets for `host` leave by `ports`, which form a cycle
+  };
+
+  Kind kind = Kind::down;
+  std::vector<PortId> ports;
+  Time at;
+  std::optional<Time> duration;  // left out: for good
+  Time reroute_after;
+  double probability = 0;
+  std::optional<PacketKind> frames;  // left out: all
+  double drain_share = 1;
+  NodeId host = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,85 @@
+#include "weir/core/workload/arrivals.h"
+
+#include <cmath>
+#include <map>
+
+namespace weir {
+namespace {
+
+// The first is at 0, so that there is always one.
+std::vector<Time> poisson_times(double expected, Time duration, RandomStream& draws) {
+  std::vector<Time> times;
+  for (double share = 0; share < 1; share -= std::log1p(-draws.uniform()) / expected) {
+    times.push_back(duration.scaled(share));
+  }
+  return times;
+}
+
+}  // namespace
+
+double PoissonSettings::expected_flows() const {
+  return bytes_sent_in(duration, offered).over(1_B) * static_cast<double>(ranks.size()) /
+         sizes.mean_bytes();
+}
+
+std::vector<FlowSpec> poisson_flows(const PoissonSettings& settings, RandomStream draws) {
+  const std::vector<RankId>& ranks = settings.ranks;
+  std::vector<FlowSpec> flows;
+  for (const Time start : poisson_times(settings.expected_flows(), settings.duration, draws)) {
+    const uint64_t source = draws.below(ranks.size());
+    const uint64_t destination = (source + 1 + draws.below(ranks.size() - 1)) % ranks.size();
+    flows.push_back({ranks[source], ranks[destination], settings.sizes.draw(draws), start});
+  }
+  return flows;
+}
+
+Inference::Inference(const Settings& settings, RandomStream draws)
+    : service_(settings.service), target_(settings.target) {
+  const double expected = settings.requests_per_second * settings.duration.over(1_s);
+  for (const Time start : poisson_times(expected, settings.duration, draws)) {
+    requests_.push_back({{settings.clients[draws.below(settings.clients.size())],
+                          settings.servers[draws.below(settings.servers.size())],
+                          settings.request_sizes.draw(draws), start},
+                         settings.reply_sizes.draw(draws)});
+  }
+}
+
+WorkloadGraph Inference::build() const {
+  WorkloadGraph graph;
+  std::map<std::pair<RankId, RankId>, QpId> connections;
+  for (const auto& [request, reply] : requests_) {
+    const auto [entry, added] = connections.try_emplace({request.source, request.destination});
+    if (added) entry->second = graph.connect(request.source, request.destination);
+    const auto [start, end] = graph.add_request();
+    graph.order(graph.add_delay(request.start), start);
+    const StepId served = graph.add_delay(service_);
+    graph.order(graph.send(entry->second, request.size, start), served);
+    graph.order(graph.send(far_qp(entry->second), reply, served), end);
+  }
+  return graph;
+}
+
+FlowList Inference::as_flows() const {
+  std::vector<FlowSpec> flows;
+  for (const auto& [request, reply] : requests_) {
+    flows.push_back(request);
+    flows.push_back({request.destination, request.source, reply, request.start});
+  }
+  return FlowList(std::move(flows));
+}
+
+PatternSize Inference::bounds() const {
+  PatternSize size = as_flows().bounds();
+  size.steps *= 2;
+  size.connections /= 2;
+  return size;
+}
+
+PatternTraits Inference::traits() const {
+  PatternTraits traits = as_flows().traits();
+  traits.latency_target = target_;
+  traits.has_requests = true;
+  return traits;
+}
+
+}  // namespace weir

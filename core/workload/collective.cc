@@ -1,0 +1,72 @@
+#include "weir/core/workload/collective.h"
+
+#include <cmath>
+
+namespace weir {
+namespace {
+
+double just_one(double /*ranks*/) { return 1; }
+double others_share(double ranks) { return (ranks - 1) / ranks; }
+double twice_others_share(double ranks) { return 2 * others_share(ranks); }
+double all_others(double ranks) { return ranks - 1; }
+double one_lap(double ranks) { return 2 * ranks; }
+double two_laps(double ranks) { return 4 * ranks; }
+double four(double /*ranks*/) { return 4; }
+double rounds(double ranks) { return 2 * std::log2(ranks); }
+double pipeline(double /*ranks*/) { return 257; }
+double four_pipelines(double ranks) { return 4 * pipeline(ranks); }
+
+constexpr std::array<CollectiveKind, 9> kCollectiveKinds{{
+    {"all-reduce", "ring", ring_all_reduce, twice_others_share, just_one, two_laps, true},
+    {"all-reduce", "tree", double_tree_all_reduce, twice_others_share, four, four_pipelines, true},
+    {"all-reduce", "halving-doubling", halving_doubling_all_reduce, twice_others_share, rounds,
+     rounds, false},
+    {"all-reduce", "hierarchical", hierarchical_all_reduce, twice_others_share, four, two_laps,
+     false},
+    {"all-gather", "ring", ring_pass, others_share, just_one, one_lap, true},
+    {"reduce-scatter", "ring", ring_pass, others_share, just_one, one_lap, true},
+    {"broadcast", "ring", chain_broadcast, just_one, just_one, pipeline, true},
+    {"all-to-all", "direct", all_to_all, others_share, all_others, all_others, false},
+    {"send-receive", "direct", send_to_next, just_one, just_one, just_one, false},
+}};
+
+}  // namespace
+
+std::span<const CollectiveKind> collective_kinds() { return kCollectiveKinds; }
+
+Frontier CollectiveCall::add_to(Communicator& communicator, const std::vector<RankId>& ranks,
+                                const Frontier& ready) const {
+  const uint32_t channels = communicator.settings().channels;
+  Frontier done(ranks.size(), kNoStep);
+  for (uint32_t channel = 0; channel < std::min<int64_t>(channels, size.count()); ++channel) {
+    const Group everyone{ranks, channel, kind->pins_rail};
+    const Frontier part =
+        in_subgroups({communicator, everyone, part_of(size, channels, channel), ready, local_size},
+                     group_size, stride, kind->run);
+    for (size_t i = 0; i < done.size(); ++i) done[i] = communicator.graph().join(done[i], part[i]);
+  }
+  return done;
+}
+
+PatternSize CollectiveCall::bounds(size_t ranks, const CommunicatorSettings& settings) const {
+  const auto count = static_cast<double>(ranks);
+  const double members =
+      kind->run == hierarchical_all_reduce ? local_size + group_size / local_size : group_size;
+  const double slices =
+      kind->messages(members) * settings.channels + 2 * size.over(settings.largest_slice());
+  // A slice is a grant, its parts and their joins; and all but rings join their slices too.
+  const double steps_in_slice = 2.0 * settings.queue_pairs + (kind->algorithm == "ring" ? 0 : 1);
+  return {count * (slices * steps_in_slice + settings.channels),
+          count * kind->peers(members) * settings.channels * settings.queue_pairs,
+          count * 2 * size.over(1_B)};
+}
+
+WorkloadGraph Collective::build() const {
+  WorkloadGraph graph;
+  graph.reserve(static_cast<size_t>(bounds().steps));
+  Communicator communicator(graph, settings_);
+  call_.add_to(communicator, ranks_, Frontier(ranks_.size(), kNoStep));
+  return graph;
+}
+
+}  // namespace weir

@@ -1,0 +1,36 @@
+// Each adds one channel's share of a collective to the graph. A member starts after its step in
+// `ready`, and the result says when it is done. Reducing and copying take no time.
+#pragma once
+
+#include "weir/core/workload/collectives/communicator.h"
+
+namespace weir {
+
+struct Operation {
+  Communicator& communicator;
+  const Group& group;
+  Bytes size;
+  const Frontier& ready;
+  uint32_t local_size = 1;  // of the hierarchical algorithm's inner groups
+};
+
+using Algorithm = Frontier (*)(const Operation& operation);
+
+// Runs an algorithm in each of the groups of `size` members, `stride` apart, that the whole forms.
+Frontier in_subgroups(const Operation& whole, uint32_t size, uint32_t stride, Algorithm algorithm);
+
+Frontier ring_all_reduce(const Operation& operation);
+// All-gather and reduce-scatter move the same bytes.
+Frontier ring_pass(const Operation& operation);
+Frontier chain_broadcast(const Operation& operation);
+Frontier double_tree_all_reduce(const Operation& operation);
+Frontier halving_doubling_all_reduce(const Operation& operation);
+Frontier hierarchical_all_reduce(const Operation& operation);
+Frontier all_to_all(const Operation& operation);
+Frontier send_to_next(const Operation& operation);
+
+// Chains and trees stay busy only while slices follow each other, so theirs are small: a 256th of
+// the data, from 32 KiB up to what the window allows.
+Bytes pipeline_slice(Bytes size, const CommunicatorSettings& settings);
+
+}  // namespace weir

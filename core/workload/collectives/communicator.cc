@@ -1,0 +1,53 @@
+#include "weir/core/workload/collectives/communicator.h"
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+constexpr Bytes kGrant = 64_B;
+}
+
+Pipe::Pipe(WorkloadGraph& graph, const Connection& ends, const CommunicatorSettings& settings)
+    : graph_(graph), largest_slice_(settings.largest_slice()) {
+  window_.fill(kNoStep);
+  for (uint32_t i = 0; i < settings.queue_pairs; ++i) {
+    flows_.push_back(graph.add_flow(graph.connect(ends.from, ends.to, ends.rail)));
+  }
+}
+
+StepId Pipe::send_slice(Bytes size, StepId data_ready, StepId receiver_ready) {
+  StepId& occupant = window_[slices_++ % window_.size()];
+  const StepId grant = graph_.add_transfer(far_qp(graph_.flows()[flows_[0]].qp), kGrant, kNoFlow);
+  graph_.order(occupant, grant);
+  graph_.order(receiver_ready, grant);
+
+  const auto parts = static_cast<uint32_t>(flows_.size());
+  occupant = kNoStep;
+  for (uint32_t i = 0; i < parts; ++i) {
+    // An empty part still has to signal its turn.
+    const Bytes part = std::max(1_B, part_of(size, parts, i));
+    const StepId transfer = graph_.add_transfer(graph_.flows()[flows_[i]].qp, part, flows_[i]);
+    graph_.order(grant, transfer);
+    graph_.order(data_ready, transfer);
+    occupant = graph_.join(occupant, transfer);
+  }
+  return occupant;
+}
+
+StepId Pipe::send(Bytes size, StepId data_ready, StepId receiver_ready) {
+  StepId last = send_slice(std::min(size, largest_slice_), data_ready, receiver_ready);
+  for (Bytes left = size - largest_slice_; left > 0_B; left -= largest_slice_) {
+    last = send_slice(std::min(left, largest_slice_), data_ready, receiver_ready);
+  }
+  return last;
+}
+
+Pipe& Communicator::pipe(const Group& group, uint32_t from, uint32_t to) {
+  const Connection ends{group.ranks[from], group.ranks[to],
+                        group.pins_rail ? std::optional(group.channel) : std::nullopt};
+  return pipes_
+      .try_emplace({ends.from, ends.to, group.channel, group.stream}, graph_, ends, settings_)
+      .first->second;
+}
+
+}  // namespace weir

@@ -1,0 +1,79 @@
+// What collective algorithms are written with. It sends as NCCL's Simple protocol does: in slices,
+// each of which leaves only once its receiver has sent a grant for a free part of its buffer.
+// Without that window a collective would look like an open-loop flood, and overstate PFC.
+#pragma once
+
+#include <array>
+#include <map>
+#include <span>
+#include <tuple>
+
+#include "weir/core/workload/graph.h"
+
+namespace weir {
+
+struct CommunicatorSettings {
+  uint32_t channels = 1;
+  uint32_t queue_pairs = 1;  // for each connection; a slice is split over them
+  Bytes window = 4_MiB;      // a connection's buffer: NCCL_BUFFSIZE
+
+  // A buffer has 8 slots, and a slice takes 2.
+  static constexpr uint32_t kSlicesInWindow = 4;
+  Bytes largest_slice() const { return window / kSlicesInWindow; }
+};
+
+// The index-th of `parts` nearly equal parts.
+inline Bytes part_of(Bytes whole, uint32_t parts, uint32_t index) {
+  return whole / parts + (index < whole.count() % parts ? 1_B : 0_B);
+}
+
+// One direction of one channel between two ranks.
+class Pipe {
+ public:
+  Pipe(WorkloadGraph& graph, const Connection& ends, const CommunicatorSettings& settings);
+
+  // Each returns the step that is done when the data has arrived. The data is there to send after
+  // `data_ready`, and the receiver grants nothing before `receiver_ready`.
+  StepId send_slice(Bytes size, StepId data_ready, StepId receiver_ready);
+  StepId send(Bytes size, StepId data_ready, StepId receiver_ready);
+
+ private:
+  WorkloadGraph& graph_;
+  Bytes largest_slice_;
+  std::vector<FlowId> flows_;  // one for each queue pair
+  uint64_t slices_ = 0;
+  std::array<StepId, CommunicatorSettings::kSlicesInWindow> window_;
+};
+
+// For each member of a group, the step after which it is ready, or done; kNoStep for at once.
+using Frontier = std::vector<StepId>;
+
+// The ranks that run one collective on one channel.
+struct Group {
+  std::vector<RankId> ranks;
+  uint32_t channel = 0;
+  // Whether the channel picks the NIC. Otherwise each message takes its receiver's rail.
+  bool pins_rail = true;
+  uint32_t stream = 0;  // streams between the same two ranks have pipes of their own
+
+  uint32_t size() const { return static_cast<uint32_t>(ranks.size()); }
+};
+
+// Keeps a pipe for as long as its graph, as NCCL keeps its queue pairs.
+class Communicator {
+ public:
+  Communicator(WorkloadGraph& graph, const CommunicatorSettings& settings)
+      : graph_(graph), settings_(settings) {}
+
+  // Between two members, by their place in the group.
+  Pipe& pipe(const Group& group, uint32_t from, uint32_t to);
+  WorkloadGraph& graph() { return graph_; }
+  const CommunicatorSettings& settings() const { return settings_; }
+
+ private:
+  WorkloadGraph& graph_;
+  CommunicatorSettings settings_;
+  std::map<std::tuple<RankId, RankId, uint32_t, uint32_t>, Pipe> pipes_;
+};
+
+}  // namespace weir

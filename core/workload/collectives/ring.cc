@@ -1,0 +1,81 @@
+#include <algorithm>
+
+#include "weir/core/workload/collectives/algorithms.h"
+
+namespace weir {
+namespace {
+
+constexpr uint32_t kSlicesInChunk = 2;
+
+std::vector<Pipe*> pipes_to_next(const Operation& operation, uint32_t count) {
+  std::vector<Pipe*> pipes;
+  for (uint32_t member = 0; member < count; ++member) {
+    pipes.push_back(&operation.communicator.pipe(operation.group, member,
+                                                 (member + 1) % operation.group.size()));
+  }
+  return pipes;
+}
+
+// The data goes round in laps of one chunk a member. In each step a member passes on what came in
+// one step earlier.
+Frontier ring(const Operation& operation, uint32_t steps) {
+  const uint32_t members = operation.group.size();
+  const std::vector<Pipe*> pipes = pipes_to_next(operation, members);
+  using Chunk = std::array<StepId, kSlicesInChunk>;
+  std::vector<Chunk> sent(members);
+  std::vector<Chunk> sent_before(members);
+  Frontier lap_ready = operation.ready;
+  const Bytes per_lap =
+      operation.communicator.settings().largest_slice() * kSlicesInChunk * members;
+
+  for (Bytes done; done < operation.size; done += per_lap) {
+    const Bytes lap = std::min(per_lap, operation.size - done);
+    for (uint32_t step = 0; step < steps; ++step) {
+      std::swap(sent, sent_before);
+      for (uint32_t member = 0; member < members; ++member) {
+        const Bytes chunk = part_of(lap, members, (member + 2 * members - step) % members);
+        const Chunk& received = sent_before[(member + members - 1) % members];
+        for (uint32_t slice = 0; slice < kSlicesInChunk; ++slice) {
+          sent[member][slice] =
+              pipes[member]->send_slice(part_of(chunk, kSlicesInChunk, slice),
+                                        step == 0 ? lap_ready[member] : received[slice],
+                                        operation.ready[(member + 1) % members]);
+        }
+      }
+    }
+    for (uint32_t member = 0; member < members; ++member) {
+      lap_ready[(member + 1) % members] = sent[member].back();
+    }
+  }
+  return lap_ready;
+}
+
+}  // namespace
+
+Frontier ring_all_reduce(const Operation& operation) {
+  return ring(operation, 2 * (operation.group.size() - 1));
+}
+
+Frontier ring_pass(const Operation& operation) {
+  return ring(operation, operation.group.size() - 1);
+}
+
+Bytes pipeline_slice(Bytes size, const CommunicatorSettings& settings) {
+  return std::min(settings.largest_slice(), std::max(32_KiB, size / 256));
+}
+
+Frontier chain_broadcast(const Operation& operation) {
+  const std::vector<Pipe*> pipes = pipes_to_next(operation, operation.group.size() - 1);
+  const Bytes slice = pipeline_slice(operation.size, operation.communicator.settings());
+  Frontier has = operation.ready;
+  for (Bytes left = operation.size; left > 0_B; left -= slice) {
+    for (uint32_t member = 0; member < pipes.size(); ++member) {
+      has[member + 1] = pipes[member]->send_slice(std::min(left, slice), has[member],
+                                                  operation.ready[member + 1]);
+    }
+  }
+  has[0] = has[1];
+  return has;
+}
+
+}  // namespace weir

@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <bit>
+
+#include "weir/core/workload/collectives/algorithms.h"
+
+namespace weir {
+namespace {
+
+struct Edge {
+  uint32_t child;
+  uint32_t parent;
+};
+
+// An in-order binary tree over the places after `offset`, counted from 1. Odd places are leaves.
+// Each edge comes after those below it. Returns the root.
+uint32_t add_subtree(uint32_t offset, uint32_t count, std::vector<Edge>& edges) {
+  const uint32_t root = offset + std::bit_floor(count);
+  for (const auto& [start, size] :
+       {std::pair(offset, root - offset - 1), std::pair(root, offset + count - root)}) {
+    if (size == 0) continue;
+    const uint32_t child = add_subtree(start, size, edges);
+    edges.push_back({child, root});
+  }
+  return root;
+}
+
+// Reduces each slice up to the root, and broadcasts it down again.
+Frontier tree(const Operation& operation, Bytes size, uint32_t shift) {
+  const uint32_t members = operation.group.size();
+  const auto member_at = [&](uint32_t place) { return (place - 1 + shift) % members; };
+  std::vector<Edge> edges;
+  add_subtree(0, members, edges);
+  for (Edge& edge : edges) edge = {member_at(edge.child), member_at(edge.parent)};
+
+  // A slice on its way down must not wait for the window of one on its way up.
+  Communicator& communicator = operation.communicator;
+  Group up = operation.group;
+  Group down = operation.group;
+  up.stream = 2 * shift;
+  down.stream = 2 * shift + 1;
+  const Bytes slice = pipeline_slice(size, communicator.settings());
+  Frontier has;
+  for (Bytes left = std::max(1_B, size); left > 0_B; left -= slice) {
+    const Bytes part = std::min(left, slice);
+    has = operation.ready;
+    for (const auto& [child, parent] : edges) {
+      has[parent] = communicator.graph().join(
+          has[parent], communicator.pipe(up, child, parent)
+                           .send_slice(part, has[child], operation.ready[parent]));
+    }
+    for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
+      has[edge->child] = communicator.pipe(down, edge->parent, edge->child)
+                             .send_slice(part, has[edge->parent], operation.ready[edge->child]);
+    }
+  }
+  return has;
+}
+
+}  // namespace
+
+// Each tree takes half the data. Shifting by one makes every inner member of one a leaf of the
+// other.
+Frontier double_tree_all_reduce(const Operation& operation) {
+  Frontier done = tree(operation, part_of(operation.size, 2, 0), 0);
+  const Frontier other = tree(operation, part_of(operation.size, 2, 1), 1);
+  for (size_t member = 0; member < done.size(); ++member) {
+    done[member] = operation.communicator.graph().join(done[member], other[member]);
+  }
+  return done;
+}
+
+}  // namespace weir

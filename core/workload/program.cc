@@ -1,0 +1,44 @@
+#include "weir/core/workload/program.h"
+
+#include <map>
+
+namespace weir {
+
+WorkloadGraph Program::build() const {
+  WorkloadGraph graph;
+  std::map<std::pair<RankId, RankId>, QpId> connections;
+  struct Ends {
+    StepId may_leave;
+    StepId arrived;
+  };
+  std::vector<Ends> ends;
+  for (const FlowSpec& message : messages_) {
+    const auto [entry, added] = connections.try_emplace({message.source, message.destination});
+    if (added) entry->second = graph.connect(message.source, message.destination);
+    const StepId may_leave = graph.add_delay(Time());
+    ends.push_back({may_leave, graph.send(entry->second, message.size, may_leave)});
+  }
+  for (const Script& script : scripts_) {
+    StepId last = kNoStep;
+    for (const Instruction& instruction : script.instructions) {
+      if (instruction.kind == Instruction::Kind::compute) {
+        const StepId step = graph.add_compute(script.rank, instruction.duration);
+        graph.order(last, step);
+        last = step;
+      } else {
+        graph.order(last, ends[instruction.message].may_leave);
+        last = ends[instruction.message].arrived;
+      }
+    }
+  }
+  return graph;
+}
+
+PatternSize Program::bounds() const {
+  PatternSize size = FlowList(messages_).bounds();
+  for (const Script& script : scripts_)
+    size.steps += static_cast<double>(script.instructions.size());
+  return size;
+}
+
+}  // namespace weir

@@ -1,0 +1,55 @@
+#include "weir/core/workload/training.h"
+
+#include <utility>
+
+namespace weir {
+
+WorkloadGraph Training::build() const {
+  WorkloadGraph graph;
+  Communicator communicator(graph, settings_.communicator);
+  const std::vector<RankId>& ranks = settings_.ranks;
+  Frontier computed(ranks.size(), kNoStep);
+  Frontier communicated = computed;
+  for (const Phase& phase : settings_.phases) {
+    if (const auto* communication = std::get_if<Communication>(&phase)) {
+      for (size_t i = 0; i < ranks.size(); ++i) {
+        communicated[i] = graph.join(communicated[i], computed[i]);
+      }
+      communicated = communication->call.add_to(communicator, ranks, communicated);
+      if (!communication->overlaps) computed = communicated;
+      continue;
+    }
+    for (size_t i = 0; i < ranks.size(); ++i) {
+      const auto straggler = settings_.slowdowns.find(ranks[i]);
+      const double slowdown = straggler == settings_.slowdowns.end() ? 1 : straggler->second;
+      const StepId step = graph.add_compute(ranks[i], std::get<Time>(phase).scaled(slowdown));
+      graph.order(std::exchange(computed[i], step), step);
+    }
+  }
+  return graph;
+}
+
+PatternSize Training::bounds() const {
+  PatternSize size;
+  for (const Phase& phase : settings_.phases) {
+    size.steps += static_cast<double>(settings_.ranks.size());
+    if (const auto* communication = std::get_if<Communication>(&phase)) {
+      size += communication->call.bounds(settings_.ranks.size(), settings_.communicator);
+    }
+  }
+  return size;
+}
+
+PatternTraits Training::traits() const {
+  Bytes size;
+  Bytes on_the_bus;
+  for (const Phase& phase : settings_.phases) {
+    if (const auto* communication = std::get_if<Communication>(&phase)) {
+      size += communication->call.size;
+      on_the_bus += communication->call.size.scaled(communication->call.bus_factor());
+    }
+  }
+  return {.size = size, .bus_factor = on_the_bus.over(size), .jitter = settings_.jitter};
+}
+
+}  // namespace weir

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "weir/formats/metrics.h"
+
+namespace weir::experiments {
+
+// The run's collectives in the columns of nccl-tests, a table for each sweep or lone collective;
+// empty if it has none.
+std::string collective_tables(const formats::Metrics& run);
+
+}  // namespace weir::experiments

@@ -1,0 +1,174 @@
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "weir/core/workload/placement.h"
+#include "weir/core/workload/training.h"
+#include "weir/formats/scenario/patterns.h"
+
+namespace weir::formats {
+namespace {
+
+constexpr size_t kMostSizes = 64;
+
+std::vector<RankId> read_members(const WorkloadSource& source) {
+  const Field hosts = source.section.with_default("hosts", "all");
+  const std::vector<RankId> ranks = read_ranks(hosts, source.topology());
+  if (ranks.size() < 2) hosts.fail("a collective needs company; list at least two hosts");
+  const auto placement = static_cast<Placement>(
+      source.section.with_default("placement", "ordered").choice({"ordered", "random", "spread"}));
+  return place(ranks, placement, source.topology(), source.draws(Draw::placement));
+}
+
+CommunicatorSettings read_communicator(const WorkloadSource& source, RankId first_rank,
+                                       bool pins_rail) {
+  const Field& section = source.section;
+  const Topology& topology = source.topology();
+  CommunicatorSettings out;
+  const Field channels = section.with_default("channels", "auto");
+  if (!channels.is_word("auto")) {
+    out.channels = channels.count(1, 64);
+  } else if (pins_rail) {
+    out.channels = static_cast<uint32_t>(topology.node(topology.host_of(first_rank)).ports.size());
+  }
+  out.queue_pairs = section.with_default("queue_pairs", "1").count(1, 64);
+  out.window = section.quantity_or("window", out.window, 16_KiB, 4096_MiB);
+  return out;
+}
+
+const CollectiveKind* read_algorithm(const Field& section, const Field& collective) {
+  Words names;
+  for (const CollectiveKind& kind : collective_kinds()) {
+    if (names.empty() || names.back() != kind.name) names.push_back(kind.name);
+  }
+  const std::string_view name = names[collective.choice(names)];
+  const CollectiveKind* first =
+      &*std::ranges::find(collective_kinds(), name, &CollectiveKind::name);
+  Words algorithms;
+  for (const CollectiveKind& kind : collective_kinds()) {
+    if (kind.name == name) algorithms.push_back(kind.algorithm);
+  }
+  return first + section.with_default("algorithm", algorithms.front()).choice(algorithms);
+}
+
+uint32_t read_divisor(const Field& field, uint32_t least, uint32_t whole) {
+  const uint32_t part = field.count(least, std::max(least, whole));
+  if (whole % part != 0)
+    field.fail(fmt::format("groups must be equal; use a divisor of {}", whole));
+  return part;
+}
+
+// The ranks that share a host or a leaf; on one switch, a near-square arrangement.
+uint32_t natural_local_size(const WorkloadSource& source, const std::vector<RankId>& ranks,
+                            const CollectiveCall& call) {
+  const uint32_t near = count_neighbours(ranks, source.topology()) / call.stride;
+  if (near > 1 && near < call.group_size && call.group_size % near == 0) return near;
+  uint32_t best = 1;
+  for (uint32_t size = 2; size * size <= call.group_size; ++size) {
+    if (call.group_size % size == 0) best = size;
+  }
+  return best;
+}
+
+// All but its size.
+CollectiveCall read_call(const WorkloadSource& source, const Field& section,
+                         const Field& collective, const std::vector<RankId>& ranks) {
+  const auto count = static_cast<uint32_t>(ranks.size());
+  CollectiveCall call{read_algorithm(section, collective), 0_B, count};
+  if (const auto stride = section.optional("stride")) {
+    call.stride = read_divisor(*stride, 1, count);
+    call.group_size = count / call.stride;
+    if (call.group_size < 2) stride->fail("this leaves each rank alone; use a smaller stride");
+  }
+  if (const auto size = section.optional("group_size"))
+    call.group_size = read_divisor(*size, 2, call.group_size);
+
+  const Field algorithm = section.required("algorithm", "");
+  if (call.kind->run == halving_doubling_all_reduce && !std::has_single_bit(call.group_size)) {
+    algorithm.fail(fmt::format(
+        "halving-doubling needs a power of two ranks, not {}; use ring or tree", call.group_size));
+  }
+  if (call.kind->run != hierarchical_all_reduce) {
+    section.refuse("local_size", algorithm, "unless the algorithm is hierarchical");
+  } else if (const auto local = section.optional("local_size")) {
+    call.local_size = read_divisor(*local, 1, call.group_size);
+  } else {
+    call.local_size = natural_local_size(source, ranks, call);
+  }
+  return call;
+}
+
+// One, a list, or {from, to, factor} as nccl-tests' -b, -e and -f.
+std::vector<Bytes> read_sizes(const Field& field) {
+  std::vector<Bytes> sizes;
+  if (field.is(Node::Kind::mapping)) {
+    field.allow_keys({"from", "to", "factor"});
+    const Bytes from = field.required("from", "8KiB").quantity(1_B, kLargestSize);
+    const Bytes to = field.required("to", "64MiB").quantity(from, kLargestSize);
+    const int64_t factor = field.with_default("factor", "2").integer(2, 1024);
+    for (Bytes size = from; size <= to; size = size * factor) sizes.push_back(size);
+    return sizes;
+  }
+  for (const Field& item : field.is(Node::Kind::list) ? field.items() : std::vector{field}) {
+    const Bytes size = item.quantity(1_B, kLargestSize);
+    if (std::ranges::count(sizes, size) != 0) item.fail("this size is listed twice; remove one");
+    if (sizes.size() == kMostSizes) item.fail("a sweep has at most 64 sizes; remove some");
+    sizes.push_back(size);
+  }
+  if (sizes.empty()) field.fail("the list is empty; add a size");
+  return sizes;
+}
+
+Training::Phase read_phase(const WorkloadSource& source, const Field& item,
+                           const std::vector<RankId>& ranks) {
+  if (const auto compute = item.optional("compute")) {
+    item.allow_keys({"compute"});
+    return compute->quantity(Time(), 60_s);
+  }
+  item.allow_keys({"compute", "collective", "algorithm", "size", "group_size", "stride",
+                   "local_size", "overlap"});
+  CollectiveCall call = read_call(source, item, item.required("collective", "all-reduce"), ranks);
+  call.size = read_size(item);
+  return Training::Communication{call, item.with_default("overlap", "false").boolean()};
+}
+
+}  // namespace
+
+Patterns read_collective(const WorkloadSource& source) {
+  const std::vector<RankId> ranks = read_members(source);
+  CollectiveCall call =
+      read_call(source, source.section, source.section.required("kind", ""), ranks);
+  const CommunicatorSettings settings =
+      read_communicator(source, ranks.front(), call.kind->pins_rail);
+  Patterns patterns;
+  for (const Bytes size : read_sizes(source.section.required("size", "4MB"))) {
+    call.size = size;
+    patterns.push_back(std::make_shared<Collective>(ranks, call, settings));
+  }
+  return patterns;
+}
+
+Patterns read_training(const WorkloadSource& source) {
+  const Field& section = source.section;
+  Training::Settings settings;
+  settings.ranks = read_members(source);
+  const Field steps =
+      section.required("steps", "[{compute: 5ms}, {collective: all-reduce, size: 64MB}]");
+  for (const Field& item : steps.items())
+    settings.phases.push_back(read_phase(source, item, settings.ranks));
+  if (settings.phases.empty()) steps.fail("the list is empty; add compute or a collective");
+  settings.communicator = read_communicator(source, settings.ranks.front(), true);
+  settings.jitter = section.with_default("jitter", "0").number(0, 10);
+  if (const auto stragglers = section.optional("stragglers")) {
+    for (const auto& [name, slowdown] : stragglers->entries()) {
+      const RankId rank = read_rank(slowdown, name, source.topology());
+      if (std::ranges::count(settings.ranks, rank) == 0) {
+        slowdown.fail("this is not one of the job's hosts; name one that is");
+      }
+      settings.slowdowns[rank] = slowdown.number(1, 100);
+    }
+  }
+  return {std::make_shared<Training>(std::move(settings))};
+}
+
+}  // namespace weir::formats

@@ -1,0 +1,93 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
+#include <unordered_set>
+
+#include "weir/formats/scenario/sections.h"
+#include "weir/formats/text.h"
+
+namespace weir::formats {
+namespace {
+
+constexpr size_t kMostSwitches = 8192;
+
+// These end up in file names and in OVS.
+std::vector<std::string> read_names(const Field& list, size_t most,
+                                    std::unordered_set<std::string>& taken) {
+  std::vector<std::string> names;
+  for (const Field& item : list.items()) {
+    const std::string& name = names.emplace_back(item.name());
+    const auto is_plain = [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '_' || c == '-';
+    };
+    if (!std::ranges::all_of(name, is_plain) || name == "all" || name.front() == '-') {
+      item.fail(in_quotes(name) +
+                " will not do as a node's name; use letters, digits, '_' and '-'");
+    }
+    if (!taken.insert(name).second) item.fail(in_quotes(name) + " names two nodes; rename one");
+  }
+  if (names.empty() || names.size() > most)
+    list.fail(fmt::format("this takes 1 to {} names", most));
+  return names;
+}
+
+void read_link(const Field& item, LinkSpec link, Topology& topology) {
+  Field named = item;
+  if (item.is(Node::Kind::mapping)) {
+    named = item.allow_keys({"link", "rate", "delay"}).required("link", "[h0, sw0]");
+    if (const auto rate = item.optional("rate"))
+      link.rate = rate->quantity(kSlowestLink, kFastestLink);
+    if (const auto delay = item.optional("delay")) link.delay = delay->quantity(Time(), 10_ms);
+  }
+  const std::vector<Field> ends = named.items();
+  if (ends.size() != 2) named.fail("a link has two ends; write it like [h0, sw0]");
+  const NodeId a = read_node(ends[0], topology);
+  const NodeId b = read_node(ends[1], topology);
+  if (a == b || (topology.is_host(a) && topology.is_host(b))) {
+    named.fail("a link joins a switch to a host or to another switch; change one end");
+  }
+  topology.connect(a, b, link);
+}
+
+// Hosts do not forward, so the switches must hang together by themselves.
+void check_connected(const Field& links, const Topology& topology) {
+  boost::disjoint_sets_with_storage<> islands(topology.node_count());
+  for (const PortId port : topology.switch_ports()) {
+    if (!topology.is_nic(far_port(port)))
+      islands.union_set(topology.port(port).node, topology.neighbour(port));
+  }
+  const NodeId first_switch = topology.host_count();
+  for (NodeId node = 0; node < topology.node_count(); ++node) {
+    const std::string& name = topology.node(node).name;
+    if (topology.node(node).ports.empty()) links.fail(name + " has no link; add one, or remove it");
+    if (node > first_switch && islands.find_set(node) != islands.find_set(first_switch)) {
+      links.fail(fmt::format("no path of switches leads from {} to {}; add a link",
+                             topology.node(first_switch).name, name));
+    }
+  }
+}
+
+}  // namespace
+
+Topology read_custom_topology(const Field& section, LinkSpec link) {
+  std::unordered_set<std::string> taken;
+  const Field hosts = section.required("hosts", "4");
+  Topology topology = hosts.is(Node::Kind::list) ? Topology(read_names(hosts, kMostHosts, taken))
+                                                 : Topology(hosts.count(2, kMostHosts));
+  for (NodeId host = 0; host < topology.host_count(); ++host)
+    taken.insert(topology.node(host).name);
+  for (std::string& name :
+       read_names(section.required("switches", "[sw0]"), kMostSwitches, taken)) {
+    topology.add_switch(std::move(name));
+  }
+  const Field links = section.required("links", "[[h0, sw0], [h1, sw0]]");
+  const std::vector<Field> items = links.items();
+  if (items.size() > kMostLinks)
+    links.fail(fmt::format("the limit is {} links; remove some", kMostLinks));
+  for (const Field& item : items) read_link(item, link, topology);
+  check_connected(links, topology);
+  return topology;
+}
+
+}  // namespace weir::formats
