@@ -30,12 +30,22 @@ struct Packet {
   Ecn ecn = Ecn::not_capable;
   PriorityMask controlled = 0;  // the priorities that a flow-control frame speaks of
   bool echoes_mark = false;     // on an ACK, where those carry the feedback instead of CNPs
-  Time sent_at;                 // of data
+  uint8_t sent_ns_high = 0;     // with the next, when data left its NIC: 40 bits, or 18 minutes
+  uint32_t sent_ns_low = 0;
   std::array<uint8_t, 16> header_bytes{};
 
   Bytes size() const { return Bytes(frame_bytes); }  // with the FCS, as buffers count it
 
   void set_size(Bytes size) { frame_bytes = static_cast<uint16_t>(size.count()); }
+
+  void stamp(Time now) {
+    sent_ns_low = static_cast<uint32_t>(to_ns(now));
+    sent_ns_high = static_cast<uint8_t>(to_ns(now) >> 32U);
+  }
+  Time age(Time now) const {
+    const uint64_t sent = uint64_t{sent_ns_high} << 32U | sent_ns_low;
+    return 1_ns * static_cast<int64_t>((to_ns(now) - sent) & ((uint64_t{1} << 40U) - 1));
+  }
 
   // The fields of whichever transport or flow control made the packet.
   template <class Header>
@@ -52,7 +62,7 @@ struct Packet {
     std::memcpy(header_bytes.data(), &header, sizeof(header));
   }
 };
-static_assert(sizeof(Packet) == 48);
+static_assert(sizeof(Packet) == 44);
 
 enum class DropReason : uint8_t {
   queue_full,

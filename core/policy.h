@@ -45,6 +45,8 @@ struct DcqcnSettings {
   Rate hyper_step = 50_Mbps;
   Rate min_rate = 1_Mbps;
   bool clamp_target = false;
+  // Whether an increase shortens the gap that a queue pair is waiting out, or only later ones.
+  bool shorten_gaps = true;
 };
 
 // A threshold left out follows each link's rate.

@@ -17,22 +17,27 @@ class RingQueue {
   T& front() { return items_[head_]; }
   const T& front() const { return items_[head_]; }
 
-  void push(const T& item) {
+  void push(const T& item) { append() = item; }
+  // For the caller to fill in.
+  T& append() {
     if (size_ == capacity_) grow();
-    (*this)[size_++] = item;
+    return (*this)[size_++];
   }
 
+  void drop_front() {
+    // Starting over keeps a short queue in the cache, however large it once grew.
+    head_ = --size_ == 0 ? 0 : (head_ + 1) & (capacity_ - 1);
+  }
   T pop() {
-    T item = std::move(items_[head_]);
-    head_ = (head_ + 1) & (capacity_ - 1);
-    --size_;
+    const T& item = front();
+    drop_front();
     return item;
   }
 
  private:
   using Storage = T[];  // NOLINT(modernize-avoid-c-arrays): half the size of an empty vector
 
-  void grow() {
+  [[gnu::noinline]] void grow() {
     const uint32_t capacity = capacity_ == 0 ? 4 : capacity_ * 2;
     auto items = std::make_unique<Storage>(capacity);
     for (uint32_t i = 0; i < size_; ++i) items[i] = std::move((*this)[i]);

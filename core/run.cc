@@ -60,14 +60,14 @@ void Run::ring(Time now) {
   recorder_.sample();
   alarm_.ring_by(now + recorder_.period());
   check_for_stall(now);
-  const Bytes done = fabric_.transport_counters().acknowledged + fabric_.fast_domain().carried();
+  const Bytes done = fabric_.transport_counters().received + fabric_.fast_domain().carried();
   if (on_progress_) on_progress_({now, done.over(total_bytes_)});
 }
 
 void Run::check_for_stall(Time now) {
   if (now > kLongestRun) fail(now, "the run passed 30 days of virtual time, which is the limit");
-  const uint64_t packets = fabric_.transport_counters().packets_accepted;
-  if (std::exchange(packets_at_last_progress_, packets) != packets ||
+  const Bytes received = fabric_.transport_counters().received;
+  if (std::exchange(received_at_last_progress_, received) != received ||
       fabric_.fast_domain().is_busy() || std::ranges::any_of(jobs_, &Job::is_sleeping) ||
       faults_.may_yet_help()) {
     last_progress_ = now;

@@ -59,7 +59,7 @@ class Run final : MessageListener, JobHost {
   Bytes total_bytes_;
   ProgressListener on_progress_;
 
-  uint64_t packets_at_last_progress_ = 0;
+  Bytes received_at_last_progress_;
   Time last_progress_;
   Time ended_at_ = kNever;
   std::string failure_;

@@ -23,7 +23,10 @@ void Engine::capture_into(const std::filesystem::path& folder) {
 
 void Engine::run(Fabric& fabric) {
   fabric_ = &fabric;
-  loop_.run();
+  while (!scheduler_.is_stopped()) {
+    os::throw_if_interrupted();
+    scheduler_.run_until(scheduler_.next_time());
+  }
   for (Capture& capture : captures_) capture.finish();
 }
 
@@ -41,7 +44,7 @@ void Engine::LinkWire::carry(Time now, Time arrival, const Packet& packet) {
   if (!engine_.context_.scenario.topology.is_nic(far_port(from_))) {
     engine_.trunk_.submit(sent.handle, far_port(from_));
   }
-  in_flight_.push(arrival, sent);
+  engine_.scheduler_.deliver(arrival, *this, sent);
 }
 
 void Engine::LinkWire::dropped(const Packet& packet, DropReason /*reason*/) {
@@ -67,7 +70,7 @@ void Engine::arrive_at_switch(Time now, PortId port, const Packet& sent) {
     if (packet && egress == port) ingress.flow_control().receive(now, *packet);
   } else if (packet) {
     packet->handle = sent.handle;
-    packet->sent_at = sent.sent_at;
+    packet->stamp(now - sent.age(now));
     ingress.forward(now, *packet, egress);
   } else {
     ingress.drop(sent, DropReason::no_route);  // a flow rewrote it into nobody's frame
@@ -76,7 +79,7 @@ void Engine::arrive_at_switch(Time now, PortId port, const Packet& sent) {
 
 void Engine::arrive_at_host(Time now, PortId port, const Packet& packet) {
   if (packet.kind == PacketKind::flow_control || packet.destination == port) {
-    fabric_->nic(port).receive(now, packet);
+    fabric_->nic(port).arrive(now, packet);
   } else {
     fabric_->nic(port).drop(packet, DropReason::no_route);  // a flow sent it to the wrong host
   }

@@ -2,10 +2,9 @@
 
 #include <deque>
 
-#include "weir/core/fabric/delay_line.h"
 #include "weir/core/fabric/fabric.h"
 #include "weir/lab/capture.h"
-#include "weir/lab/event_loop.h"
+
 #include "weir/lab/host.h"
 #include "weir/lab/ovs/trunk.h"
 
@@ -19,28 +18,28 @@ class Engine final : public Backend {
   // `nics` is by port.
   Engine(FrameContext& context, Trunk& trunk, const std::vector<std::unique_ptr<HostNic>>& nics);
 
-  Scheduler& scheduler() override { return loop_; }
+  Scheduler& scheduler() override { return scheduler_; }
   Wire& wire(PortId port) override { return wires_[port]; }
   HostPath& host_path(PortId nic) override { return *nics_[nic]; }
 
   // A file for each link, named for its ends.
   void capture_into(const std::filesystem::path& folder);
+  // In lockstep: an event that needs OVS, a host or the controller waits for it, and so virtual
+  // time does too. Results do not depend on the machine's speed or load.
   void run(Fabric& fabric);
-  Time now() const { return loop_.now(); }
+  Time now() const { return scheduler_.now(); }
 
  private:
-  class LinkWire final : public Wire {
+  class LinkWire final : public Wire, PacketSink {
    public:
-    LinkWire(Engine& engine, PortId from)
-        : engine_(engine), from_(from), in_flight_(engine.loop_, *this) {}
+    LinkWire(Engine& engine, PortId from) : engine_(engine), from_(from) {}
     void carry(Time now, Time arrival, const Packet& packet) override;
     void dropped(const Packet& packet, DropReason reason) override;
-    void arrive(Time now, const Packet& packet);
+    void arrive(Time now, const Packet& packet) override;
 
    private:
     Engine& engine_;
     PortId from_;
-    DelayLine<LinkWire> in_flight_;
   };
 
   void arrive_at_switch(Time now, PortId port, const Packet& sent);
@@ -49,7 +48,7 @@ class Engine final : public Backend {
   FrameContext& context_;
   Trunk& trunk_;
   const std::vector<std::unique_ptr<HostNic>>& nics_;
-  EventLoop loop_;
+  Scheduler scheduler_;
   std::deque<LinkWire> wires_;
   std::vector<Capture> captures_;  // by link
   Fabric* fabric_ = nullptr;

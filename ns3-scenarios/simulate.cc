@@ -9,8 +9,6 @@
 namespace weir::sim {
 namespace {
 
-constexpr Time kSpan = 1_us;  // a usual link's delay
-
 struct SimulatorScope : Pinned {
   SimulatorScope() {
     use_picoseconds();
@@ -26,7 +24,7 @@ struct SimulatorScope : Pinned {
 
 RunResult simulate(const Scenario& scenario, ProgressListener on_progress) {
   const SimulatorScope scope;
-  FabricHelper fabric(scenario, kSpan, std::move(on_progress));
+  FabricHelper fabric(scenario, FabricHelper::Mode::fast, std::move(on_progress));
   ns3::Simulator::Run();
   return fabric.result();
 }

@@ -29,6 +29,9 @@ struct weir_dcqcn_params {
 
 // All zeros is a queue pair that has seen no CNP and sends at line rate.
 struct weir_dcqcn_state {
+  __u8 engaged;
+  __u8 notified_this_period;
+  __u8 cut_pending;
   __u64 rate_bps;
   __u64 target_bps;
   __u64 alpha;
@@ -38,9 +41,6 @@ struct weir_dcqcn_state {
   __u64 counted_bytes;
   __u32 timer_rounds;
   __u32 byte_rounds;
-  __u8 engaged;
-  __u8 notified_this_period;
-  __u8 cut_pending;
 };
 
 WEIR_INLINE __u64 weir_dcqcn_scale(__u64 a, __u64 b) { return (a * b) >> WEIR_DCQCN_FRACTION_BITS; }

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "weir/bpf/cc/pace.h"
-#include "weir/core/event.h"
 #include "weir/core/packet.h"
+#include "weir/core/scheduler.h"
 #include "weir/core/transport/transport.h"
 
 namespace weir {
@@ -31,6 +31,8 @@ class HostPath : Pinned {
   virtual bool ingress(Time now, Packet& packet, Packet& cnp) = 0;
   virtual void run_timer(Time now, QpId qp) = 0;
   virtual weir_pace pace(QpId qp) const = 0;
+  // A hint that a packet of this queue pair comes soon.
+  virtual void prefetch_state(QpId /*qp*/) const {}
 };
 
 class Backend : Pinned {

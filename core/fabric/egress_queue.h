@@ -7,6 +7,7 @@
 #include "weir/core/metrics/histogram.h"
 #include "weir/core/packet.h"
 #include "weir/core/policy.h"
+#include "weir/core/prefetch.h"
 #include "weir/core/random.h"
 #include "weir/core/ring_queue.h"
 
@@ -20,10 +21,10 @@ enum class WatermarkReader : uint8_t { summary, series, telemetry };
 // One priority's FIFO on a switch port.
 class EgressQueue {
  public:
-  struct Entry {
-    Packet packet;
+  struct alignas(64) Entry {
     Time since;
     SwitchPort* ingress = nullptr;
+    Packet packet;
   };
 
   bool empty() const { return entries_.empty(); }
@@ -32,26 +33,29 @@ class EgressQueue {
   uint64_t marks() const { return marks_; }
   const DelayHistogram& data_delays() const { return delays_; }
 
-  void push(const Entry& entry) {
-    entries_.push(entry);
-    depth_ += entry.packet.size();
+  void push(Time now, const Packet& packet, SwitchPort* ingress) {
+    Entry& entry = entries_.append();
+    entry.packet = packet;
+    entry.since = now;
+    entry.ingress = ingress;
+    prefetch(&entries_[entries_.size()]);
+    depth_ += packet.size();
+    peak_ = std::max(peak_, depth_);
   }
 
-  Entry remove() {
-    const Entry entry = entries_.pop();
+  // The entry stays where it is until the next push.
+  Entry& remove() {
+    Entry& entry = entries_.front();
+    entries_.drop_front();
+    prefetch(&entries_.front());
     depth_ -= entry.packet.size();
     return entry;
   }
 
-  Entry pop(Time now) {
-    const Entry entry = remove();
-    pass(entry.packet, now - entry.since);
-    return entry;
-  }
-
-  // Counts a packet that leaves.
-  void pass(const Packet& packet, Time waited = {}) {
+  // Counts a packet that leaves, whether or not it had to wait.
+  void count_departure(const Packet& packet, Time waited) {
     sent_ += packet.size();
+    peak_ = std::max(peak_, packet.size());
     if (packet.kind == PacketKind::data) delays_.add(waited);
   }
 
@@ -65,8 +69,6 @@ class EgressQueue {
     }
   }
 
-  void note_depth() { peak_ = std::max(peak_, depth_); }
-
   Bytes take_watermark(WatermarkReader reader) {
     for (Bytes& watermark : watermarks_) watermark = std::max(watermark, peak_);
     peak_ = depth_;
@@ -74,10 +76,10 @@ class EgressQueue {
   }
 
  private:
-  RingQueue<Entry> entries_;
-  Bytes depth_;
-  Bytes peak_;  // since any reader last looked
   Bytes sent_;
+  Bytes peak_;  // since any reader last looked
+  Bytes depth_;
+  RingQueue<Entry> entries_;
   DelayHistogram delays_;
   uint64_t marks_ = 0;
   std::array<Bytes, 3> watermarks_{};

@@ -8,7 +8,7 @@ Fabric::Fabric(const Scenario& scenario, std::span<const QueuePairSpec> queue_pa
       specs_(queue_pairs),
       routing_(topology_),
       transport_context_{scenario.transport, backend.scheduler(), listener, {}},
-      nics_{std::vector<QueuePair>(queue_pairs.size()), {}},
+      nics_{QueuePairTable(queue_pairs.size()), {}},
       fast_domain_(topology_, backend.scheduler(), listener),
       ports_(topology_.port_count()) {
   for (NodeId node = 0; node < topology_.node_count(); ++node) {
@@ -21,14 +21,15 @@ Fabric::Fabric(const Scenario& scenario, std::span<const QueuePairSpec> queue_pa
       }
     }
   }
-  for (QpId qp = 0; qp < queue_pairs.size(); ++qp) {
+  constexpr size_t kQueuePairsInCache = 2048;
+  if (queue_pairs.size() > kQueuePairsInCache) backend.scheduler().look_ahead();
+  nics_.queue_pairs.create_transports<RcTransport>([&](QpId qp, std::optional<RcTransport>& place) {
     const QueuePairSpec& spec = queue_pairs[qp];
     QueuePair& pair = nics_.queue_pairs[qp];
     pair.nic = spec.nic;
     pair.priority = scenario.policy.classes[spec.traffic_class].priority;
-    if (spec.within_host) continue;
-    pair.transport = std::make_unique<RcTransport>(qp, spec, transport_context_, nic(spec.nic));
-  }
+    if (!spec.within_host) place.emplace(qp, spec, transport_context_, nic(spec.nic));
+  });
 }
 
 void Fabric::post(Time now, QpId qp, Bytes message) {

@@ -1,8 +1,8 @@
 // The seam between a port and its link's flow control.
 #pragma once
 
-#include "weir/core/event.h"
 #include "weir/core/packet.h"
+#include "weir/core/scheduler.h"
 
 namespace weir {
 

@@ -11,7 +11,9 @@ Nic::Nic(const Scenario& scenario, PortId id, NicContext& context, Backend& back
       scheduler_(backend.scheduler()),
       pacer_(scenario, id, context.queue_pairs, path_) {}
 
-void Nic::receive(Time now, const Packet& packet) {
+void Nic::ring(Time now) { serve(*this, now); }
+
+void Nic::arrive(Time now, const Packet& packet) {
   if (receive_buffer_ && packet.kind == PacketKind::data && receive_buffer_->is_in_use()) {
     const bool lossless = (lossless_ & mask_of(packet.priority)) != 0;
     if (!receive_buffer_->take(now, packet, lossless)) drop(packet, DropReason::receiver_full);
@@ -32,7 +34,7 @@ void Nic::deliver(Time now, const Packet& arrived) {
     return;
   }
   if (packet.kind == PacketKind::data) {
-    context_.latencies[packet.priority].add(now - arrived.sent_at);
+    context_.latencies[packet.priority].add(arrived.age(now));
   } else {
     pacer_.follow_pace(now, packet.qp);
   }
@@ -59,14 +61,18 @@ void Nic::has_more_to_send(Time now, QpId qp) {
   if (!receiving_) ring_soon(now);
 }
 
-bool Nic::take_next(Time now, PriorityMask blocked, Packet& packet) {
+const Packet* Nic::take_next(Time now, PriorityMask blocked) {
   const PriorityMask replying = without(replying_, blocked);
-  if (replying == 0) return pacer_.take_next(now, blocked, packet);
+  if (replying == 0) {
+    outgoing_ = {};
+    return pacer_.take_next(now, blocked, outgoing_) ? &outgoing_ : nullptr;
+  }
   const Priority priority = highest_of(replying);
-  packet = replies_[priority].pop();
+  Packet& packet = replies_[priority].front();
+  replies_[priority].drop_front();  // which leaves it in place
   if (replies_[priority].empty()) replying_ = without(replying_, mask_of(priority));
   if (packet.kind == PacketKind::ack) path_.egress(now, packet);  // the host path made the CNPs
-  return true;
+  return &packet;
 }
 
 void Nic::hold_peer(Time now, bool hold) {

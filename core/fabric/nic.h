@@ -9,7 +9,7 @@ namespace weir {
 
 // What all the NICs of a fabric share.
 struct NicContext {
-  std::vector<QueuePair> queue_pairs;
+  QueuePairTable queue_pairs;
   std::array<DelayHistogram, kPriorities> latencies;  // of data packets, from NIC to NIC
 };
 
@@ -19,8 +19,11 @@ class Nic final : public Port, public TransportPort {
  public:
   Nic(const Scenario& scenario, PortId id, NicContext& context, Backend& backend);
 
-  void receive(Time now, const Packet& packet) override;
-  void ring(Time now) override { serve(*this, now); }
+  void arrive(Time now, const Packet& packet) override;
+  void expect(const Packet& packet) const override {
+    pacer_.prefetch_state(packet.qp, packet.kind != PacketKind::data);
+  }
+  [[gnu::flatten, gnu::noinline]] void ring(Time now) override;
   void has_more_to_send(Time now, QpId qp) override;
   void evict(QpId qp) { pacer_.evict(qp); }
   uint64_t cnps_sent() const { return cnps_sent_; }
@@ -35,7 +38,7 @@ class Nic final : public Port, public TransportPort {
 
   void deliver(Time now, const Packet& arrived);
   void reply(Time now, const Packet& packet) override;
-  bool take_next(Time now, PriorityMask blocked, Packet& packet);
+  const Packet* take_next(Time now, PriorityMask blocked);
   Time next_work(PriorityMask blocked) const {
     return without(replying_, blocked) != 0 ? Time() : pacer_.next_work(blocked);
   }
@@ -51,6 +54,7 @@ class Nic final : public Port, public TransportPort {
   uint64_t cnps_sent_ = 0;
   const Scenario& scenario_;
   Scheduler& scheduler_;
+  Packet outgoing_;
   Pacer pacer_;
   std::array<RingQueue<Packet>, kPriorities> replies_;
 };

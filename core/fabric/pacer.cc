@@ -4,8 +4,7 @@
 
 namespace weir {
 
-Pacer::Pacer(const Scenario& scenario, PortId nic, std::vector<QueuePair>& queue_pairs,
-             HostPath& path)
+Pacer::Pacer(const Scenario& scenario, PortId nic, QueuePairTable& queue_pairs, HostPath& path)
     : nic_(nic),
       line_rate_(scenario.topology.port(nic).link.rate),
       framing_(scenario.transport.framing),
@@ -13,6 +12,7 @@ Pacer::Pacer(const Scenario& scenario, PortId nic, std::vector<QueuePair>& queue
       path_(path),
       rules_(scenario.policy) {
   for (const TrafficClass& traffic_class : scenario.policy.classes) {
+    if (!traffic_class.dcqcn.shorten_gaps) keeps_gaps_ |= mask_of(traffic_class.priority);
     if (!traffic_class.max_rate) continue;
     lanes_[traffic_class.priority].cap = *traffic_class.max_rate;
     capped_ |= mask_of(traffic_class.priority);
@@ -24,13 +24,18 @@ void Pacer::read_pace(QpId qp, bool just_sent) {
   QueuePair& pair = queue_pairs_[qp];
   const Rate rate(static_cast<int64_t>(pace.rate_bps));
   pair.window = Bytes(static_cast<int64_t>(pace.window_bytes));
-  pair.review =
-      pace.review_ns == WEIR_NEVER_NS ? kNever : 1_ns * static_cast<int64_t>(pace.review_ns);
-  if (std::exchange(pair.rate, rate) == rate && !just_sent) return;
-  // At line rate the link itself does the pacing.
-  pair.due = rate >= line_rate_
-                 ? pair.last_start
-                 : pair.last_start + framing_.duration(Bytes(pair.last_frame_bytes), rate);
+  const bool keeps_gap = (keeps_gaps_ & mask_of(pair.priority)) != 0;
+  pair.review = keeps_gap || pace.review_ns == WEIR_NEVER_NS
+                    ? kNever
+                    : 1_ns * static_cast<int64_t>(pace.review_ns);
+  const bool rose = std::exchange(pair.rate, rate) < rate;
+  if (!just_sent && (keeps_gap || !rose)) return;
+  // At line rate the link itself does the pacing. A rise shortens a gap that has begun, or a slow
+  // one would outlast the recovery; a cut acts from the next packet on.
+  const Time due = rate >= line_rate_
+                       ? pair.last_start
+                       : pair.last_start + framing_.duration(Bytes(pair.last_frame_bytes), rate);
+  pair.due = just_sent ? due : std::min(due, pair.due);
 }
 
 void Pacer::activate(Time now, QpId qp) {
@@ -44,7 +49,7 @@ void Pacer::follow_pace(Time now, QpId qp) {
   const QueuePair& pair = queue_pairs_[qp];
   if (pair.place == QueuePair::Place::idle || pair.nic != nic_) return;
   read_pace(qp, false);
-  // A pace that slowed is noticed when the queue pair's turn comes.
+
   if (pair.place == QueuePair::Place::parked &&
       std::min(pair.due, pair.review) < pair.parked_until) {
     place(now, qp);
@@ -104,7 +109,11 @@ bool Pacer::take_next(Time now, PriorityMask blocked, Packet& packet) {
   while (const PriorityMask open = open_lanes(now, blocked)) {
     const Priority priority = turns_.pick(open);
     const QpId qp = lanes_[priority].ready.pop();
-    if (lanes_[priority].ready.empty()) ready_ = without(ready_, mask_of(priority));
+    if (lanes_[priority].ready.empty()) {
+      ready_ = without(ready_, mask_of(priority));
+    } else {
+      prefetch_state(lanes_[priority].ready.front(), true);
+    }
     QueuePair& pair = queue_pairs_[qp];
     pair.place = QueuePair::Place::idle;
     if (!pair.transport->can_send(pair.window)) continue;
@@ -123,7 +132,7 @@ void Pacer::send(Time now, QpId qp, Packet& packet) {
   QueuePair& pair = queue_pairs_[qp];
   pair.transport->next_packet(now, pair.window, packet);
   path_.egress(now, packet);
-  packet.sent_at = now;
+  packet.stamp(now);
   pair.last_start = now;
   pair.last_frame_bytes = packet.frame_bytes;
   read_pace(qp, true);

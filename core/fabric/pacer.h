@@ -1,43 +1,30 @@
 #pragma once
 
 #include <array>
-#include <memory>
 #include <queue>
 #include <vector>
 
 #include "weir/core/fabric/backend.h"
 #include "weir/core/fabric/priority_scheduler.h"
+#include "weir/core/fabric/queue_pair.h"
 #include "weir/core/ring_queue.h"
 #include "weir/core/scenario.h"
 
 namespace weir {
 
-// A queue pair as its NIC sees it.
-struct QueuePair {
-  enum class Place : uint8_t { idle, ready, parked };
-
-  std::unique_ptr<Transport> transport;
-  Rate rate;
-  Bytes window;
-  Time review = kNever;
-  Time last_start;
-  Time due;  // by its pace
-  Time parked_until;
-  uint16_t last_frame_bytes = 0;
-  Priority priority = 0;
-  Place place = Place::idle;
-  PortId nic = kNoPort;
-};
-
 // A NIC's rate limiter. It decides which queue pair sends next, and holds each to the pace that the
 // host path sets and each class to its cap. Unused time earns no credit.
 class Pacer {
  public:
-  Pacer(const Scenario& scenario, PortId nic, std::vector<QueuePair>& queue_pairs, HostPath& path);
+  Pacer(const Scenario& scenario, PortId nic, QueuePairTable& queue_pairs, HostPath& path);
 
   void activate(Time now, QpId qp);
   // To be called whenever the host path may have changed a queue pair's pace.
   void follow_pace(Time now, QpId qp);
+  void prefetch_state(QpId qp, bool sending_side) const {
+    queue_pairs_.prefetch_state(qp, sending_side);
+    path_.prefetch_state(qp);
+  }
   // For a queue pair that moves to another NIC.
   void evict(QpId qp);
 
@@ -61,9 +48,10 @@ class Pacer {
   PortId nic_;
   PriorityMask ready_ = 0;
   PriorityMask capped_ = 0;
+  PriorityMask keeps_gaps_ = 0;
   Rate line_rate_;
   const Framing& framing_;
-  std::vector<QueuePair>& queue_pairs_;
+  QueuePairTable& queue_pairs_;
   HostPath& path_;
   // An entry whose time is no longer its queue pair's `parked_until` is stale, and skipped.
   std::priority_queue<Parking, std::vector<Parking>, std::greater<>> parked_;

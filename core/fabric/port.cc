@@ -7,27 +7,51 @@
 namespace weir {
 
 Port::Port(const Scenario& scenario, PortId id, Backend& backend)
-    : id_(id),
+    : scheduler_(backend.scheduler()),
+
+      id_(id),
       link_(scenario.topology.port(id).link),
+      alarm_(scheduler_, *this),
       framing_(scenario.transport.framing),
       wire_(backend.wire(id)),
-      alarm_(backend.scheduler(), *this),
       flow_control_(std::make_unique<Pfc>(backend.scheduler(), static_cast<Gate&>(*this),
                                           link_.rate, scenario.policy.pause_scope)),
       loss_draws_(scenario.seed, Draw::loss, id) {}
 
 void Port::transmit(Time now, const Packet& packet) {
-  const Time duration = framing_.duration(packet.size(), link_.rate);
-  busy_until_ = now + duration;
-  if (!impairments_.empty()) [[unlikely]] {
-    if (const std::optional<DropReason> reason = damage(packet)) {
-      drop(packet, *reason);
-      return;
-    }
+  const bool is_data = packet.kind == PacketKind::data;
+  KnownDuration& known = known_durations_[is_data ? 1 : 0];
+  if (known.frame_bytes != packet.frame_bytes) {
+    known = {packet.frame_bytes,
+             static_cast<uint32_t>(framing_.duration(packet.size(), link_.rate).count())};
   }
+  const Time duration(known.picoseconds);
+  busy_until_ = now + duration;
+  if (is_impaired_ && damages(packet)) return;
   counters_.busy += duration;
-  if (packet.kind == PacketKind::data) ++counters_.data_packets;
-  wire_.carry(now, busy_until_ + link_.delay, packet);
+  counters_.data_packets += is_data ? 1 : 0;
+  if (direct_peer_ == nullptr) {
+    wire_.carry(now, busy_until_ + link_.delay, packet);
+    return;
+  }
+
+  scheduler_.deliver(busy_until_ + link_.delay, *direct_peer_, packet);
+}
+
+void Port::add_impairment(const Fault& fault) {
+  impairments_.push_back(&fault);
+  is_impaired_ = true;
+}
+
+void Port::remove_impairment(const Fault& fault) {
+  std::erase(impairments_, &fault);
+  is_impaired_ = !impairments_.empty();
+}
+
+bool Port::damages(const Packet& packet) {
+  const std::optional<DropReason> reason = find_damage(packet);
+  if (reason) drop(packet, *reason);
+  return reason.has_value();
 }
 
 bool Port::is_down() const {
@@ -35,7 +59,7 @@ bool Port::is_down() const {
                              [](const Fault* fault) { return fault->kind == Fault::Kind::down; });
 }
 
-std::optional<DropReason> Port::damage(const Packet& packet) {
+std::optional<DropReason> Port::find_damage(const Packet& packet) {
   if (is_down()) return DropReason::link_down;
   for (const Fault* fault : impairments_) {
     if (fault->kind == Fault::Kind::crc_errors) {

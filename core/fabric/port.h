@@ -19,18 +19,18 @@ struct PortCounters {
 
 // A transmitter: it puts one frame at a time on its link, at the link's rate, flow control first.
 // Switch ports and NICs differ in where the next frame comes from.
-class Port : Pinned, Gate {
+class Port : public PacketSink, Pinned, Gate {
  public:
   Port(const Scenario& scenario, PortId id, Backend& backend);
   virtual ~Port() = default;
 
-  // A frame has arrived from the far end.
-  virtual void receive(Time now, const Packet& packet) = 0;
-  void drop(const Packet& packet, DropReason reason);
+  // Frames go straight to the far port from now on, and the wire hears only of drops.
+  void bypass_wire(Port& far) { direct_peer_ = &far; }
+  [[gnu::noinline]] void drop(const Packet& packet, DropReason reason);
 
   // The fault must outlive its time in force.
-  void add_impairment(const Fault& fault) { impairments_.push_back(&fault); }
-  void remove_impairment(const Fault& fault) { std::erase(impairments_, &fault); }
+  void add_impairment(const Fault& fault);
+  void remove_impairment(const Fault& fault);
   bool is_down() const;
 
   PortId id() const { return id_; }
@@ -46,7 +46,7 @@ class Port : Pinned, Gate {
 
  protected:
   // The body of ring(). `self` has:
-  //   bool take_next(Time now, PriorityMask blocked, Packet& packet);
+  //   const Packet* take_next(Time now, PriorityMask blocked);  null if there is none
   //   Time next_work(PriorityMask blocked);  when take_next may succeed; any time past is at once
   // It is a template because this runs for every packet, and virtual calls would not be inlined.
   template <class Self>
@@ -55,8 +55,8 @@ class Port : Pinned, Gate {
       if (control_frame_wanted_) {
         control_frame_wanted_ = false;
         transmit(now, flow_control_->take_frame(now));
-      } else if (Packet packet; self.take_next(now, blocked(), packet)) {
-        transmit(now, packet);
+      } else if (const Packet* packet = self.take_next(now, blocked())) {
+        transmit(now, *packet);
       }
     }
     // A port with nothing waiting needs no event at the end of its frame.
@@ -72,19 +72,33 @@ class Port : Pinned, Gate {
  private:
   void set_blocked(Time now, PriorityMask blocked) final;
   void request_control_frame(Time now) final;
-  std::optional<DropReason> damage(const Packet& packet);
+  // True if it dropped the packet.
+  [[gnu::noinline]] bool damages(const Packet& packet);
+  std::optional<DropReason> find_damage(const Packet& packet);
 
+  struct KnownDuration {
+    uint32_t frame_bytes = 0;
+    uint32_t picoseconds = 0;
+  };
+
+  // What each packet needs comes first.
+  Time busy_until_;
+  Port* direct_peer_ = nullptr;
+  Scheduler& scheduler_;
   PriorityMask paused_ = 0;
   PriorityMask unpausable_ = 0;
   bool control_frame_wanted_ = false;
+  bool is_impaired_ = false;
+
   PortId id_;
-  Time busy_until_;
+  // Of the last data frame and the last other one, which saves two divisions a packet.
+  std::array<KnownDuration, 2> known_durations_{};
   LinkSpec link_;
+  Alarm<Port> alarm_;
+  PortCounters counters_;
   const Framing& framing_;
   Wire& wire_;
-  Alarm<Port> alarm_;
   std::vector<const Fault*> impairments_;
-  PortCounters counters_;
   std::unique_ptr<FlowControl> flow_control_;
   RandomStream loss_draws_;
 };

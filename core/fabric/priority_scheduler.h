@@ -30,7 +30,7 @@ class PriorityScheduler {
   Priority pick(PriorityMask eligible) {
     contended_ = false;
     const PriorityMask urgent = eligible & rules_.strict;
-    if (urgent != 0 || std::has_single_bit(eligible))
+    if (urgent != 0 || (eligible & (eligible - 1)) == 0)
       return highest_of(urgent != 0 ? urgent : eligible);
     contended_ = true;
     Priority chosen = highest_of(eligible);

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "weir/core/event.h"
 #include "weir/core/packet.h"
 #include "weir/core/ring_queue.h"
+#include "weir/core/scheduler.h"
 
 namespace weir {
 

@@ -55,6 +55,13 @@ class SharedBuffer {
     return true;
   }
 
+  // Whether admitting a packet and at once releasing it would change nothing.
+  bool is_untouched_by(const IngressAccount& account, Bytes size, const BufferLimit& limit) const {
+    const Bytes after = account.held + size;
+    return !account.congested &&
+           (after <= kReserve || (after - kReserve < threshold(limit) && size <= free()));
+  }
+
   // Headroom is given back first, whichever part the packet went to.
   void release(IngressAccount& account, Bytes size) {
     const Bytes from_headroom = std::min(size, account.in_headroom);

@@ -59,7 +59,9 @@ PortId SwitchPort::route(const Packet& packet) const {
   return switch_.routing.next_hop(switch_.node, packet.destination, packet.path_hash);
 }
 
-void SwitchPort::receive(Time now, const Packet& packet) {
+void SwitchPort::ring(Time now) { serve(*this, now); }
+
+void SwitchPort::arrive(Time now, const Packet& packet) {
   if (packet.kind == PacketKind::flow_control) {
     flow_control().receive(now, packet);
   } else {
@@ -74,23 +76,27 @@ void SwitchPort::forward(Time now, const Packet& packet, PortId egress) {
   }
   auto& out = static_cast<SwitchPort&>(*switch_.fabric_ports[egress]);
   const PriorityMask lane = mask_of(packet.priority);
-  if ((out.discarding_ & lane) != 0) {
-    out.drop(packet, DropReason::watchdog);
-    return;
-  }
-  if (!admit(now, packet, out)) return;
-  EgressQueue& queue = out.queue(packet.priority);
-  if (out.backlogged_ == 0 && (out.blocked() & lane) == 0 && out.is_free(now)) {
+  const bool is_clear =
+      (out.backlogged_ | ((out.discarding_ | out.blocked()) & lane)) == 0 && out.is_free(now);
+  const Lane& own = lanes_[packet.priority];
+  if (is_clear && is_lossless(packet.priority) &&
+      switch_.buffer.is_untouched_by(own.account, packet.size(), own.limit)) {
     // The usual case, and the same as queueing it and taking it out again.
-    queue.pass(packet);
-    release(now, packet);
+    out.queue(packet.priority).count_departure(packet, Time());
     out.transmit(now, packet);
-    return;
+  } else {
+    enqueue(now, packet, out);
   }
-  queue.push({packet, now, this});
-  out.backlogged_ |= lane;
-  out.ring(now);
-  queue.note_depth();  // only now, so that a packet that did not wait is no queue
+}
+
+void SwitchPort::enqueue(Time now, const Packet& packet, SwitchPort& egress) {
+  if ((egress.discarding_ & mask_of(packet.priority)) != 0) {
+    egress.drop(packet, DropReason::watchdog);
+  } else if (admit(now, packet, egress)) {
+    egress.queue(packet.priority).push(now, packet, this);
+    egress.backlogged_ |= mask_of(packet.priority);
+    egress.ring(now);
+  }
 }
 
 bool SwitchPort::admit(Time now, const Packet& packet, SwitchPort& egress) {
@@ -141,27 +147,26 @@ void SwitchPort::discard(Time now, PriorityMask priorities) {
   backlogged_ = without(backlogged_, priorities);
   for (Priority priority = 0; priority < kPriorities; ++priority) {
     while ((priorities & mask_of(priority)) != 0 && !queue(priority).empty()) {
-      const EgressQueue::Entry entry = queue(priority).remove();
+      const EgressQueue::Entry& entry = queue(priority).remove();
       entry.ingress->release(now, entry.packet);
       drop(entry.packet, DropReason::watchdog);
     }
   }
 }
 
-bool SwitchPort::take_next(Time now, PriorityMask blocked, Packet& packet) {
+const Packet* SwitchPort::take_next(Time now, PriorityMask blocked) {
   const PriorityMask eligible = without(backlogged_, blocked);
-  if (eligible == 0) return false;
+  if (eligible == 0) return nullptr;
   const Priority priority = turns_.pick(eligible);
   Lane& lane = lanes_[priority];
-  const EgressQueue::Entry entry = lane.queue.pop(now);
+  auto& [since, ingress, packet] = lane.queue.remove();
+  lane.queue.count_departure(packet, now - since);
   if (lane.queue.empty()) backlogged_ = without(backlogged_, mask_of(priority));
-  packet = entry.packet;
   turns_.charge(priority, packet.size());
-  if ((switch_.marking & mask_of(priority)) != 0) {
+  if ((switch_.marking & mask_of(priority)) != 0)
     lane.queue.mark(packet, lane.thresholds, marking_draws_);
-  }
-  entry.ingress->release(now, packet);
-  return true;
+  ingress->release(now, packet);
+  return &packet;
 }
 
 }  // namespace weir

@@ -44,10 +44,10 @@ class SwitchPort final : public Port {
   SwitchPort(const Scenario& scenario, PortId id, Switch& owner, Backend& backend);
 
   // Forwards by the model's own routing.
-  void receive(Time now, const Packet& packet) override;
+  [[gnu::flatten]] void arrive(Time now, const Packet& packet) override;
   // Forwards where something else has decided: in the lab, Open vSwitch. kNoPort is no route.
   void forward(Time now, const Packet& packet, PortId egress);
-  void ring(Time now) override { serve(*this, now); }
+  [[gnu::flatten]] void ring(Time now) override;
 
   const Thresholds& thresholds(Priority priority) const { return lanes_[priority].thresholds; }
   void set_thresholds(Time now, Priority priority, const Thresholds& thresholds);
@@ -59,18 +59,19 @@ class SwitchPort final : public Port {
  private:
   friend Port;
 
-  struct Lane {
+  struct alignas(64) Lane {
     IngressAccount account;
     BufferLimit limit;
+    alignas(64) EgressQueue queue;
     Thresholds thresholds;
-    EgressQueue queue;
   };
 
-  bool take_next(Time now, PriorityMask blocked, Packet& packet);
+  const Packet* take_next(Time now, PriorityMask blocked);
   Time next_work(PriorityMask blocked) const {
     return without(backlogged_, blocked) != 0 ? Time() : kNever;
   }
   PortId route(const Packet& packet) const;
+  [[gnu::noinline, gnu::flatten]] void enqueue(Time now, const Packet& packet, SwitchPort& egress);
   bool admit(Time now, const Packet& packet, SwitchPort& egress);
   void release(Time now, const Packet& packet);
   void resume_if_drained(Time now, Priority priority);

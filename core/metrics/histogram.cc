@@ -9,16 +9,25 @@ Time DelayHistogram::start_of(size_t bucket) {
   return 1_ns * static_cast<int64_t>((bucket - shift * kPerOctave) << shift);
 }
 
+void DelayHistogram::tally_recent(std::vector<uint64_t>& buckets) const {
+  for (size_t i = 0; i < recent_count_; ++i) {
+    if (recent_[i] >= buckets.size()) buckets.resize(recent_[i] + kPerOctave);
+    ++buckets[recent_[i]];
+  }
+}
+
 Time DelayHistogram::percentile(double share) const {
+  std::vector<uint64_t> buckets = buckets_;
+  tally_recent(buckets);
   const auto rank = static_cast<uint64_t>(std::ceil(share * static_cast<double>(count_)));
   uint64_t above = count_ - rank;
-  for (size_t bucket = buckets_.size(); bucket-- > 0;) {
-    if (above < buckets_[bucket]) {
+  for (size_t bucket = buckets.size(); bucket-- > 0;) {
+    if (above < buckets[bucket]) {
       const Time end = std::min(longest_, start_of(bucket + 1));
-      const double back = static_cast<double>(above) / static_cast<double>(buckets_[bucket]);
+      const double back = static_cast<double>(above) / static_cast<double>(buckets[bucket]);
       return end - (end - start_of(bucket)).scaled(back);
     }
-    above -= buckets_[bucket];
+    above -= buckets[bucket];
   }
   return {};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <vector>
@@ -16,9 +17,10 @@ class DelayHistogram {
     ++count_;
     if (delay == Time()) return;
     longest_ = std::max(longest_, delay);
-    const size_t bucket = bucket_of(to_ns(delay));
-    if (bucket >= buckets_.size()) buckets_.resize(bucket + kPerOctave);
-    ++buckets_[bucket];
+    recent_[recent_count_] = static_cast<uint16_t>(bucket_of(to_ns(delay)));
+    if (++recent_count_ < recent_.size()) return;
+    tally_recent(buckets_);
+    recent_count_ = 0;
   }
 
   Time longest() const { return longest_; }
@@ -35,9 +37,13 @@ class DelayHistogram {
     return shift * kPerOctave + (ns >> shift);
   }
   static Time start_of(size_t bucket);
+  [[gnu::noinline]] void tally_recent(std::vector<uint64_t>& buckets) const;
 
   uint64_t count_ = 0;
   Time longest_;
+  // The buckets are rarely in the cache, so samples wait here and are counted together.
+  uint16_t recent_count_ = 0;
+  std::array<uint16_t, 23> recent_{};
   std::vector<uint64_t> buckets_;  // of the samples above zero
 };
 

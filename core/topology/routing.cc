@@ -45,9 +45,10 @@ std::vector<uint32_t> Routing::distances_to(NodeId target) const {
   return distance;
 }
 
-std::vector<Routing::HopSet> Routing::routes_towards(NodeId target) {
+void Routing::work_out_routes_towards(NodeId target) {
   const std::vector<uint32_t> distance = distances_to(target);
-  std::vector<HopSet> table(topology_.switch_count());
+  std::vector<HopSet>& table = tables_[target - first_switch_];
+  table.resize(topology_.switch_count());
   std::vector<PortId> hops;
   for (uint32_t index = 0; index < table.size(); ++index) {
     hops.clear();
@@ -62,7 +63,6 @@ std::vector<Routing::HopSet> Routing::routes_towards(NodeId target) {
     if (added) hop_pool_.insert(hop_pool_.end(), hops.begin(), hops.end());
     table[index] = entry->second;
   }
-  return table;
 }
 
 }  // namespace weir

@@ -32,7 +32,7 @@ class Routing {
     const LastHop& last = last_hops_[destination];
     if (last.node == at) return {&last.port, last.port == kNoPort ? 0U : 1U};
     std::vector<HopSet>& table = tables_[last.node - first_switch_];
-    if (table.empty()) table = routes_towards(last.node);
+    if (table.empty()) work_out_routes_towards(last.node);
     const HopSet hops = table[at - first_switch_];
     return {hop_pool_.data() + hops.offset, hops.count};
   }
@@ -57,7 +57,7 @@ class Routing {
   };
 
   std::vector<uint32_t> distances_to(NodeId target) const;
-  std::vector<HopSet> routes_towards(NodeId target);
+  [[gnu::noinline]] void work_out_routes_towards(NodeId target);
   bool joins_switches(PortId port) const;
 
   const Topology& topology_;

@@ -44,6 +44,7 @@ void RcTransport::post(Time now, Bytes message) {
   const auto packets = static_cast<uint64_t>((message + mtu - 1_B).count() / mtu.count());
   messages_.push({posted_end_, posted_end_ + packets, message});
   posted_end_ += packets;
+  oldest_message_end_ = messages_.front().end;
   port_->has_more_to_send(now, id_);
 }
 
@@ -65,7 +66,8 @@ bool RcTransport::can_send(Bytes window) const {
 
 void RcTransport::next_packet(Time now, Bytes window, Packet& packet) {
   const TransportSettings& settings = context_.settings;
-  const Message& message = messages_[sending_];
+  if (next_ < current_.first || next_ >= current_.end) current_ = messages_[sending_];
+  const Message& message = current_;
   const Bytes before = settings.mtu * static_cast<int64_t>(next_ - message.first);
   const Bytes payload = std::min(settings.mtu, message.size - before);
 
@@ -112,12 +114,12 @@ void RcTransport::receive_data(Time now, const RcHeader& header) {
   }
   gap_reported_ = false;
   expected_psn_ = psn_of(expected_psn_ + 1ULL);
-  received_of_message_ += Bytes(header.payload_bytes);
-  ++context_.counters.packets_accepted;
+  received_of_message_ += header.payload_bytes;
+  context_.counters.received += Bytes(header.payload_bytes);
   if (header.last) messages_received_ = psn_of(messages_received_ + 1ULL);
   if (header.ack_requested) answer(now, false);
   if (header.last) {
-    context_.listener.delivered(now, far_qp(id_), std::exchange(received_of_message_, 0_B));
+    context_.listener.delivered(now, far_qp(id_), Bytes(std::exchange(received_of_message_, 0)));
   }
 }
 
@@ -144,18 +146,10 @@ void RcTransport::receive_ack(Time now, const RcHeader& header) {
 
 void RcTransport::acknowledge_up_to(Time now, uint64_t end) {
   uint32_t finished = 0;
-  while (oldest_unacknowledged_ < end) {
-    const Message& message = messages_.front();
-    const uint64_t reached = std::min(end, message.end);
-    const auto bytes_before = [&](uint64_t packet) {
-      return std::min(message.size,
-                      context_.settings.mtu * static_cast<int64_t>(packet - message.first));
-    };
-    context_.counters.acknowledged += bytes_before(reached) - bytes_before(oldest_unacknowledged_);
-    oldest_unacknowledged_ = reached;
-    if (reached < message.end) break;
+  oldest_unacknowledged_ = end;
+  for (; !messages_.empty() && oldest_message_end_ <= end; ++finished) {
     messages_.pop();
-    ++finished;
+    if (!messages_.empty()) oldest_message_end_ = messages_.front().end;
   }
   if (next_ < end) {
     go_back();  // which is forwards: packets from before a timeout did arrive

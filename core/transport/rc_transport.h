@@ -46,24 +46,26 @@ class RcTransport final : public Transport {
   QpId id_;
   PortId destination_;
   uint32_t path_hash_;
+  uint32_t expected_psn_ = 0;
+  uint32_t messages_received_ = 0;
+  uint32_t received_of_message_ = 0;
+  uint16_t timeouts_in_a_row_ = 0;
+  bool gap_reported_ = false;
+  uint32_t sending_ = 0;  // the message that holds `next_`
   TransportContext& context_;
   TransportPort* port_;
 
-  RingQueue<Message> messages_;  // not yet acknowledged in full
-  uint32_t sending_ = 0;         // the message that holds `next_`
-  uint32_t timeouts_in_a_row_ = 0;
   uint64_t oldest_unacknowledged_ = 0;
   uint64_t next_ = 0;
   uint64_t sent_end_ = 0;
   uint64_t posted_end_ = 0;
   uint64_t requested_end_ = 0;  // just past the last packet that asked for an ACK
   Time deadline_ = kNever;
+  // Copies, so that most packets need no look at `messages_`, which lies elsewhere in memory.
+  Message current_{};  // out of date once `next_` is outside it
+  uint64_t oldest_message_end_ = 0;
+  RingQueue<Message> messages_;  // not yet acknowledged in full
   Alarm<RcTransport> timer_;
-
-  uint32_t expected_psn_ = 0;
-  uint32_t messages_received_ = 0;
-  Bytes received_of_message_;
-  bool gap_reported_ = false;
 };
 
 }  // namespace weir

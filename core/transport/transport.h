@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <string>
 
-#include "weir/core/event.h"
 #include "weir/core/framing.h"
+#include "weir/core/scheduler.h"
 
 namespace weir {
 
@@ -56,10 +56,9 @@ class TransportPort {
 };
 
 struct TransportCounters {
-  uint64_t packets_accepted = 0;
   uint64_t retransmissions = 0;
   uint64_t timeouts = 0;
-  Bytes acknowledged;
+  Bytes received;  // in order
 };
 
 class Transport : Pinned {

@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "weir/core/event.h"
 #include "weir/core/random.h"
+#include "weir/core/scheduler.h"
 #include "weir/core/workload/plan.h"
 
 namespace weir {

@@ -165,7 +165,9 @@ class Converter {
   }
 
   void write_dcqcn() {
-    line("      dcqcn:\n        feedback: ack\n        byte_counter: 0B");
+    line(
+        "      dcqcn:\n        feedback: ack\n        byte_counter: 0B\n        shorten_gaps: "
+        "false");
     line("        alpha_period: {}", microseconds("ALPHA_RESUME_INTERVAL"));
     line("        cut_period: {}", microseconds("RATE_DECREASE_INTERVAL"));
     line("        increase_period: {}", microseconds("RP_TIMER"));

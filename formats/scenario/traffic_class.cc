@@ -41,7 +41,7 @@ DcqcnSettings read_dcqcn(const Field& section, std::span<const Rate> link_rates)
   if (section.is(Node::Kind::scalar)) return preset(section);
   section.allow_keys({"preset", "feedback", "cnp_interval", "cut_period", "alpha_period", "gain",
                       "increase_period", "byte_counter", "fast_recovery_rounds", "additive_step",
-                      "hyper_step", "min_rate", "clamp_target"});
+                      "hyper_step", "min_rate", "clamp_target", "shorten_gaps"});
   // The preset's values are not written out, so that `--set` of another preset takes effect.
   DcqcnSettings out = preset(section.with_default("preset", "nvidia"));
   if (const auto feedback = section.optional("feedback")) {
@@ -63,6 +63,7 @@ DcqcnSettings read_dcqcn(const Field& section, std::span<const Rate> link_rates)
   if (const auto rounds = section.optional("fast_recovery_rounds")) {
     out.fast_recovery_rounds = static_cast<int>(rounds->count(0, WEIR_DCQCN_REPLAYED_ROUNDS - 2));
   }
+  if (const auto shorten = section.optional("shorten_gaps")) out.shorten_gaps = shorten->boolean();
   if (const auto clamp = section.optional("clamp_target")) out.clamp_target = clamp->boolean();
   return out;
 }

@@ -4,14 +4,19 @@
 
 namespace weir::sim {
 
-FabricHelper::FabricHelper(const Scenario& scenario, Time span, ProgressListener on_progress)
-    : bridge_(span), plan_(scenario), hosts_(scenario, plan_.queue_pairs), control_(scenario) {
+FabricHelper::FabricHelper(const Scenario& scenario, Mode mode, ProgressListener on_progress)
+    : bridge_(mode == Mode::fast ? 1_us : Time()),
+      plan_(scenario),
+      hosts_(scenario, plan_.queue_pairs),
+      control_(scenario) {
   create_devices(scenario.topology);
   // Before the run starts, so that its applications are set going before anything else happens.
   const auto launcher = ns3::CreateObject<ns3::Node>();
   run_.emplace(scenario, plan_, static_cast<Backend&>(*this), control_);
   for (PortId port = 0; port < devices_.size(); ++port) {
-    devices_[port]->Serve(run_->fabric().port(port));
+    Fabric& fabric = run_->fabric();
+    devices_[port]->Serve(fabric.port(port));
+    if (mode == Mode::fast) fabric.port(port).bypass_wire(fabric.port(far_port(port)));
   }
   for (Job& job : run_->jobs()) {
     if (job.spec().after) continue;
@@ -25,7 +30,7 @@ FabricHelper::FabricHelper(const Scenario& scenario, Time span, ProgressListener
 void FabricHelper::create_devices(const Topology& topology) {
   nodes_.Create(topology.node_count());
   for (PortId port = 0; port < topology.port_count(); ++port) {
-    devices_.push_back(ns3::CreateObject<FabricDevice>(port, bridge_));
+    devices_.push_back(ns3::CreateObject<FabricDevice>(port, bridge_.scheduler()));
     nodes_.Get(topology.port(port).node)->AddDevice(devices_.back());
   }
   for (PortId port = 0; port < topology.port_count(); port += 2) {

@@ -15,8 +15,14 @@ namespace weir::sim {
 // done. The scenario must outlive this, and this the run.
 class FabricHelper final : Backend {
  public:
-  // `span` is EventBridge's. Leave it at 0 if anything else in the program looks at the time.
-  explicit FabricHelper(const Scenario& scenario, Time span = {},
+  enum class Mode {
+    observed,  // trace sources fire, and Simulator::Now() is exact in them
+    // Several times faster, with the same results. The Tx and Rx trace sources stay silent, and
+    // other ns-3 events may meet the model up to a microsecond late.
+    fast,
+  };
+
+  explicit FabricHelper(const Scenario& scenario, Mode mode = Mode::observed,
                         ProgressListener on_progress = {});
 
   // In the topology's order: hosts, then switches.
@@ -25,7 +31,7 @@ class FabricHelper final : Backend {
   RunResult result();
 
  private:
-  Scheduler& scheduler() override { return bridge_; }
+  Scheduler& scheduler() override { return bridge_.scheduler(); }
   Wire& wire(PortId port) override { return *devices_[port]; }
   HostPath& host_path(PortId /*nic*/) override { return hosts_; }
   void create_devices(const Topology& topology);

@@ -22,31 +22,27 @@ class EventBridge::Carrier final : public ns3::EventImpl {
 
 EventBridge::EventBridge(Time span) : span_(span), carrier_(ns3::Create<Carrier>(*this)) {
   use_picoseconds();
+  scheduler_.on_outside_call([this](Time at) { wake_by(at); });
 }
 
 // ns-3 may still hold it, and would call into a model that is gone.
 EventBridge::~EventBridge() { carrier_->Cancel(); }
 
-void EventBridge::arm(Time at) {
-  armed_for_ = at;
+void EventBridge::wake_by(Time at) {
+  if (at >= wake_at_) return;
+  wake_at_ = at;
   ns3::Simulator::Schedule(to_ns3(at) - ns3::Simulator::Now(), std::as_const(carrier_));
 }
 
 void EventBridge::serve(Time now) {
-  if (now != armed_for_) return;  // overtaken by an earlier one
-  armed_for_ = Time(-1);
-  Time next = queue_.next_time();
-  for (const Time end = now + span_; next <= end && !stopped_; next = queue_.next_time()) {
-    queue_.pop().fire(next);
+  if (now != wake_at_) return;  // overtaken by an earlier one
+  wake_at_ = kNever;
+  scheduler_.run_until(now + span_);
+  if (scheduler_.is_stopped()) {
+    ns3::Simulator::Stop();
+  } else {
+    wake_by(scheduler_.next_time());
   }
-  if (stopped_) return;
-  armed_for_ = kNever;
-  if (next != kNever) arm(next);
-}
-
-void EventBridge::stop() {
-  stopped_ = true;
-  ns3::Simulator::Stop();
 }
 
 }  // namespace weir::sim

@@ -28,7 +28,7 @@ ns3::TypeId FabricDevice::GetTypeId() {
   return id;
 }
 
-FabricDevice::FabricDevice(PortId id, Scheduler& scheduler) : incoming_(scheduler, *this) {
+FabricDevice::FabricDevice(PortId id, Scheduler& scheduler) : scheduler_(scheduler) {
   address_.CopyFrom(mac_address(id).data());
 }
 
@@ -39,12 +39,12 @@ void FabricDevice::Attach(ns3::Ptr<FabricChannel> channel, FabricDevice& peer) {
 
 void FabricDevice::carry(Time /*now*/, Time arrival, const Packet& packet) {
   tx_trace_(packet);
-  peer_->incoming_.push(arrival, packet);
+  scheduler_.deliver(arrival, *peer_, packet);
 }
 
 void FabricDevice::arrive(Time now, const Packet& packet) {
   rx_trace_(packet);
-  port_->receive(now, packet);
+  port_->arrive(now, packet);
 }
 
 void FabricDevice::SetAddress(ns3::Address address) {

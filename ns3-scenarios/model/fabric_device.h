@@ -5,7 +5,6 @@
 #include <ns3/node.h>
 #include <ns3/traced-callback.h>
 
-#include "weir/core/fabric/delay_line.h"
 #include "weir/core/fabric/port.h"
 #include "weir/ns3-scenarios/model/fabric_channel.h"
 #include "weir/ns3-scenarios/model/queue_thresholds.h"
@@ -14,7 +13,7 @@ namespace weir::sim {
 
 // A NIC or a switch port. It carries weir::Packet by value, because ns3::Packet allocates several
 // times a hop; so ns-3's own protocol stacks cannot send through it.
-class FabricDevice final : public ns3::NetDevice, public Wire {
+class FabricDevice final : public ns3::NetDevice, public Wire, public PacketSink {
  public:
   using PacketCallback = void (*)(const Packet& packet);
   using DropCallback = void (*)(const Packet& packet, DropReason reason);
@@ -28,7 +27,7 @@ class FabricDevice final : public ns3::NetDevice, public Wire {
 
   void carry(Time now, Time arrival, const Packet& packet) override;
   void dropped(const Packet& packet, DropReason reason) override { drop_trace_(packet, reason); }
-  void arrive(Time now, const Packet& packet);
+  void arrive(Time now, const Packet& packet) override;
 
   void SetIfIndex(uint32_t index) override { index_ = index; }
   uint32_t GetIfIndex() const override { return index_; }
@@ -70,7 +69,7 @@ class FabricDevice final : public ns3::NetDevice, public Wire {
 
   FabricDevice* peer_ = nullptr;
   Port* port_ = nullptr;
-  DelayLine<FabricDevice> incoming_;
+  Scheduler& scheduler_;
   ns3::TracedCallback<const Packet&> tx_trace_;
   ns3::TracedCallback<const Packet&> rx_trace_;
   ns3::TracedCallback<const Packet&, DropReason> drop_trace_;

@@ -18,6 +18,7 @@ class SimulatedHosts final : public HostPath {
   bool ingress(Time now, Packet& packet, Packet& cnp) override;
   void run_timer(Time now, QpId qp) override;
   weir_pace pace(QpId qp) const override;
+  void prefetch_state(QpId qp) const override { prefetch(&states_[qp]); }
 
  private:
   struct Profile {
@@ -26,7 +27,7 @@ class SimulatedHosts final : public HostPath {
     Ecn data_ecn;
     Feedback feedback;
   };
-  struct State {
+  struct alignas(64) State {
     const Profile* profile;
     bool mark_to_echo;
     weir_cc_state cc;
