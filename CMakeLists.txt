@@ -17,6 +17,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -ffp-contract=off
                     $<$<BOOL:${WEIR_WERROR}>:-Werror>)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
 include(Dependencies)
 include(Layers)
 include(Embed)
@@ -24,6 +25,7 @@ include(Embed)
 foreach(folder bpf core os formats sdn-controller agent ns3-scenarios lab experiments cli)
   add_subdirectory(${folder})
 endforeach()
+include(Install)
 
 if(WEIR_TESTS)
   enable_testing()

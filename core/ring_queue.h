@@ -35,7 +35,7 @@ class RingQueue {
   }
 
  private:
-  using Storage = T[];  // NOLINT(modernize-avoid-c-arrays): half the size of an empty vector
+  using Storage = T[];  // half the size of an empty vector
 
   [[gnu::noinline]] void grow() {
     const uint32_t capacity = capacity_ == 0 ? 4 : capacity_ * 2;

@@ -1,2 +1,6 @@
 weir_layer(weir_ns3 PUBLIC weir_core weir_controller ns3::stock)
 weir_program(weir-sim libexec/weir weir_ns3 weir_formats)
+
+# Built here so that the linter sees it. Its own CMakeLists.txt builds it against an installed Weir.
+add_executable(plain_ns3 EXCLUDE_FROM_ALL examples/plain_ns3.cc)
+target_link_libraries(plain_ns3 PRIVATE weir_ns3 weir_formats)

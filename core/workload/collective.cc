@@ -13,19 +13,17 @@ double one_lap(double ranks) { return 2 * ranks; }
 double two_laps(double ranks) { return 4 * ranks; }
 double four(double /*ranks*/) { return 4; }
 double rounds(double ranks) { return 2 * std::log2(ranks); }
-double pipeline(double /*ranks*/) { return 257; }
-double four_pipelines(double ranks) { return 4 * pipeline(ranks); }
 
 constexpr std::array<CollectiveKind, 9> kCollectiveKinds{{
     {"all-reduce", "ring", ring_all_reduce, twice_others_share, just_one, two_laps, true},
-    {"all-reduce", "tree", double_tree_all_reduce, twice_others_share, four, four_pipelines, true},
+    {"all-reduce", "tree", double_tree_all_reduce, twice_others_share, four, four, true},
     {"all-reduce", "halving-doubling", halving_doubling_all_reduce, twice_others_share, rounds,
      rounds, false},
     {"all-reduce", "hierarchical", hierarchical_all_reduce, twice_others_share, four, two_laps,
      false},
     {"all-gather", "ring", ring_pass, others_share, just_one, one_lap, true},
     {"reduce-scatter", "ring", ring_pass, others_share, just_one, one_lap, true},
-    {"broadcast", "ring", chain_broadcast, just_one, just_one, pipeline, true},
+    {"broadcast", "ring", chain_broadcast, just_one, just_one, just_one, true},
     {"all-to-all", "direct", all_to_all, others_share, all_others, all_others, false},
     {"send-receive", "direct", send_to_next, just_one, just_one, just_one, false},
 }};
@@ -52,8 +50,12 @@ PatternSize CollectiveCall::bounds(size_t ranks, const CommunicatorSettings& set
   const auto count = static_cast<double>(ranks);
   const double members =
       kind->run == hierarchical_all_reduce ? local_size + group_size / local_size : group_size;
-  const double slices =
-      kind->messages(members) * settings.channels + 2 * size.over(settings.largest_slice());
+  double messages = kind->messages(members);
+  if (kind->run == chain_broadcast || kind->run == double_tree_all_reduce) {
+    messages *=
+        1 + size.over(pipeline_slice(size / settings.channels / 2, settings)) / settings.channels;
+  }
+  const double slices = messages * settings.channels + 2 * size.over(settings.largest_slice());
   // A slice is a grant, its parts and their joins; and all but rings join their slices too.
   const double steps_in_slice = 2.0 * settings.queue_pairs + (kind->algorithm == "ring" ? 0 : 1);
   return {count * (slices * steps_in_slice + settings.channels),

@@ -24,7 +24,7 @@ double SizeDistribution::mean_bytes() const {
 }
 
 // Published measurements, as the HPCC project tabulates them: a web search cluster (the DCTCP
-// paper), Alibaba's storage in 2019, and Google's RPCs in 2008, of which these are 17 quantiles.
+// paper), Alibaba's storage in 2019, and Google's RPCs in 2008, of which these are 26 quantiles.
 const std::vector<NamedDistribution>& named_distributions() {
   // clang-format off
   static const std::vector<NamedDistribution> distributions{
@@ -37,8 +37,10 @@ const std::vector<NamedDistribution>& named_distributions() {
       {"rpc", SizeDistribution({
           {3_B, 0.0649}, {36_B, 0.1089}, {77_B, 0.2207}, {110_B, 0.3189}, {158_B, 0.4064},
           {268_B, 0.524}, {313_B, 0.6023}, {402_B, 0.7066}, {573_B, 0.8017}, {1755_B, 0.9013},
-          {5521_B, 0.9501}, {13435_B, 0.9802}, {31013_B, 0.9901}, {84867_B, 0.995},
-          {354938_B, 0.999}, {2342777_B, 0.9999}, {15158197_B, 1}})},
+          {5521_B, 0.9501}, {9596_B, 0.9703}, {13435_B, 0.9802}, {16861_B, 0.985},
+          {31013_B, 0.9901}, {51977_B, 0.9925}, {84867_B, 0.995}, {126844_B, 0.997},
+          {195778_B, 0.998}, {354938_B, 0.999}, {526844_B, 0.9995}, {1254752_B, 0.9998},
+          {2342777_B, 0.9999}, {4672430_B, 0.99996}, {9710291_B, 0.99999}, {15158197_B, 1}})},
   };
   // clang-format on
   return distributions;

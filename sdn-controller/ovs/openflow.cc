@@ -50,7 +50,7 @@ class Writer {
     return *this;
   }
   Writer& field(Field id, size_t width, uint64_t value) {
-    return put(2, 0x8000).put(1, id * 2U).put(1, width).put(width, value);
+    return put(2, 0x8000).put(1, uint64_t{id} * 2).put(1, width).put(width, value);
   }
   Writer& pad() { return put((8 - bytes_.size() % 8) % 8, 0); }
   Writer& append(Writer part) {

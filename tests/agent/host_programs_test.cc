@@ -28,7 +28,7 @@ class HostProgramsTest : public ::testing::Test {
                               .dscp = 8,
                               .priority = 1,
                               .cc = RateControl::none,
-                              .ecn = std::nullopt});
+                              .marks = false});
     programs.emplace(policy, agent::LoadOptions{100_Gbps, 1, WEIR_CLOCK_VIRTUAL, pacer});
     programs->add_queue_pair({kPeerAddress, kOwnQp, kPeerQp, chosen});
   }

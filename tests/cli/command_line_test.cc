@@ -14,7 +14,7 @@ using CommandLine = CommandTest;
 TEST_F(CommandLine, SimWritesItsFilesAndTheSameResultForTheSameSeed) {
   ASSERT_EQ(run({"sim"}, shipped("demo")).status, 0);
   EXPECT_EQ(shell("ls -A out | xargs").output,
-            "decisions.csv flows.csv queues.csv result.json run.json scenario.yaml\n");
+            "decisions.csv flows.csv ports.csv queues.csv result.json run.json scenario.yaml\n");
   const std::string first = text_of(path("out/result.json"));
   ASSERT_EQ(weir({"sim", path("out/scenario.yaml"), "-o", path("again")}).status, 0);
   EXPECT_EQ(text_of(path("again/result.json")), first);
@@ -75,6 +75,56 @@ TEST_F(CommandLine, ResultsNeverReplaceAScenarioThatAPersonWrote) {
   const std::string own = write("out/scenario.yaml", shipped("demo"));
   EXPECT_EQ(weir({"sim", own, "-o", path("out")}).status, 2);
   EXPECT_EQ(text_of(own), shipped("demo"));
+}
+
+TEST_F(CommandLine, ASweepPrintsTheTableOfNcclTests) {
+  const Outcome outcome =
+      run({"sim"}, shipped("all-reduce-sweep"), {"--set", "workloads.job.size.to=64KiB"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(
+      outcome.output,
+      HasSubstr("#       size         count      type   redop    root     time   algbw   busbw\n"));
+  EXPECT_THAT(outcome.output, HasSubstr("\n       65536         16384     float     sum      -1 "));
+}
+
+TEST_F(CommandLine, AStallNamesWhoWaitsAndGivesStatus1) {
+  const Outcome outcome = run({"sim"}, kOneFlow, {"--set", R"(workloads=[{kind: program, ranks: {
+      h0: [{receive: h1}, {send: h1, size: 1MB}], h1: [{receive: h0}, {send: h0, size: 1MB}]}}])"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.errors,
+              HasSubstr("h0 waits for a message from h1, h1 waits for a message from h0"));
+}
+
+TEST_F(CommandLine, ALongRunWritesSmallFiles) {
+  ASSERT_EQ(run({"sim"}, shipped("incast"), {"--set", "workloads.incast.size=1GB"}).status, 0);
+  EXPECT_LT(std::stoi(shell("du -sk out").output), 1000);
+}
+
+TEST_F(CommandLine, TheLabRefusesByNameWhatOnlyTheSimulatorDoes) {
+  const Outcome outcome = run({"run"}, kOneFlow, {"--set", "policy.flow_control=802.3x"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.errors, HasSubstr("the lab cannot do flow_control: 802.3x"));
+}
+
+TEST_F(LabTest, AFullDiskIsAClearErrorAndLeavesNoHalfResult) {
+  write("s.yaml", shipped("demo"));
+  const Outcome outcome =
+      shell("mkdir small && unshare -m sh -c 'mount -t tmpfs -o size=16k none small && " +
+            binary_path("bin/weir").string() + " sim s.yaml -o small; echo $?; ls -A small'");
+  EXPECT_EQ(outcome.output, "1\n");
+  EXPECT_THAT(outcome.errors, HasSubstr("No space left on device"));
+}
+
+TEST_F(CommandLine, TheInstalledModuleBuildsThePlainNs3Example) {
+  const Outcome outcome = shell("cmake --install " + binary_path("").string() +
+                                " --prefix prefix >/dev/null && cmake -G Ninja -B example -S " +
+                                source_path("ns3-scenarios/examples").string() +
+                                " -DCMAKE_PREFIX_PATH=$PWD/prefix >/dev/null && cmake --build "
+                                "example >&2 && example/plain_ns3 && "
+                                "prefix/bin/weir sim " +
+                                write("s.yaml", kOneFlow) + " -o out");
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_THAT(outcome.output, ::testing::ContainsRegex("[1-9][0-9]* marked packets reached h0"));
 }
 
 TEST_F(CommandLine, CheckTakesScenariosAndPoliciesAndReportsEveryFile) {

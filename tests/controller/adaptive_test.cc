@@ -34,6 +34,12 @@ TEST_F(Adaptive, MarksLaterWhenThereIsDelayToSpare) {
   EXPECT_EQ(observe({.watermark = 500_KB, .marks = 3}).at(0).after.kmin, 500_KB);
 }
 
+TEST_F(Adaptive, DoesNotRaiseKmaxWithoutLimit) {
+  thresholds.kmin = 0_B;
+  thresholds.kmax = 2400_KB;
+  EXPECT_TRUE(observe({.watermark = 100_KB, .marks = 3}).empty());
+}
+
 TEST_F(Adaptive, LeavesAHealthyOrDrainingQueueAlone) {
   EXPECT_TRUE(observe({.watermark = 100_KB}).empty());
   EXPECT_TRUE(observe({.depth = 900_KB, .watermark = 900_KB, .marks = 9}).empty());

@@ -4,47 +4,47 @@
 #include "weir/core/fabric/egress_queue.h"
 #include "weir/core/fabric/pfc.h"
 #include "weir/core/fabric/shared_buffer.h"
-#include "weir/lab/event_loop.h"
 
 namespace weir {
 namespace {
 
 TEST(SharedBuffer, SaturatedIngressesSettleAtTheirDynamicShare) {
-  constexpr double kAlpha = 0.125;
+  constexpr BufferLimit kLimit{.alpha = 0.125};
   for (const int count : {1, 4, 16}) {
-    SharedBuffer buffer(32_MB, 8_KB);
+    SharedBuffer buffer(32_MB);
     std::vector<IngressAccount> accounts(count, {.headroom_size = 40_KB});
-    while (!buffer.should_pause(accounts[0], kAlpha)) {
-      for (IngressAccount& account : accounts) ASSERT_TRUE(buffer.admit(account, 1_KB, kAlpha));
+    while (!buffer.should_pause(accounts[0], kLimit)) {
+      for (IngressAccount& account : accounts) ASSERT_TRUE(buffer.admit(account, 1_KB, kLimit));
     }
-    const double expected = kAlpha * 32e6 / (1 + count * kAlpha);
+    const double expected = kLimit.alpha * 32e6 / (1 + count * kLimit.alpha);
     EXPECT_NEAR((accounts[0].held - SharedBuffer::kReserve).count(), expected, 2000);
   }
 }
 
 TEST(SharedBuffer, HeadroomTakesTheOverflowAndIsGivenBackFirst) {
-  SharedBuffer buffer(100_KB, 2_KB);
+  SharedBuffer buffer(100_KB);
+  const BufferLimit limit{.alpha = 1, .resume_gap = 2_KB};
   IngressAccount account{.headroom_size = 3_KB};
-  while (account.in_headroom < 3_KB) ASSERT_TRUE(buffer.admit(account, 1_KB, 1));
-  EXPECT_FALSE(buffer.admit(account, 1_KB, 1));
+  while (account.in_headroom < 3_KB) ASSERT_TRUE(buffer.admit(account, 1_KB, limit));
+  EXPECT_FALSE(buffer.admit(account, 1_KB, limit));
   const Bytes held = account.held;
   buffer.release(account, 3_KB);
   EXPECT_EQ(account.held, held);
-  EXPECT_FALSE(buffer.may_resume(account, 1));
+  EXPECT_FALSE(buffer.may_resume(account, limit));
   buffer.release(account, 2_KB);
-  EXPECT_TRUE(buffer.may_resume(account, 1));
+  EXPECT_TRUE(buffer.may_resume(account, limit));
 }
 
 RC_GTEST_PROP(SharedBuffer, ThePoolNeverOverflowsAndEndsEmpty, ()) {
   const double alpha = *rc::gen::element(0.125, 1.0, 128.0);
-  SharedBuffer buffer(50_KB, 2_KB);
+  SharedBuffer buffer(50_KB);
   std::array<IngressAccount, 3> accounts{};
   std::vector<std::pair<int, Bytes>> held;
   for (int i = 0; i < 100; ++i) {
     const int port = *rc::gen::inRange(0, 3);
     const Bytes size(*rc::gen::resize(100, rc::gen::inRange(64, 4200)));
     accounts[port].headroom_size = 9_KB;
-    if (buffer.admit(accounts[port], size, alpha)) held.emplace_back(port, size);
+    if (buffer.admit(accounts[port], size, {alpha})) held.emplace_back(port, size);
     RC_ASSERT(buffer.used_share() <= 1);
   }
   for (const auto& [port, size] : held) buffer.release(accounts[port], size);
@@ -56,7 +56,7 @@ TEST(EgressQueue, MarksByTheRedCurve) {
   RandomStream draws(1, Draw::marking, 0);
   const auto marked_share = [&](int depth_kb, Ecn field) {
     EgressQueue queue;
-    for (int i = 0; i < depth_kb; ++i) queue.push({{.frame_bytes = 1000}});
+    for (int i = 0; i < depth_kb; ++i) queue.push(Time(), {.frame_bytes = 1000}, nullptr);
     for (int i = 0; i < 20'000; ++i) {
       Packet packet{.ecn = field};
       queue.mark(packet, ecn, draws);
@@ -86,7 +86,7 @@ class PfcTest : public ::testing::Test {
   // 65,535 quanta of 512 bits at 100 Gb/s.
   static constexpr Time kLongestPause{335'539'200};
 
-  lab::EventLoop loop;
+  Scheduler loop;
   RecordingGate near_gate, far_gate;
   Pfc near{loop, near_gate, 100_Gbps};
   Pfc far{loop, far_gate, 100_Gbps};
@@ -96,7 +96,7 @@ TEST_F(PfcTest, APauseRunsOutAndIsRefreshedAtHalfTime) {
   near.set_congested(Time(), 7, true);
   far.receive(Time(), near.take_frame(Time()));
   EXPECT_EQ(far_gate.blocked, 0x80);
-  loop.run();
+  loop.run_until(kNever);
   EXPECT_EQ(near_gate.requests.back(), kLongestPause / 2);
   EXPECT_EQ(far_gate.blocked, 0);
   EXPECT_EQ(far_gate.changed_at, kLongestPause);

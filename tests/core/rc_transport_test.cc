@@ -5,29 +5,29 @@
 
 #include <functional>
 
-#include "weir/core/fabric/delay_line.h"
 #include "weir/core/random.h"
-#include "weir/lab/event_loop.h"
 
 namespace weir {
 namespace {
 
 // Two queue pairs, 1 us apart, that send a packet every 100 ns and lose what `loses` says.
-class Connection final : MessageListener, TransportPort {
+class Connection final : MessageListener, TransportPort, PacketSink {
  public:
   explicit Connection(TransportSettings settings) : context{settings, loop_, *this, {}} {}
 
   void transfer(const std::vector<Bytes>& messages) {
     for (const Bytes size : messages) sender_.post(loop_.now(), size);
-    loop_.run();
+    loop_.run_until(kNever);
   }
   void ring(Time now) {
     if (!sender_.can_send(0_B)) return;
-    carry(sender_.next_packet(now, 0_B));
+    Packet packet;
+    sender_.next_packet(now, 0_B, packet);
+    carry(packet);
     free_at_ = now + 100_ns;
     alarm_.ring_by(free_at_);
   }
-  void arrive(Time now, const Packet& packet) {
+  void arrive(Time now, const Packet& packet) override {
     (packet.qp == 0 ? sender_ : receiver_).receive(now, packet);
   }
 
@@ -38,9 +38,9 @@ class Connection final : MessageListener, TransportPort {
 
  private:
   void carry(const Packet& packet) {
-    if (!loses(packet)) wire_.push(loop_.now() + 1_us, packet);
+    if (!loses(packet)) loop_.deliver(loop_.now() + 1_us, *this, packet);
   }
-  void reply(const Packet& packet) override {
+  void reply(Time /*now*/, const Packet& packet) override {
     ++(packet.header<RcHeader>().nak ? naks : acks);
     carry(packet);
   }
@@ -49,7 +49,7 @@ class Connection final : MessageListener, TransportPort {
   void acknowledged(Time /*now*/, QpId /*sender*/) override { ++completions; }
   void failed(Time /*now*/, QpId /*sender*/, const std::string& why) override { failure = why; }
 
-  lab::EventLoop loop_;
+  Scheduler loop_;
 
  public:
   TransportContext context;
@@ -57,7 +57,7 @@ class Connection final : MessageListener, TransportPort {
  private:
   RcTransport sender_{0, {}, context, *this};
   RcTransport receiver_{1, {}, context, *this};
-  DelayLine<Connection> wire_{loop_, *this};
+
   Alarm<Connection> alarm_{loop_, *this};
   Time free_at_;
 };
@@ -123,7 +123,7 @@ TEST(RcTransport, EveryByteArrivesOnceAcrossThePsnWrap) {
   connection.loses = once(PacketKind::data, [](const RcHeader& h) { return h.psn == kPsnMask; });
   const std::vector messages(70'000, 256_B * 240);
   connection.transfer(messages);
-  EXPECT_GT(connection.context.counters.packets_accepted, kPsnMask);
+  EXPECT_GT(connection.context.counters.received, 256_B * kPsnMask);
   EXPECT_EQ(connection.naks, 1);
   EXPECT_EQ(connection.received, messages);
 }

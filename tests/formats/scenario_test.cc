@@ -39,10 +39,10 @@ TEST(Scenario, ReadsEverySection) {
   const TrafficClass& backup = scenario.policy.classes.at(1);
   EXPECT_EQ(backup.match, (Match{IpProtocol::tcp, 5201}));
   EXPECT_EQ(backup.max_rate, 10_Gbps);
-  EXPECT_FALSE(backup.lossless || backup.ecn);
-  EXPECT_EQ(scenario.policy.classes[0].ecn->kmax, 1600_KB);
+  EXPECT_FALSE(backup.lossless || backup.marks);
+  EXPECT_EQ(scenario.policy.classes[0].tuning.ecn.kmax, 1600_KB);
   EXPECT_EQ(scenario.workloads.at(1).start, 200_us);
-  EXPECT_EQ(scenario.topology.port_name(scenario.faults.at(0).link_end), "leaf0-spine1");
+  EXPECT_EQ(scenario.topology.port_name(scenario.faults.at(0).ports.at(0)), "leaf0-spine1");
   EXPECT_EQ(scenario.expectations.at(0).metric, "fabric.drops");
 }
 
@@ -108,6 +108,14 @@ INSTANTIATE_TEST_SUITE_P(
         Mistake{"LaterFormat", "version: 1", "version: 2\nnew: key", "s.yaml:1:", "upgrade Weir"},
         Mistake{"Tab", "  delay", "\tdelay", "s.yaml:9:", "not tabs"},
         Mistake{"OpenQuote", "\"<= 100\"", "\"<= 100", "s.yaml:4", "brackets and quotes"},
+        Mistake{"UnquotedBound", "\"<= 100\"}", "!= 0}", "s.yaml:40:", "in quotes"},
+        Mistake{"EmptyBound", "\"<= 100\"", "null", "s.yaml:40:", "give it a value"},
+        Mistake{"UnevenHalves", "ring, hosts: all", "halving-doubling, hosts: h0-h5",
+                "s.yaml:32:", "use ring or tree"},
+        Mistake{"UnevenGroups", "hosts: all", "group_size: 3", "s.yaml:32:", "a divisor of 8"},
+        Mistake{"AfterNothing", "start: 200us", "after: probes", "s.yaml:33:", "list it first"},
+        Mistake{"SlowPoll", "  controller:", "  watchdog: {detect: 1ms, poll: 2ms}\n  controller:",
+                "s.yaml:27:", "no longer than"},
         Mistake{"TooManyHosts", "per_leaf: 4", "per_leaf: 60000", "s.yaml:3:", "the limits are"},
         Mistake{"TooManyMessages", "size: 8MB", "size: 1000GB, window: 16KiB",
                 "s.yaml:32:", "smaller size"}),
@@ -127,11 +135,39 @@ TEST(Scenario, RefusesNothingToRunAndRunawayAliases) {
   EXPECT_THAT(error_of(bomb), HasSubstr("aliases expand"));
 }
 
+TEST(Scenario, RefusesGraphsAndProgramsThatCannotWork) {
+  const auto custom = [](const std::string& links) {
+    return error_of(
+        kOneFlow, {"topology={kind: custom, hosts: 2, switches: [a, b], links: [" + links + "]}"});
+  };
+  EXPECT_EQ(custom("[h0, a], [h1, b], {link: [a, b], rate: 1Gbps}"), "no error");
+  EXPECT_THAT(custom("[h0, a], [h1, b]"), HasSubstr("no path of switches leads from a to b"));
+  EXPECT_THAT(custom("[h0, a], [a, b]"), HasSubstr("h1 has no link"));
+  EXPECT_THAT(custom("[h0, h1]"), HasSubstr("joins a switch"));
+  EXPECT_THAT(error_of(kOneFlow, {"workloads=[{kind: program, ranks: {h0: [{receive: h1}]}}]"}),
+              HasSubstr("add a send to the steps of h1"));
+}
+
+TEST(Scenario, DcqcnPresetsCanBeAdjusted) {
+  const auto dcqcn = [](const std::string& yaml) {
+    return scenario_of(kOneFlow, {"policy.classes.training.dcqcn=" + yaml}).policy.classes[0].dcqcn;
+  };
+  EXPECT_EQ(dcqcn("nvidia").increase_period, 300_us);
+  EXPECT_EQ(dcqcn("paper").increase_period, 55_us);
+  EXPECT_EQ(dcqcn("{preset: paper, gain: 0.5}").fast_recovery_rounds, 5);
+  EXPECT_EQ(dcqcn("{preset: paper, gain: 0.5}").gain, 0.5);
+}
+
+TEST(Overrides, MoveWhatFollowsThemInAResolvedScenarioToo) {
+  const Topology topology = scenario_of(resolved(stored()), {"topology.rate=400Gbps"}).topology;
+  EXPECT_EQ(topology.slowest_rate(), 400_Gbps);
+}
+
 TEST(Overrides, ReachDefaultsAndListItems) {
   const Scenario scenario =
       scenario_of(kOneFlow, {"policy.classes.training.ecn.kmin=100KB", "seed=9",
                              "workloads.one.flows.0.start=5us", "expect.fabric.cnps=>= 1"});
-  EXPECT_EQ(scenario.policy.classes[0].ecn->kmin, 100_KB);
+  EXPECT_EQ(scenario.policy.classes[0].tuning.ecn.kmin, 100_KB);
   EXPECT_EQ(scenario.seed, 9);
   EXPECT_EQ(scenario.workloads[0].pattern->build().steps()[0].amount, (5_us).count());
   EXPECT_EQ(scenario.expectations.at(0).relation, Expectation::Relation::at_least);
@@ -140,7 +176,7 @@ TEST(Overrides, ReachDefaultsAndListItems) {
 
 TEST(Overrides, MayTurnOffAFeatureThatTheFileConfigures) {
   const Overrides off{"policy.classes.training.cc=none", "policy.controller.kind=static"};
-  EXPECT_THAT(resolved(resolved(stored()), off), Not(HasSubstr("cnp_interval")));
+  EXPECT_THAT(resolved(resolved(stored()), off), Not(HasSubstr("preset")));
 }
 
 TEST(Overrides, AreNamedInTheirErrors) {

@@ -12,7 +12,7 @@ class Pairing : public LabTest {
   void expect_the_same_results(const std::string& yaml, const Arguments& extra = {}) {
     const Outcome outcome = run({"run"}, yaml, extra);
     ASSERT_EQ(outcome.status, 0) << outcome.output << outcome.errors;
-    EXPECT_EQ(shell("for file in result.json flows.csv queues.csv decisions.csv; do "
+    EXPECT_EQ(shell("for file in result.json flows.csv ports.csv queues.csv decisions.csv; do "
                     "diff -I '\"backend\"' out/sim/$file out/lab/$file; done")
                   .output,
               "");
@@ -49,6 +49,27 @@ workloads:
   - {kind: incast, receiver: h0, size: 1000001B, class: "lossy \"one\""})");
   EXPECT_GT(figure("pause_frames", "out/lab"), 0);
   EXPECT_GT(figure("retransmissions", "out/lab"), 0);
+}
+
+TEST_F(Pairing, ATrainingJobOnAFatTreeWithEveryLabFaultPlaysOutTheSame) {
+  expect_the_same_results(R"(
+topology: {kind: fat-tree, k: 4, hosts_per_leaf: 1, buffer: 2MB, switch_latency: 300ns}
+transport: {timeout: 500us}
+policy: {watchdog: {detect: 100us}}
+workloads:
+  - {kind: training, jitter: 20%, iterations: 2, steps: [{compute: 20us}, {collective: all-to-all, size: 1MB}]}
+  - {kind: incast, receiver: h1, senders: [h6], size: 2MB}
+faults:
+  - {kind: switch-down, switch: core0, at: 40us, duration: 100us, reroute_after: 10us}
+  - {kind: crc-errors, link: [h2, leaf2], bit_error_rate: 1e-6}
+  - {kind: slow-receiver, host: h1, drain: 25%}
+  - {kind: pause-storm, host: h0, at: 30us, duration: 300us})");
+  EXPECT_GT(figure("watchdog_storms", "out/lab"), 0);
+}
+
+TEST_F(Pairing, HostsWithSeveralNicsPlayOutTheSame) {
+  expect_the_same_results(R"(topology: {kind: rail-optimised, hosts: 2, rails: 2}
+workloads: [{kind: all-reduce, size: 2MB}, {kind: all-to-all, size: 1MB}])");
 }
 
 TEST_F(Pairing, ALabThatStraysFromTheSimulationGivesStatus3) {

@@ -1,5 +1,4 @@
-#include <gtest/gtest.h>
-#include <rapidcheck/gtest.h>
+#include <set>
 
 #include "sim/simulated.h"
 
@@ -62,65 +61,84 @@ TEST(Behaviour, TheControllerActsOnItsIntervalAfterItsDelayAndShortensTheQueue) 
   EXPECT_LT(tuned.fabric.queue_delay_p99, fixed.fabric.queue_delay_p99);
 }
 
-TEST(Behaviour, TrafficMovesOffAFailedLink) {
-  const RunResult result =
-      simulated(text_of(source_path("tests/data/format-1/scenario.yaml")),
-                {"faults=[{kind: link-down, link: [leaf1, spine0], at: 300us}]"});
-  EXPECT_GT(drops(result, DropReason::link_down), 0);
-  EXPECT_EQ(result.flows.completed, result.flows.started);
+TEST(Behaviour, EtsSharesALinkAndStrictPriorityTakesIt) {
+  const std::string yaml = R"(topology: {kind: star, hosts: 3}
+policy: {classes: [{name: a, cc: none}, {name: b, cc: none, priority: 4}]}
+workloads:
+  - {name: a, kind: flows, flows: [{src: h1, dst: h0, size: 20MB}]}
+  - {name: b, kind: flows, class: b, flows: [{src: h2, dst: h0, size: 20MB}]})";
+  for (const std::string source : {"h2", "h1"}) {  // at a switch, and in a NIC
+    const auto share_of_a = [&](const std::string& setting) {
+      return simulated(yaml, {"workloads.b.flows.0.src=" + source, "policy.classes.a." + setting})
+                 .workloads[0]
+                 .efficiency /
+             (4096 / 4178.0);
+    };
+    EXPECT_NEAR(share_of_a("scheduling=ets"), 0.5, 0.01);
+    EXPECT_NEAR(share_of_a("share=80%"), 0.8, 0.01);
+    EXPECT_NEAR(share_of_a("scheduling=strict"), 1, 0.01);
+  }
 }
 
-TEST(Behaviour, AHostThatIsCutOffFailsTheRunAndIsNamed) {
-  const RunResult result =
-      attempt(kOneFlow, {"faults=[{kind: link-down, link: [h0, sw0], at: 9us}]"});
-  EXPECT_THAT(result.failure, HasSubstr("from h1 to h0 in workload 'one' failed: no ACK"));
-  EXPECT_THAT(result.failure, HasSubstr("no route"));
-  EXPECT_FALSE(result.workloads[0].completion);
+TEST(Behaviour, ALinkPauseHoldsALossyClassThatPfcWouldLetPass) {
+  const std::string yaml = R"(topology: {kind: star, hosts: 3}
+policy: {classes: [{name: bulk}, {name: lossy, lossless: false, priority: 1}]}
+workloads: [{kind: flows, class: lossy, start: 10us, flows: [{src: h1, dst: h0, size: 4KB}]}]
+faults: [{kind: pause-storm, host: h0, duration: 1ms}])";
+  EXPECT_LT(completion_us(simulated(yaml)), 6);
+  EXPECT_NEAR(completion_us(simulated(yaml, {"policy.flow_control=802.3x"})), 993, 2);
 }
 
-TEST(Behaviour, LostPauseAndResumeFramesNeverWedgeALink) {
+TEST(Behaviour, AStaticThresholdHoldsEachIngressWhateverIsFree) {
   const RunResult result =
-      simulated(shipped("incast-pfc-only"),
-                {"topology.buffer=2MB",
-                 "faults=[{kind: loss, link: [h1, sw0], probability: 0.5, frames: pause}]"});
-  EXPECT_GT(drops(result, DropReason::headroom_full), 0);
-  EXPECT_EQ(result.flows.payload, 32_MB);
+      simulated(shipped("incast-pfc-only"), {"policy.classes.training.pfc.threshold=200KB"});
+  EXPECT_GT(result.fabric.queue_peak, 200_KB * 8);
+  EXPECT_LT(result.fabric.queue_peak,
+            (200_KB + 4096_B + required_headroom(100_Gbps, 2_us, 4174_B)) * 8);
+  EXPECT_EQ(result.fabric.drops, 0);
+}
+
+TEST(Behaviour, MixedRatesEachGetTheirOwnThresholdsAndHeadroom) {
+  const std::string yaml = R"(topology:
+  kind: custom
+  hosts: 5
+  switches: [a, b]
+  buffer: 8MB
+  links:
+    - {link: [h0, a], rate: 25Gbps}
+    - {link: [h1, a], rate: 100Gbps}
+    - {link: [h2, b], rate: 400Gbps}
+    - {link: [h3, b], rate: 800Gbps}
+    - {link: [h4, b], rate: 1600Gbps}
+    - {link: [a, b], rate: 1600Gbps}
+workloads: [{kind: incast, receiver: h0, size: 8MB}])";
+  const RunResult result = simulated(yaml);
+  EXPECT_GT(result.fabric.pause_frames * result.fabric.ecn_marks, 0);
+  EXPECT_EQ(result.fabric.drops, 0);
+  EXPECT_GT(simulated(yaml, {"policy.classes.training.pfc.headroom=40KB"}).fabric.drops, 0);
+  const std::string loose =
+      "policy.classes.training.by_rate=[{rate: 25Gbps, ecn: {kmin: 8MB, kmax: 8MB}}]";
+  EXPECT_EQ(simulated(yaml, {loose}).fabric.ecn_marks, 0);
+}
+
+TEST(Behaviour, DeepPfcBackPressureIsNotTakenForLoss) {
+  const RunResult result = simulated(R"(
+topology: {kind: leaf-spine, leaves: 16, spines: 1, hosts_per_leaf: 16, buffer: 2MB}
+policy: {classes: [{name: training, cc: none}]}
+workloads: [{kind: incast, receiver: h0, size: 1MB}])");
+  EXPECT_EQ(result.transport.timeouts, 0);
+}
+
+TEST(Behaviour, ThresholdsThatNeverMatteredAreCalledOut) {
+  EXPECT_THAT(simulated(kOneFlow, {"policy.classes.training.ecn.kmin=100KB"}).warnings,
+              ::testing::ElementsAre(HasSubstr("its ECN thresholds made no difference")));
+  EXPECT_TRUE(simulated(kSmallIncast, {"policy.classes.training.ecn.kmin=100KB"}).warnings.empty());
 }
 
 TEST(Behaviour, ALongRunKeepsAShortSeriesWithItsPeak) {
   const RunResult result = simulated(kSmallIncast, {"workloads.incast.start=2s"});
   EXPECT_LE(result.queues.length, 1024);
   EXPECT_EQ(std::ranges::max(result.queues.traces.at(0).peaks), result.fabric.queue_peak);
-}
-
-RC_GTEST_PROP(Behaviour, AnyLosslessFabricDeliversEverythingAndDropsNothing, ()) {
-  const auto any = [](const std::string& key, const std::vector<std::string>& values) {
-    return key + '=' + *rc::gen::elementOf(values);
-  };
-  const std::vector<std::string> rates{"10Gbps", "25Gbps", "100Gbps", "400Gbps", "1600Gbps"};
-  const Overrides choices{any("seed", {"1", "2", "3"}),
-                          any("topology.leaves", {"2", "3"}),
-                          any("topology.spines", {"1", "2"}),
-                          any("topology.rate", rates),
-                          any("topology.uplink_rate", rates),
-                          any("topology.delay", {"0", "100ns", "1us"}),
-                          any("topology.mtu", {"1024", "4096", "9000"}),
-                          any("transport.ack_every", {"1", "8", "20"}),
-                          any("policy.classes.training.cc", {"none", "dcqcn"}),
-                          any("policy.classes.training.pfc.alpha", {"0.00390625", "0.125", "8"}),
-                          any("policy.controller.kind", {"static", "adaptive"}),
-                          any("workloads.ring.size", {"1B", "777KB"}),
-                          any("workloads.ring.channels", {"1", "3"})};
-  const RunResult result = attempt(R"(
-topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 3, buffer: 3MB}
-workloads:
-  - {name: ring, kind: all-reduce, size: 1MB, iterations: 2}
-  - {name: incast, kind: incast, receiver: h1, size: 1MB})",
-                                   choices);
-  RC_ASSERT(result.failure == "");
-  RC_ASSERT(result.fabric.drops == 0U);
-  RC_ASSERT(result.transport.retransmissions == 0U);
-  RC_ASSERT(result.flows.completed == result.flows.started);
 }
 
 }  // namespace

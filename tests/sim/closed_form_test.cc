@@ -20,9 +20,11 @@ TEST(ClosedForm, OnePacketTakesTwoStoreAndForwardHopsEachWay) {
   // The first packet of a WRITE has 16 more bytes of header, and an ACK 4.
   const Time data = time_to_send(1000_B + 82_B + 16_B, 100_Gbps);
   const Time ack = time_to_send(82_B + 4_B, 100_Gbps);
-  EXPECT_EQ(result.flows.fct_max, (data + ack) * 2 + 4_us);
+  EXPECT_EQ(result.flows.fct.max, (data + ack) * 2 + 4_us);
   EXPECT_EQ(result.data_packet_hops, 2);
-  EXPECT_EQ(result.fabric.queue_peak, 0_B);
+  EXPECT_EQ(result.fabric.queue_delay_p99, Time());
+  EXPECT_NEAR(to_us(result.classes[0].latency_max), to_us(data * 2 + 2_us), 0.001);
+  EXPECT_EQ(result.flows.slowdown.p99, 1);
 }
 
 constexpr const char* kRing = R"(topology: {kind: star, hosts: 8}

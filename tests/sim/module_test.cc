@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "sim/simulated.h"
+#include "weir/formats/result_json.h"
 #include "weir/ns3-scenarios/helper/fabric_helper.h"
 
 namespace {
@@ -63,6 +64,14 @@ TEST_F(PlainNs3Program, SeesMarksAndDropsThroughTraceSources) {
   EXPECT_GT(marks * lost, 0);
   EXPECT_EQ(marks, result.fabric.ecn_marks);
   EXPECT_EQ(lost, result.fabric.drops);
+}
+
+TEST_F(PlainNs3Program, GetsTheSameResultEventByEventAsInBatches) {
+  const Scenario scenario = scenario_of(text_of(source_path("tests/data/format-1/scenario.yaml")));
+  const std::string fast = formats::result_json(scenario, sim::simulate(scenario), "sim");
+  sim::FabricHelper fabric(scenario);
+  ns3::Simulator::Run();
+  EXPECT_EQ(formats::result_json(scenario, fabric.result(), "sim"), fast);
 }
 
 TEST_F(PlainNs3Program, SetsThresholdsThroughAttributes) {

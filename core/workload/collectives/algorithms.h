@@ -29,8 +29,9 @@ Frontier hierarchical_all_reduce(const Operation& operation);
 Frontier all_to_all(const Operation& operation);
 Frontier send_to_next(const Operation& operation);
 
-// Chains and trees stay busy only while slices follow each other, so theirs are small: a 256th of
-// the data, from 32 KiB up to what the window allows.
+// Chains and trees stay busy only while slices follow each other, so theirs are small: this many,
+// if that makes them from 32 KiB up to what the window allows.
+inline constexpr int64_t kPipelineSlices = 2048;
 Bytes pipeline_slice(Bytes size, const CommunicatorSettings& settings);
 
 }  // namespace weir

@@ -61,7 +61,7 @@ Frontier ring_pass(const Operation& operation) {
 }
 
 Bytes pipeline_slice(Bytes size, const CommunicatorSettings& settings) {
-  return std::min(settings.largest_slice(), std::max(32_KiB, size / 256));
+  return std::min(settings.largest_slice(), std::max(32_KiB, size / kPipelineSlices));
 }
 
 Frontier chain_broadcast(const Operation& operation) {

@@ -39,19 +39,35 @@ Frontier tree(const Operation& operation, Bytes size, uint32_t shift) {
   up.stream = 2 * shift;
   down.stream = 2 * shift + 1;
   const Bytes slice = pipeline_slice(size, communicator.settings());
+  WorkloadGraph& graph = communicator.graph();
+  // A member has room for a slice once it has passed on the one a window earlier. Otherwise the
+  // leaves would run far ahead, and take link time from the slices that the root is waiting for.
+  using Room = std::array<Frontier, CommunicatorSettings::kSlicesInWindow>;
+  Room room_going_up;
+  room_going_up.fill(operation.ready);
+  Room room_going_down = room_going_up;
+  const uint32_t root = edges.back().parent;
   Frontier has;
-  for (Bytes left = std::max(1_B, size); left > 0_B; left -= slice) {
+  size_t count = 0;
+  for (Bytes left = std::max(1_B, size); left > 0_B; left -= slice, ++count) {
     const Bytes part = std::min(left, slice);
+    Frontier& up_room = room_going_up[count % room_going_up.size()];
+    Frontier& down_room = room_going_down[count % room_going_down.size()];
     has = operation.ready;
     for (const auto& [child, parent] : edges) {
-      has[parent] = communicator.graph().join(
-          has[parent], communicator.pipe(up, child, parent)
-                           .send_slice(part, has[child], operation.ready[parent]));
+      up_room[child] =
+          communicator.pipe(up, child, parent).send_slice(part, has[child], up_room[parent]);
+      has[parent] = graph.join(has[parent], up_room[child]);
     }
+    Frontier passed_on(members, kNoStep);
     for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
-      has[edge->child] = communicator.pipe(down, edge->parent, edge->child)
-                             .send_slice(part, has[edge->parent], operation.ready[edge->child]);
+      const auto [child, parent] = *edge;
+      has[child] =
+          communicator.pipe(down, parent, child).send_slice(part, has[parent], down_room[child]);
+      passed_on[parent] = graph.join(passed_on[parent], has[child]);
     }
+    up_room[root] = passed_on[root];
+    down_room = std::move(passed_on);
   }
   return has;
 }

@@ -1,8 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "weir/core/topology/routing.h"
 #include "weir/core/topology/shapes.h"
-#include "weir/core/workload/ring_all_reduce.h"
 
 namespace weir {
 namespace {
@@ -12,7 +13,9 @@ class RoutingTest : public ::testing::Test {
   NodeId node(const std::string& name) const { return topology.find_node(name).value(); }
   PortId nic(NodeId host) const { return topology.node(host).ports[0]; }
   void fail(const std::string& a, const std::string& b) {
-    routing.take_down(topology.find_port(node(a), node(b)).value());
+    for (const PortId port : topology.node(node(a)).ports) {
+      if (topology.neighbour(port) == node(b)) routing.set_link(port, false);
+    }
   }
   // How many of 4,000 source ports leave leaf0 for h2 by each port.
   std::map<std::string, int> spread() {
@@ -47,14 +50,22 @@ TEST_F(RoutingTest, ALeafAvoidsASpineThatHasLostTheDestination) {
   EXPECT_EQ(spread()["none"], 4000);
 }
 
-TEST(RingAllReduce, EachRankSendsTwiceTheDataLessItsOwnShare) {
-  const RingAllReduce ring({.ranks = {0, 1, 2, 3}, .size = 100_MB, .channels = 2});
-  const WorkloadGraph graph = ring.build();
-  ASSERT_EQ(graph.flows().size(), 8);
-  for (const Flow& flow : graph.flows()) EXPECT_EQ(flow.size, 75_MB);
-  EXPECT_EQ(ring.bandwidth_basis().bus_factor, 1.5);
-  EXPECT_LE(graph.steps().size(), ring.step_bound());
-  for (const Step& step : graph.steps()) EXPECT_LE(Bytes(step.amount), 1_MiB);
+TEST(FatTree, HasTheClassicCountsAndAPathThroughEveryCore) {
+  const Topology tree = make_fat_tree({4, {2, 2, 2, {}, {}}, 4, {}});
+  EXPECT_EQ(tree.host_count(), 16);
+  EXPECT_EQ(tree.switch_count(), 20);
+  Routing routing(tree);
+  std::set<std::string> middles;
+  for (uint32_t hash = 0; hash < 100; ++hash) {
+    std::vector<std::string> path;
+    for (NodeId at = tree.neighbour(tree.node(0).ports[0]); !tree.is_host(at);) {
+      path.push_back(tree.node(at).name);
+      at = tree.neighbour(routing.next_hop(at, tree.node(15).ports[0], hash));
+    }
+    ASSERT_EQ(path.size(), 5);
+    middles.insert(path[2]);
+  }
+  EXPECT_EQ(middles, (std::set<std::string>{"core0", "core1", "core2", "core3"}));
 }
 
 }  // namespace

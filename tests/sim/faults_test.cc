@@ -1,0 +1,123 @@
+#include <cmath>
+
+#include "sim/simulated.h"
+
+namespace weir::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+TEST(Faults, TrafficMovesOffAFailedLink) {
+  const RunResult result =
+      simulated(text_of(source_path("tests/data/format-1/scenario.yaml")),
+                {"faults=[{kind: link-down, link: [leaf1, spine0], at: 300us}]"});
+  EXPECT_GT(drops(result, DropReason::link_down), 0);
+  EXPECT_EQ(result.flows.completed, result.flows.started);
+}
+
+TEST(Faults, AHostThatIsCutOffIsAQueuePairErrorUnlessItsLinkComesBack) {
+  const std::string cut = "faults=[{kind: link-down, link: [h0, sw0], at: 9us}]";
+  const RunResult result = attempt(kOneFlow, {cut});
+  EXPECT_THAT(result.failure, HasSubstr("from h1 to h0 in workload 'one' failed: no ACK"));
+  EXPECT_THAT(result.failure, HasSubstr("no route"));
+  EXPECT_EQ(result.queue_pair_errors, 1);
+  EXPECT_FALSE(result.workloads[0].completion);
+  EXPECT_GT(completion_us(simulated(kOneFlow, {cut, "faults.0.duration=30ms"})), 30'000);
+}
+
+TEST(Faults, AJobOnDualHomedHostsSurvivesTheFailureOfALeaf) {
+  const RunResult healthy = simulated(shipped("leaf-failure"), {"faults=null"});
+  const RunResult result = simulated(shipped("leaf-failure"));
+  EXPECT_GT(drops(result, DropReason::link_down), 0);
+  EXPECT_EQ(result.flows.payload, healthy.flows.payload);
+  EXPECT_GT(completion_us(result), 1.5 * completion_us(healthy));
+  const RunResult repaired = simulated(shipped("leaf-failure"), {"faults.0.duration=500us"});
+  EXPECT_EQ(repaired.flows.payload, healthy.flows.payload);
+  EXPECT_FALSE(attempt(shipped("leaf-failure"), {"topology.nics_per_host=1"}).valid());
+}
+
+TEST(Faults, CrcErrorsStrikeByTheBit) {
+  const RunResult result =
+      simulated(kOneFlow, {"workloads.one.flows.0.size=200MB",
+                           "faults=[{kind: crc-errors, link: [h0, sw0], bit_error_rate: 1e-7}]"});
+  const double expected = (48'829.0 + result.transport.retransmissions) * 4158 * 8 * 1e-7;
+  EXPECT_NEAR(drops(result, DropReason::crc_error), expected, 3 * std::sqrt(expected));
+}
+
+TEST(Faults, ASlowReceiverPausesItsSwitchDownToItsOwnRate) {
+  const Overrides slow{"workloads.one.flows.0.size=20MB", "policy.classes.training.cc=none",
+                       "faults=[{kind: slow-receiver, host: h0, drain: 25%}]"};
+  const RunResult result = simulated(kOneFlow, slow);
+  EXPECT_NEAR(result.workloads[0].efficiency, 0.25 * 4096 / 4178, 0.002);
+  EXPECT_NEAR(result.fabric.pause_share, 0.75, 0.05);
+  EXPECT_EQ(result.fabric.drops, 0);
+}
+
+TEST(Faults, LostPauseAndResumeFramesNeverWedgeALink) {
+  const RunResult result =
+      simulated(shipped("incast-pfc-only"),
+                {"topology.buffer=2MB",
+                 "faults=[{kind: loss, link: [h1, sw0], probability: 0.5, frames: pause}]"});
+  EXPECT_GT(drops(result, DropReason::headroom_full), 0);
+  EXPECT_EQ(result.flows.payload, 32_MB);
+}
+
+TEST(Faults, PausingPriority7AtAHostWithNoQueuePairBreaksNothing) {
+  const Overrides setup{"topology.hosts=3", "policy.classes.training.priority=7"};
+  Overrides storm = setup;
+  storm.emplace_back("faults=[{kind: pause-storm, host: h2, at: 5us, duration: 20us}]");
+  const RunResult result = simulated(kOneFlow, storm);
+  EXPECT_EQ(result.fabric.pause_frames, 1);
+  EXPECT_EQ(completion_us(result), completion_us(simulated(kOneFlow, setup)));
+}
+
+// h1 sends to the storming h0, and is paused; so its flow to h2 is the victim.
+constexpr const char* kStorm = R"(topology: {kind: star, hosts: 3, buffer: 1MB}
+transport: {timeout: 5ms}
+workloads:
+  - {name: direct, kind: flows, flows: [{src: h1, dst: h0, size: 2MB}]}
+  - {name: victim, kind: flows, start: 500us, flows: [{src: h1, dst: h2, size: 4KB}]}
+faults: [{kind: pause-storm, host: h0, duration: 20ms}])";
+
+TEST(Watchdog, FreesTheVictimOfAStormAndRestoresTheQueueAfterIt) {
+  EXPECT_GT(completion_us(simulated(kStorm), 1), 19'000);
+  const RunResult dropping = simulated(kStorm, {"policy.watchdog={detect: 1ms, restore: 2ms}"});
+  EXPECT_LT(completion_us(dropping, 1), 1000);
+  EXPECT_GT(drops(dropping, DropReason::watchdog), 0);
+  ASSERT_EQ(dropping.storms.size(), 1);
+  EXPECT_NEAR(to_us(dropping.storms[0].detected), 1125, 125);
+  EXPECT_NEAR(to_us(dropping.storms[0].restored), 22'125, 125);
+
+  const RunResult forwarding =
+      simulated(kStorm, {"policy.watchdog={detect: 1ms, action: forward}"});
+  EXPECT_EQ(forwarding.fabric.drops, 0);
+  EXPECT_LT(completion_us(forwarding), 2000);
+  const RunResult alerting = simulated(kStorm, {"policy.watchdog={detect: 1ms, action: alert}"});
+  EXPECT_EQ(alerting.storms.size(), 1);
+  EXPECT_GT(completion_us(alerting, 1), 19'000);
+}
+
+TEST(Watchdog, LeavesOrdinaryCongestionAlone) {
+  EXPECT_TRUE(simulated(shipped("demo"), {"topology.buffer=1MB", "policy.watchdog={detect: 1ms}"})
+                  .storms.empty());
+}
+
+TEST(Stalls, AnEndlessStormIsTracedToItsHost) {
+  const RunResult result = attempt(kStorm, {"faults.0.duration=null"});
+  EXPECT_THAT(result.failure, HasSubstr("Waiting: h1 to h0 in workload 'direct'; h1 to h2"));
+  EXPECT_THAT(result.failure,
+              HasSubstr("h1 is paused by sw0, and sw0 is paused by h0: a pause storm from h0"));
+}
+
+TEST(Stalls, ADeadlockOutlastsTheLoopThatCausedItUntilTheWatchdogActs) {
+  const RunResult stuck = attempt(shipped("pfc-deadlock"), {"policy.watchdog=off"});
+  EXPECT_THAT(
+      stuck.failure,
+      HasSubstr("leaf0 is paused by spine0, and spine0 is paused by leaf0: a PFC deadlock"));
+  const RunResult freed = simulated(shipped("pfc-deadlock"));
+  EXPECT_FALSE(freed.storms.empty());
+  EXPECT_EQ(freed.flows.payload, 16_MB);
+}
+
+}  // namespace
+}  // namespace weir::test
