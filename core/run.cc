@@ -69,7 +69,7 @@ void Run::check_for_stall(Time now) {
   const Bytes received = fabric_.transport_counters().received;
   if (std::exchange(received_at_last_progress_, received) != received ||
       fabric_.fast_domain().is_busy() || std::ranges::any_of(jobs_, &Job::is_sleeping) ||
-      faults_.may_yet_help()) {
+      faults_.may_yet_help(now)) {
     last_progress_ = now;
   }
   if (now - last_progress_ < stall_bound(scenario_)) return;

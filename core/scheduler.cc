@@ -18,6 +18,7 @@ void Scheduler::run_until(Time end) {
     }
     now_ = at;
     if (node->has_packet) {
+      ++packets_delivered_;
       static_cast<PacketSink*>(node->target)->arrive(at, node->packet);
     } else {
       static_cast<Event*>(node->target)->fire(at);

@@ -34,6 +34,7 @@ class Scheduler : Pinned {
   bool is_stopped() const { return stopped_; }
   // Of the present event, or of the last.
   Time now() const { return now_; }
+  uint64_t packets_delivered() const { return packets_delivered_; }
   // kNever if there is none.
   Time next_time() {
     if (current_->first == nullptr && !advance()) return kNever;
@@ -125,6 +126,7 @@ class Scheduler : Pinned {
   bool looks_ahead_ = false;
   int64_t announced_until_ = 0;  // a slot
   Time now_;
+  uint64_t packets_delivered_ = 0;
   int64_t slot_ = 0;
   // When slot_ reaches this, the first distant event joins the wheel.
   int64_t admit_at_ = INT64_MAX;

@@ -7,6 +7,7 @@ ControlLoop::ControlLoop(const Scenario& scenario, Fabric& fabric, Scheduler& sc
     : policy_(scenario.policy),
       fabric_(fabric),
       plane_(plane),
+      scheduler_(scheduler),
       alarm_(scheduler, *this),
       next_sample_(policy_.controller.interval) {
   for (const PortId port : scenario.topology.switch_ports()) {
@@ -39,6 +40,11 @@ void ControlLoop::ring(Time now) {
 
 void ControlLoop::sample(Time now) {
   telemetry_.at = now;
+  // While a job computes the fabric may be idle for seconds, and reading every port would cost more
+  // than the traffic does.
+  const uint64_t packets = scheduler_.packets_delivered();
+  if (std::exchange(packets_at_last_sample_, packets) == packets && telemetry_.queues.empty())
+    return;
   telemetry_.queues.clear();
   for (Watched& watched : watched_) {
     const QueueSample sample = read(now, watched);

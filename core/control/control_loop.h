@@ -43,10 +43,12 @@ class ControlLoop : Pinned {
   const Policy& policy_;
   Fabric& fabric_;
   ControlPlane& plane_;
+  const Scheduler& scheduler_;
   Alarm<ControlLoop> alarm_;
   std::vector<Watched> watched_;
   Time next_sample_;
   uint64_t rounds_ = 0;
+  uint64_t packets_at_last_sample_ = 0;
   Telemetry telemetry_;
   std::deque<std::pair<Time, std::vector<Decision>>> under_way_;
   std::vector<Decision> applied_;

@@ -46,8 +46,8 @@ void FaultInjector::apply(Time now, const Fault& fault, bool begins, PortId port
       }
       break;
     case Fault::Kind::slow_receiver:
-      fabric_.nic(port).set_drain_rate(
-          now, begins ? fabric_.port(port).link().rate.scaled(fault.drain_share) : Rate());
+      fabric_.nic(port).limit_drain(now, fabric_.port(port).link().rate.scaled(fault.drain_share),
+                                    begins);
       break;
     case Fault::Kind::pause_storm:
       fabric_.nic(port).hold_peer(now, begins);
@@ -64,9 +64,9 @@ void FaultInjector::apply(Time now, const Fault& fault, bool begins, PortId port
   }
 }
 
-bool FaultInjector::may_yet_help() const {
-  return std::ranges::any_of(
-      coming_, [](const Action& action) { return !action.begins || action.reroutes; });
+bool FaultInjector::may_yet_help(Time now) const {
+  return std::ranges::any_of(coming_,
+                             [&](const Action& action) { return action.fault->at <= now; });
 }
 
 std::optional<Time> FaultInjector::first_missed() const {

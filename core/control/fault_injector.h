@@ -15,9 +15,9 @@ class FaultInjector : Pinned {
   void start();
   void ring(Time now);
 
-  // Whether something is yet to end, or routes to change, which could set a stalled run going
-  // again.
-  bool may_yet_help() const;
+  // Whether a fault in force is yet to end, or routes to change, which could set a stalled run
+  // going again.
+  bool may_yet_help(Time now) const;
   // When the first fault that has not begun would have.
   std::optional<Time> first_missed() const;
 

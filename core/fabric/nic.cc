@@ -83,7 +83,12 @@ void Nic::hold_peer(Time now, bool hold) {
   }
 }
 
-void Nic::set_drain_rate(Time now, Rate rate) {
+void Nic::limit_drain(Time now, Rate rate, bool add) {
+  if (add) {
+    drain_limits_.insert(rate);
+  } else {
+    drain_limits_.erase(drain_limits_.find(rate));
+  }
   if (!receive_buffer_) {
     receive_buffer_ = std::make_unique<ReceiveBuffer>(
         scheduler_,
@@ -92,7 +97,7 @@ void Nic::set_drain_rate(Time now, Rate rate) {
         ReceiveBuffer::Hooks{[this](Time at, const Packet& packet) { deliver(at, packet); },
                              [this](Time at, bool full) { hold_peer(at, full); }});
   }
-  receive_buffer_->set_drain_rate(now, rate);
+  receive_buffer_->set_drain_rate(now, drain_limits_.empty() ? Rate() : *drain_limits_.begin());
 }
 
 }  // namespace weir

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "weir/core/fabric/pacer.h"
 #include "weir/core/fabric/port.h"
 #include "weir/core/fabric/receive_buffer.h"
@@ -30,8 +32,8 @@ class Nic final : public Port, public TransportPort {
 
   // Pauses the switch on every lossless priority, until each such call has been undone.
   void hold_peer(Time now, bool hold);
-  // The host takes data no faster than this; 0 lifts the limit.
-  void set_drain_rate(Time now, Rate rate);
+  // Adds or lifts a limit on how fast the host takes data. The lowest in force holds.
+  void limit_drain(Time now, Rate rate, bool add);
 
  private:
   friend Port;
@@ -56,6 +58,7 @@ class Nic final : public Port, public TransportPort {
   Scheduler& scheduler_;
   Packet outgoing_;
   Pacer pacer_;
+  std::multiset<Rate> drain_limits_;
   std::array<RingQueue<Packet>, kPriorities> replies_;
 };
 

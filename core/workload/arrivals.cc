@@ -6,11 +6,13 @@
 namespace weir {
 namespace {
 
-// The first is at 0, so that there is always one.
+// Never none: a workload has to have something to run. That matters only if very few are expected.
 std::vector<Time> poisson_times(double expected, Time duration, RandomStream& draws) {
+  const auto gap = [&] { return -std::log1p(-draws.uniform()) / expected; };
   std::vector<Time> times;
-  for (double share = 0; share < 1; share -= std::log1p(-draws.uniform()) / expected) {
-    times.push_back(duration.scaled(share));
+  while (times.empty()) {
+    double share = 0;
+    while ((share += gap()) < 1) times.push_back(duration.scaled(share));
   }
   return times;
 }

@@ -36,6 +36,9 @@ class Converter {
         flows_(hpcc::read_flows(config_.file("FLOW_FILE"), network_, out_.ignored)),
         payload_(config_.required("PACKET_PAYLOAD_SIZE").integer(256, 9000)),
         first_start_(std::ranges::min(flows_, {}, &hpcc::Flow::start).start) {
+    if (payload_.count() % 4 != 0)
+      config_.required("PACKET_PAYLOAD_SIZE")
+          .fail("RoCE payloads are whole words; use a multiple of 4");
     for (const hpcc::Link& link : network_.links) {
       Time& delay = delays_[link.spec.rate];
       delay = std::max(delay, link.spec.delay);

@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string.hpp>
 #include <cmath>
-#include <deque>
+
 #include <sstream>
 
 #include "weir/core/error.h"
@@ -15,7 +15,7 @@ namespace weir::formats::hpcc {
 namespace fs = std::filesystem;
 namespace {
 
-constexpr uint32_t kMostNodes = kMostHosts + 8192;
+constexpr uint32_t kMostNodes = kMostHosts + kMostSwitches;
 
 // The lines of a file that are neither empty nor comments.
 class Rows {

@@ -159,6 +159,11 @@ Patterns read_training(const WorkloadSource& source) {
   if (settings.phases.empty()) steps.fail("the list is empty; add compute or a collective");
   settings.communicator = read_communicator(source, settings.ranks.front(), true);
   settings.jitter = section.with_default("jitter", "0").number(0, 10);
+  if (std::ranges::none_of(settings.phases,
+                           [](const auto& phase) { return std::holds_alternative<Time>(phase); })) {
+    section.refuse("stragglers", steps, "without a compute step");
+    if (settings.jitter > 0) section.refuse("jitter", steps, "without a compute step");
+  }
   if (const auto stragglers = section.optional("stragglers")) {
     for (const auto& [name, slowdown] : stragglers->entries()) {
       const RankId rank = read_rank(slowdown, name, source.topology());

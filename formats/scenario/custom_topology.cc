@@ -10,8 +10,6 @@
 namespace weir::formats {
 namespace {
 
-constexpr size_t kMostSwitches = 8192;
-
 // These end up in file names and in OVS.
 std::vector<std::string> read_names(const Field& list, size_t most,
                                     std::unordered_set<std::string>& taken) {

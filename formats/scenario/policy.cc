@@ -91,6 +91,12 @@ Policy read_policy(const Field& section, std::span<const Rate> link_rates) {
     policy.classes.push_back(std::move(added));
   }
   if (policy.classes.empty()) classes.fail("the list is empty; add a class, or remove the key");
+  if (policy.lossless_priorities() == 0) {
+    const Field lossy = classes.items().front().required("lossless", "");
+    if (policy.watchdog) section.refuse("watchdog", lossy, "without a lossless class");
+    if (policy.pause_scope == PauseScope::link)
+      section.refuse("flow_control", lossy, "without a lossless class");
+  }
   return policy;
 }
 

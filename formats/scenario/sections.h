@@ -12,6 +12,7 @@ inline constexpr Rate kFastestLink = 1600_Gbps;
 inline constexpr Bytes kLargestBuffer = 64_GB;
 inline constexpr uint32_t kMostHosts = 65'536;
 inline constexpr uint64_t kMostLinks = 262'144;
+inline constexpr uint32_t kMostSwitches = 8192;
 
 void read_topology(const Field& section, Scenario& scenario);
 Topology read_custom_topology(const Field& section, LinkSpec link);

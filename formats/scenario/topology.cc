@@ -8,7 +8,6 @@ namespace {
 
 constexpr uint32_t kMostInTier = 4096;
 constexpr uint32_t kMostNics = 16;
-constexpr uint64_t kMostSwitches = 8192;
 
 void check_size(const Field& section, uint64_t hosts, uint64_t links, uint64_t switches = 0) {
   if (hosts > kMostHosts || links > kMostLinks || switches > kMostSwitches) {

@@ -39,6 +39,10 @@ Time read_duration(const Field& section) {
 }
 
 void check_arrivals(const Field& section, double expected) {
+  if (expected < 1) {
+    section.required("duration", "")
+        .fail(fmt::format("only {:.2g} arrivals are expected in this time; lengthen it", expected));
+  }
   if (expected <= kMostArrivals) return;
   section.required("duration", "")
       .fail(fmt::format(

@@ -11,6 +11,7 @@ namespace {
 constexpr double kMostSteps = 100e6;
 constexpr double kMostConnections = 5e6;
 constexpr double kMostBytes = 1e18;
+constexpr double kMostFlows = 20e6;
 constexpr size_t kMostWorkloads = 10'000;
 
 struct WorkloadKind {
@@ -111,16 +112,18 @@ class WorkloadReader {
     PatternSize size = spec.pattern->bounds();
     size.bytes *= spec.iterations;
     total_ += size;
+    flows_ += size.connections * spec.iterations;
     const auto check = [&](double count, double most, std::string_view what) {
       if (count <= most) return;
       section.fail(
           fmt::format("the workloads come to {:.3g} {}, and the limit is {:.3g}; use a "
-                      "smaller size or fewer hosts",
+                      "smaller size or fewer hosts or iterations",
                       count, what, most));
     };
     check(total_.steps, kMostSteps, "messages");
     check(total_.connections, kMostConnections, "connections");
     check(total_.bytes, kMostBytes, "bytes");
+    check(flows_, kMostFlows, "flows");
     if (scenario_.workloads.size() == kMostWorkloads)
       section.fail("the limit is 10,000 workloads; merge some");
   }
@@ -128,6 +131,7 @@ class WorkloadReader {
   Scenario& scenario_;
   std::map<std::string, size_t> last_of_;  // a sweep's name stands for its last workload
   PatternSize total_;
+  double flows_ = 0;  // each leaves a record
   bool warned_of_class_ = false;
 };
 

@@ -110,6 +110,8 @@ INSTANTIATE_TEST_SUITE_P(
         Mistake{"OpenQuote", "\"<= 100\"", "\"<= 100", "s.yaml:4", "brackets and quotes"},
         Mistake{"UnquotedBound", "\"<= 100\"}", "!= 0}", "s.yaml:40:", "in quotes"},
         Mistake{"EmptyBound", "\"<= 100\"", "null", "s.yaml:40:", "give it a value"},
+        Mistake{"TooManyFlows", "iterations: 2", "iterations: 99999, queue_pairs: 64",
+                "s.yaml:32:", "flows, and the limit"},
         Mistake{"UnevenHalves", "ring, hosts: all", "halving-doubling, hosts: h0-h5",
                 "s.yaml:32:", "use ring or tree"},
         Mistake{"UnevenGroups", "hosts: all", "group_size: 3", "s.yaml:32:", "a divisor of 8"},

@@ -46,7 +46,8 @@ TEST(Faults, CrcErrorsStrikeByTheBit) {
 
 TEST(Faults, ASlowReceiverPausesItsSwitchDownToItsOwnRate) {
   const Overrides slow{"workloads.one.flows.0.size=20MB", "policy.classes.training.cc=none",
-                       "faults=[{kind: slow-receiver, host: h0, drain: 25%}]"};
+                       "faults=[{kind: slow-receiver, host: h0, drain: 25%}, "
+                       "{kind: slow-receiver, host: h0, drain: 90%, duration: 10us}]"};
   const RunResult result = simulated(kOneFlow, slow);
   EXPECT_NEAR(result.workloads[0].efficiency, 0.25 * 4096 / 4178, 0.002);
   EXPECT_NEAR(result.fabric.pause_share, 0.75, 0.05);
@@ -103,7 +104,10 @@ TEST(Watchdog, LeavesOrdinaryCongestionAlone) {
 }
 
 TEST(Stalls, AnEndlessStormIsTracedToItsHost) {
-  const RunResult result = attempt(kStorm, {"faults.0.duration=null"});
+  const RunResult result =
+      attempt(kStorm, {"faults=[{kind: pause-storm, host: h0}, "
+                       "{kind: loss, link: [h2, sw0], probability: 1, at: 99s, duration: 1s}]"});
+  EXPECT_LT(result.duration, 1_s);
   EXPECT_THAT(result.failure, HasSubstr("Waiting: h1 to h0 in workload 'direct'; h1 to h2"));
   EXPECT_THAT(result.failure,
               HasSubstr("h1 is paused by sw0, and sw0 is paused by h0: a pause storm from h0"));

@@ -15,17 +15,19 @@ Overrides any_lossless_setup() {
   const std::string uplinks = ", uplink_rate: " + any_of(rates) + "}";
   const auto any_workload = [] {
     const std::string size = ", size: " + any_of({"1B", "33KB", "777KB"}) + "}";
+    const std::string inference =
+        "{kind: inference, servers: h2, requests_per_second: 1e6, duration: 20us, request: rpc, "
+        "reply: 9KB}";
     return any_of(
         {"{kind: all-reduce, iterations: 2, algorithm: " +
              any_of({"ring", "tree", "halving-doubling", "hierarchical"}) + size,
          "{kind: " + any_of({"all-gather", "all-to-all", "broadcast", "send-receive"}) +
              ", channels: 2, queue_pairs: 2, placement: random" + size,
          "{kind: incast, receiver: h1" + size,
-         "{kind: poisson, sizes: storage, load: 50%, duration: 5us}",
+         "{kind: poisson, sizes: rpc, load: 50%, duration: 20us}",
          "{kind: training, jitter: 50%, steps: [{compute: 5us}, {collective: reduce-scatter" +
              size + "]}",
-         "{kind: inference, servers: h2, requests_per_second: 1e6, duration: 20us, request: rpc, "
-         "reply: 9KB}"});
+         inference});
   };
   return {
       "topology=" +

@@ -46,6 +46,7 @@ Frontier tree(const Operation& operation, Bytes size, uint32_t shift) {
   Room room_going_up;
   room_going_up.fill(operation.ready);
   Room room_going_down = room_going_up;
+  const std::vector<Edge> top_down(edges.rbegin(), edges.rend());
   const uint32_t root = edges.back().parent;
   Frontier has;
   size_t count = 0;
@@ -60,8 +61,7 @@ Frontier tree(const Operation& operation, Bytes size, uint32_t shift) {
       has[parent] = graph.join(has[parent], up_room[child]);
     }
     Frontier passed_on(members, kNoStep);
-    for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
-      const auto [child, parent] = *edge;
+    for (const auto& [child, parent] : top_down) {
       has[child] =
           communicator.pipe(down, parent, child).send_slice(part, has[parent], down_room[child]);
       passed_on[parent] = graph.join(passed_on[parent], has[child]);
