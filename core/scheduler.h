@@ -28,7 +28,7 @@ class Scheduler : Pinned {
   }
 
   // Runs what is due by `end`, unless stopped.
-  void run_until(Time end);
+  [[gnu::flatten]] void run_until(Time end);
   // No event fires after the present one.
   void stop() { stopped_ = true; }
   bool is_stopped() const { return stopped_; }
@@ -115,11 +115,11 @@ class Scheduler : Pinned {
   void insert_in_current(Node* node);
   void rewind_to(int64_t slot_number);
   int64_t next_occupied_slot() const;
-  void admit_distant();
+  [[gnu::noinline]] void admit_distant();
   void move_to(int64_t slot_number);
   bool advance();
-  void announce_slots();
-  void sort_current();
+  [[gnu::noinline]] void announce_slots();
+  [[gnu::noinline]] void sort_current();
 
   bool running_ = false;
   bool stopped_ = false;

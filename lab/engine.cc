@@ -71,7 +71,7 @@ void Engine::arrive_at_switch(Time now, PortId port, const Packet& sent) {
   } else if (packet) {
     packet->handle = sent.handle;
     packet->stamp(now - sent.age(now));
-    ingress.forward(now, *packet, egress);
+    ingress.forward(now, *packet, egress == kNoPort ? nullptr : &fabric_->switch_port(egress));
   } else {
     ingress.drop(sent, DropReason::no_route);  // a flow rewrote it into nobody's frame
   }

@@ -53,7 +53,9 @@ void FaultInjector::apply(Time now, const Fault& fault, bool begins, PortId port
       fabric_.nic(port).hold_peer(now, begins);
       break;
     case Fault::Kind::routing_loop: {
-      std::vector<Switch::Detour>& detours = fabric_.switch_port(port).owner().detours;
+      Switch& owner = fabric_.switch_port(port).owner();
+      owner.forget_routes();
+      std::vector<Switch::Detour>& detours = owner.detours;
       const Switch::Detour detour{fault.host, port};
       if (begins) {
         detours.push_back(detour);

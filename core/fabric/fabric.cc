@@ -62,6 +62,7 @@ std::pair<PortId, PortId> Fabric::usable_nics(const QueuePairSpec& spec) {
 
 void Fabric::reroute(Time now, std::span<const PortId> link_ends, bool up) {
   for (const PortId end : link_ends) routing_.set_link(end, up);
+  for (Switch& each : switches_) each.forget_routes();
   if (!topology_.has_bonded_nics()) return;
   for (QpId qp = 0; qp < specs_.size(); qp += 2) {
     const auto [from, to] = usable_nics(specs_[qp]);

@@ -21,7 +21,7 @@ class Nic final : public Port, public TransportPort {
  public:
   Nic(const Scenario& scenario, PortId id, NicContext& context, Backend& backend);
 
-  void arrive(Time now, const Packet& packet) override;
+  [[gnu::flatten]] void arrive(Time now, const Packet& packet) override;
   void expect(const Packet& packet) const override {
     pacer_.prefetch_state(packet.qp, packet.kind != PacketKind::data);
   }

@@ -52,11 +52,12 @@ SwitchPort::SwitchPort(const Scenario& scenario, PortId id, Switch& owner, Backe
   }
 }
 
-PortId SwitchPort::route(const Packet& packet) const {
-  for (const Switch::Detour& detour : switch_.detours) {
-    if (detour.host == switch_.topology.port(packet.destination).node) return detour.egress;
+SwitchPort* Switch::look_up(const Packet& packet) const {
+  PortId egress = routing.next_hop(node, packet.destination, packet.path_hash);
+  for (const Detour& detour : detours) {
+    if (detour.host == topology.port(packet.destination).node) egress = detour.egress;
   }
-  return switch_.routing.next_hop(switch_.node, packet.destination, packet.path_hash);
+  return egress == kNoPort ? nullptr : static_cast<SwitchPort*>(fabric_ports[egress].get());
 }
 
 void SwitchPort::ring(Time now) { serve(*this, now); }
@@ -65,16 +66,16 @@ void SwitchPort::arrive(Time now, const Packet& packet) {
   if (packet.kind == PacketKind::flow_control) {
     flow_control().receive(now, packet);
   } else {
-    forward(now, packet, route(packet));
+    forward(now, packet, switch_.route(packet));
   }
 }
 
-void SwitchPort::forward(Time now, const Packet& packet, PortId egress) {
-  if (egress == kNoPort) {
+void SwitchPort::forward(Time now, const Packet& packet, SwitchPort* egress) {
+  if (egress == nullptr) {
     drop(packet, DropReason::no_route);
     return;
   }
-  auto& out = static_cast<SwitchPort&>(*switch_.fabric_ports[egress]);
+  SwitchPort& out = *egress;
   const PriorityMask lane = mask_of(packet.priority);
   const bool is_clear =
       (out.backlogged_ | ((out.discarding_ | out.blocked()) & lane)) == 0 && out.is_free(now);

@@ -16,6 +16,8 @@ namespace weir {
 // What remains of a switch's buffer once every lossless ingress has its reserve and headroom.
 Bytes shared_pool_size(const Scenario& scenario, NodeId node);
 
+class SwitchPort;
+
 // What the ports of one switch have in common.
 struct Switch {
   // A wrong route: packets for `host` leave by `egress`.
@@ -25,8 +27,27 @@ struct Switch {
     bool operator==(const Detour&) const = default;
   };
 
+  // A flow's packets all leave by one port, so the last answer for a queue pair is kept.
+  struct KnownRoute {
+    uint32_t path_hash = 0;
+    PortId destination = kNoPort;
+    SwitchPort* egress = nullptr;
+  };
+
   Switch(const Scenario& scenario, NodeId id, Routing& routes,
          const std::vector<std::unique_ptr<Port>>& all_ports);
+
+  // Null if there is no route.
+  SwitchPort* route(const Packet& packet) {
+    KnownRoute& known = known_routes[packet.qp % known_routes.size()];
+    if (known.path_hash != packet.path_hash || known.destination != packet.destination) {
+      known = {packet.path_hash, packet.destination, look_up(packet)};
+    }
+    return known.egress;
+  }
+  [[gnu::noinline, gnu::flatten]] SwitchPort* look_up(const Packet& packet) const;
+  // After any change to `routing` or `detours`.
+  void forget_routes() { known_routes = {}; }
 
   NodeId node;
   PriorityMask lossless = 0;
@@ -37,6 +58,7 @@ struct Switch {
   std::vector<Detour> detours;
   const Topology& topology;
   SchedulingRules scheduling;
+  std::array<KnownRoute, 128> known_routes{};
 };
 
 class SwitchPort final : public Port {
@@ -45,8 +67,8 @@ class SwitchPort final : public Port {
 
   // Forwards by the model's own routing.
   [[gnu::flatten]] void arrive(Time now, const Packet& packet) override;
-  // Forwards where something else has decided: in the lab, Open vSwitch. kNoPort is no route.
-  void forward(Time now, const Packet& packet, PortId egress);
+  // Forwards where something else has decided: in the lab, Open vSwitch. Null is no route.
+  void forward(Time now, const Packet& packet, SwitchPort* egress);
   [[gnu::flatten]] void ring(Time now) override;
 
   const Thresholds& thresholds(Priority priority) const { return lanes_[priority].thresholds; }
@@ -70,7 +92,7 @@ class SwitchPort final : public Port {
   Time next_work(PriorityMask blocked) const {
     return without(backlogged_, blocked) != 0 ? Time() : kNever;
   }
-  PortId route(const Packet& packet) const;
+
   [[gnu::noinline, gnu::flatten]] void enqueue(Time now, const Packet& packet, SwitchPort& egress);
   bool admit(Time now, const Packet& packet, SwitchPort& egress);
   void release(Time now, const Packet& packet);
