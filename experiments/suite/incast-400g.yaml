@@ -1,0 +1,6 @@
+# Four long writes to one host, at 400G.
+version: 1
+topology: {kind: star, hosts: 5, rate: 400Gbps}
+policy: ../policies/suite.yaml
+workloads:
+  - {name: writes, kind: incast, receiver: h0, size: 500MB}

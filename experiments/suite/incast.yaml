@@ -1,0 +1,6 @@
+# Eight long writes to one host.
+version: 1
+topology: {kind: star, hosts: 9}
+policy: ../policies/suite.yaml
+workloads:
+  - {name: writes, kind: incast, receiver: h0, size: 100MB}
