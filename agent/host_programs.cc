@@ -82,7 +82,7 @@ HostPrograms::HostPrograms(const Policy& policy, const LoadOptions& options)
   object_->rodata->pacer = options.pacer;
   bpf_map__set_max_entries(object_->maps.queue_pairs, 2 * slots);
   bpf_map__set_max_entries(object_->maps.states, slots);
-  bpf_map__set_max_entries(object_->maps.paces, slots);
+  bpf_map__set_max_entries(object_->maps.flows, slots);
   if (const int error = host_bpf__load(object_.get()); error != 0) {
     throw MissingFeature(fmt::format(
         "the kernel would not load the eBPF programs ({}); they need root and a kernel with BPF "
@@ -92,7 +92,7 @@ HostPrograms::HostPrograms(const Policy& policy, const LoadOptions& options)
   }
   update(object_->maps.policy, uint32_t{0}, encode(policy, line_rate_));
   shared_ = map_array<weir_shared>(bpf_map__fd(object_->maps.shared), 1);
-  paces_ = map_array<weir_pace>(bpf_map__fd(object_->maps.paces), slots);
+  flows_ = map_array<weir_flow>(bpf_map__fd(object_->maps.flows), slots);
 }
 
 int HostPrograms::egress_fd() const { return bpf_program__fd(object_->progs.weir_egress); }
@@ -123,8 +123,9 @@ HostPrograms::Slot HostPrograms::add_queue_pair(const QueuePairing& pairing) {
       .peer_qp = pairing.peer_qp,
       .traffic_class = pairing.traffic_class ? *pairing.traffic_class : WEIR_CLASS_BY_RULES};
   const uint32_t peer = htonl(pairing.peer_address);
-  update(object_->maps.paces, entry.slot,
-         weir_pace{static_cast<uint64_t>(line_rate_.count()), 0, WEIR_NEVER_NS});
+  weir_flow unused{};
+  unused.pace = {static_cast<uint64_t>(line_rate_.count()), 0, WEIR_NEVER_NS};
+  update(object_->maps.flows, entry.slot, unused);
   update(object_->maps.queue_pairs, weir_qp_key{peer, pairing.own_qp, WEIR_INGRESS}, entry);
   update(object_->maps.queue_pairs, weir_qp_key{peer, pairing.peer_qp, WEIR_EGRESS}, entry);
   classes_.push_back(entry.traffic_class);
@@ -132,6 +133,15 @@ HostPrograms::Slot HostPrograms::add_queue_pair(const QueuePairing& pairing) {
 }
 
 void HostPrograms::run_timer(Slot slot) {
+  prompt(bpf_program__fd(object_->progs.weir_timer), slot);
+}
+
+void HostPrograms::order(Slot slot, const weir_pace_order& order) {
+  flows_.get()[slot].order = order;
+  prompt(bpf_program__fd(object_->progs.weir_order), slot);
+}
+
+void HostPrograms::prompt(int program_fd, Slot slot) {
   const std::array<uint8_t, 64> unread_frame{};
   __sk_buff context{};
   context.cb[0] = slot;
@@ -142,8 +152,7 @@ void HostPrograms::run_timer(Slot slot) {
   run.data_size_in = unread_frame.size();
   run.ctx_in = &context;
   run.ctx_size_in = sizeof(context);
-  os::check(bpf_prog_test_run_opts(bpf_program__fd(object_->progs.weir_timer), &run),
-            "run the eBPF timer program");
+  os::check(bpf_prog_test_run_opts(program_fd, &run), "run an eBPF program");
 }
 
 std::string libbpf_version() {

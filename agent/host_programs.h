@@ -40,7 +40,9 @@ class HostPrograms {
 
   void set_virtual_time(Time now) { shared_->virtual_now_ns = to_ns(now); }
   void run_timer(Slot slot);
-  weir_pace pace(Slot slot) const { return paces_.get()[slot]; }
+  void order(Slot slot, const weir_pace_order& order);
+  weir_pace pace(Slot slot) const { return flows_.get()[slot].pace; }
+  weir_usage usage(Slot slot) const { return flows_.get()[slot].usage; }
   weir_counters counters() const { return shared_->counters; }
 
   int egress_fd() const;
@@ -60,10 +62,12 @@ class HostPrograms {
   template <class T>
   static Mapping<T> map_array(int map_fd, size_t entries);
 
+  void prompt(int program_fd, Slot slot);
+
   Rate line_rate_;
   std::unique_ptr<host_bpf, Destroy> object_;
   Mapping<weir_shared> shared_;
-  Mapping<weir_pace> paces_;
+  Mapping<weir_flow> flows_;
   std::vector<uint32_t> classes_;  // by slot
 };
 

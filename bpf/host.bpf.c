@@ -60,8 +60,8 @@ struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(map_flags, BPF_F_MMAPABLE);
   __type(key, __u32);
-  __type(value, struct weir_pace);
-} paces SEC(".maps");
+  __type(value, struct weir_flow);
+} flows SEC(".maps");
 
 WEIR_INLINE void* weir_entry(void* array, __u32 index) {
   return bpf_map_lookup_elem(array, &index);
@@ -100,18 +100,20 @@ WEIR_INLINE void weir_set_tos(struct __sk_buff* skb, const struct iphdr* ip, __u
   bpf_skb_store_bytes(skb, ETH_HLEN + __builtin_offsetof(struct iphdr, tos), &tos, sizeof(tos), 0);
 }
 
-enum weir_event { WEIR_SEND, WEIR_ACK, WEIR_CNP, WEIR_TIMER };
+enum weir_event { WEIR_SEND, WEIR_ACK, WEIR_CNP, WEIR_TIMER, WEIR_ORDER };
 
 // Tells rate control of an event and publishes the new pace. For a send, gives the departure time.
 WEIR_INLINE __u64 weir_control_rate(enum weir_event event, __u32 slot,
                                     const struct weir_cc_params* cc, __u64 now_ns,
                                     __u32 frame_bytes) {
   struct weir_qp_state* state = weir_entry(&states, slot);
-  struct weir_pace* pace = weir_entry(&paces, slot);
-  if (!state || !pace) return now_ns;
+  struct weir_flow* flow = weir_entry(&flows, slot);
+  if (!state || !flow) return now_ns;
+  struct weir_pace* pace = &flow->pace;
   __u64 departure_ns = now_ns;
   bpf_spin_lock(&state->lock);
   if (event == WEIR_SEND) {
+    flow->usage.sent_bytes += frame_bytes;
     *pace = weir_cc_on_send(&state->cc, cc, now_ns, frame_bytes);
     if (pacer == WEIR_PACER_DEPARTURE_TIME) {
       departure_ns = weir_max(now_ns, state->next_departure_ns);
@@ -121,7 +123,10 @@ WEIR_INLINE __u64 weir_control_rate(enum weir_event event, __u32 slot,
   } else if (event == WEIR_ACK) {
     *pace = weir_cc_on_ack(&state->cc, cc, now_ns, 0);
   } else if (event == WEIR_CNP) {
+    flow->usage.cnps++;
     *pace = weir_cc_on_cnp(&state->cc, cc, now_ns);
+  } else if (event == WEIR_ORDER) {
+    *pace = weir_cc_on_order(&state->cc, cc, now_ns, flow->order);
   } else {
     *pace = weir_cc_on_timer(&state->cc, cc, now_ns);
   }
@@ -212,15 +217,21 @@ int weir_ingress(struct __sk_buff* skb) {
   return WEIR_PASS;
 }
 
-// Never attached: the loader runs it, with a slot in cb[0] and that slot's class in cb[1].
-// bpf_timer would not do, since it follows the wall clock.
-SEC("tc")
-int weir_timer(struct __sk_buff* skb) {
+// For the two programs below, which are never attached: the loader runs them, with a slot in cb[0]
+// and that slot's class in cb[1].
+WEIR_INLINE int weir_prompt(const struct __sk_buff* skb, enum weir_event event) {
   const struct weir_policy* rules = weir_entry(&policy, 0);
   const struct weir_shared* host = weir_entry(&shared, 0);
   if (!rules || !host) return WEIR_PASS;
   struct weir_packet roce = {.ip.protocol = IPPROTO_UDP, .destination_port = WEIR_ROCE_PORT};
   const struct weir_class* found = weir_classify(rules, &roce, skb->cb[1]);
-  if (found) weir_control_rate(WEIR_TIMER, skb->cb[0], &found->cc, weir_now_ns(host), 0);
+  if (found) weir_control_rate(event, skb->cb[0], &found->cc, weir_now_ns(host), 0);
   return WEIR_PASS;
 }
+
+// bpf_timer would not do, since it follows the wall clock.
+SEC("tc")
+int weir_timer(struct __sk_buff* skb) { return weir_prompt(skb, WEIR_TIMER); }
+
+SEC("tc")
+int weir_order(struct __sk_buff* skb) { return weir_prompt(skb, WEIR_ORDER); }

@@ -12,7 +12,7 @@ enum weir_clock { WEIR_CLOCK_KERNEL, WEIR_CLOCK_VIRTUAL };
 
 enum weir_pacer {
   WEIR_PACER_DEPARTURE_TIME,  // stamped on each packet, for the fq qdisc to enforce
-  WEIR_PACER_EXTERNAL,        // read from the `paces` map by whatever stands in for the NIC
+  WEIR_PACER_EXTERNAL,        // read from the `flows` map by whatever stands in for the NIC
 };
 
 struct weir_class {
@@ -41,10 +41,17 @@ struct weir_qp_key {
 };
 
 struct weir_qp {
-  __u32 slot;     // in `states` and `paces`
+  __u32 slot;     // in `states` and `flows`
   __u32 peer_qp;  // whom CNPs are for
   // A class that the application chose, as with NCCL_IB_TC; or WEIR_CLASS_BY_RULES.
   __u32 traffic_class;
+};
+
+// One queue pair's part of the loader's memory.
+struct weir_flow {
+  struct weir_pace pace;
+  struct weir_usage usage;
+  struct weir_pace_order order;  // written by the loader, and taken up by the `weir_order` program
 };
 
 struct weir_counters {

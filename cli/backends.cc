@@ -45,6 +45,13 @@ fs::path write_scenario(const formats::LoadedScenario& loaded, const fs::path& f
   return file;
 }
 
+std::vector<const formats::Metrics*> metrics_of(const std::vector<formats::StoredRun>& runs) {
+  std::vector<const formats::Metrics*> metrics;
+  metrics.reserve(runs.size());
+  for (const formats::StoredRun& run : runs) metrics.push_back(&run.metrics);
+  return metrics;
+}
+
 }  // namespace
 
 void protect_input(const fs::path& folder) {
@@ -60,9 +67,11 @@ void protect_input(const fs::path& folder) {
 formats::StoredRun run_simulation(const formats::LoadedScenario& loaded, const fs::path& folder) {
   write_scenario(loaded, folder);
   ::malloc_trim(0);  // what reading the scenario took, since this process now only waits
-  const int status =
-      os::Process({.arguments = {os::helper_program("weir-sim"), folder}, .shares_terminal = true})
-          .wait(os::Deadline(kSimulationPatience), "the simulation");
+  const int status = os::Process({.arguments = {os::own_program("libexec/weir/weir-sim"), folder},
+                                  .shares_terminal = true})
+                         .wait(os::Deadline(kSimulationPatience), "the simulation");
+  if (status == static_cast<int>(ExitStatus::bad_input))
+    throw InputError("the simulation could not start");
   if (status != 0) {
     throw RunError(fmt::format("the simulator ended with status {}{}", status,
                                status == 128 + SIGKILL ? "; it may have run out of memory" : ""));
@@ -83,6 +92,7 @@ formats::StoredRun run_in_lab(const formats::LoadedScenario& loaded, const LabRe
       {.scenario_file = write_scenario(loaded, folder),
        .capture_folder = request.capture ? std::optional(folder / kCaptureFolder) : std::nullopt,
        .interventions = request.interventions,
+       .restart_after = request.restart_after,
        .on_progress = std::ref(line)});
   line.finish(outcome.result);
   notes.versions = std::move(outcome.versions);
@@ -100,16 +110,12 @@ std::vector<fs::path> earlier_results(const fs::path& output) {
   return files;
 }
 
-std::vector<const formats::Metrics*> metrics_of(const std::vector<formats::StoredRun>& runs) {
-  std::vector<const formats::Metrics*> metrics;
-  metrics.reserve(runs.size());
-  for (const formats::StoredRun& run : runs) metrics.push_back(&run.metrics);
-  return metrics;
+experiments::Verdict judge(const std::vector<formats::StoredRun>& runs, const Scenario& scenario) {
+  return experiments::judge(metrics_of(runs), scenario.expectations);
 }
 
-ExitStatus present(const std::vector<formats::StoredRun>& runs, const Scenario& scenario,
+ExitStatus present(const std::vector<formats::StoredRun>& runs, const experiments::Verdict& verdict,
                    const fs::path& where) {
-  const experiments::Verdict verdict = experiments::judge(metrics_of(runs), scenario.expectations);
   fmt::print("\n{}{}\n{} See {}\n", experiments::collective_tables(runs.front().metrics),
              experiments::figure_table(metrics_of(runs)), verdict.sentence, where.string());
   std::fflush(stdout);

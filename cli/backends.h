@@ -23,10 +23,9 @@ formats::StoredRun run_in_lab(const formats::LoadedScenario& loaded, const LabRe
 // The files of earlier runs in this folder, relative to it.
 std::vector<std::filesystem::path> earlier_results(const std::filesystem::path& output);
 
-std::vector<const formats::Metrics*> metrics_of(const std::vector<formats::StoredRun>& runs);
-
+experiments::Verdict judge(const std::vector<formats::StoredRun>& runs, const Scenario& scenario);
 // Prints the figures and the verdict, and gives the exit status.
-ExitStatus present(const std::vector<formats::StoredRun>& runs, const Scenario& scenario,
+ExitStatus present(const std::vector<formats::StoredRun>& runs, const experiments::Verdict& verdict,
                    const std::filesystem::path& where);
 
 }  // namespace weir::cli

@@ -47,10 +47,7 @@ ExitStatus bench_command(const Command& self, const Arguments& arguments) {
   const std::optional<Parsed> parsed = parse(self, arguments, options, -1);
   if (!parsed) return ExitStatus::done;
   const experiments::BenchmarkPlan plan{fs::read_symlink("/proc/self/exe"), peer(*parsed, "hpcc"),
-                                        peer(*parsed, "htsim"),
-                                        parsed->options["repeats"].as<int>()};
-  if (plan.repeats < 1 || plan.repeats > 100)
-    throw InputError("--repeats is out of range; use 1 to 100");
+                                        peer(*parsed, "htsim"), parsed->number("repeats", 1, 100)};
   std::vector<experiments::BenchmarkCase> cases;
   std::ranges::transform(parsed->files, std::back_inserter(cases), read_case);
   if (plan.htsim.has_value() !=

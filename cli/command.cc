@@ -11,6 +11,18 @@ Arguments Parsed::list(const std::string& option) const {
   return options.count(option) != 0 ? options[option].as<Arguments>() : Arguments();
 }
 
+std::optional<std::string> Parsed::text(const std::string& option) const {
+  return options.count(option) != 0 ? std::optional(options[option].as<std::string>())
+                                    : std::nullopt;
+}
+
+int Parsed::number(const std::string& option, int least, int most) const {
+  const int value = options[option].as<int>();
+  if (value < least || value > most)
+    throw InputError(fmt::format("--{} is out of range; use {} to {}", option, least, most));
+  return value;
+}
+
 std::optional<Parsed> parse(const Command& command, const Arguments& arguments,
                             po::options_description options, int most_files) {
   options.add_options()("help,h", "show this help");
@@ -32,7 +44,7 @@ std::optional<Parsed> parse(const Command& command, const Arguments& arguments,
       return std::nullopt;
     }
     parsed.files = parsed.list("file");
-    if (parsed.files.empty()) throw po::error("no file was given");
+    if (parsed.files.empty() && most_files != 0) throw po::error("no file was given");
     po::notify(parsed.options);
   } catch (const po::error& error) {
     throw InputError(fmt::format("{}; the usage is: {}", error.what(), usage));

@@ -22,9 +22,12 @@ struct Command {
 
 struct Parsed {
   po::variables_map options;
-  Arguments files;  // at least one
+  Arguments files;  // at least one, unless the command takes none
 
   Arguments list(const std::string& option) const;
+  std::optional<std::string> text(const std::string& option) const;
+  // Of an option that has a default. Throws InputError if it is out of range.
+  int number(const std::string& option, int least, int most) const;
 };
 
 // Nothing if --help was asked for, and has been printed. Throws InputError.
@@ -32,10 +35,15 @@ std::optional<Parsed> parse(const Command& command, const Arguments& arguments,
                             po::options_description options, int most_files);
 
 ExitStatus bench_command(const Command& self, const Arguments& arguments);
+ExitStatus bench_round_command(const Command& self, const Arguments& arguments);
+ExitStatus bench_tuners_command(const Command& self, const Arguments& arguments);
 ExitStatus check_command(const Command& self, const Arguments& arguments);
+ExitStatus controller_command(const Command& self, const Arguments& arguments);
+ExitStatus explain_command(const Command& self, const Arguments& arguments);
 ExitStatus import_command(const Command& self, const Arguments& arguments);
 ExitStatus lab_run_command(const Command& self, const Arguments& arguments);
 ExitStatus run_command(const Command& self, const Arguments& arguments);
 ExitStatus sim_command(const Command& self, const Arguments& arguments);
+ExitStatus tune_command(const Command& self, const Arguments& arguments);
 
 }  // namespace weir::cli

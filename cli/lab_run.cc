@@ -19,7 +19,7 @@ ExitStatus lab_run_command(const Command& self, const Arguments& arguments) {
   os::StagedFolder staged(output);
   const std::vector runs{run_in_lab(loaded, request, staged.path())};
   staged.publish(earlier_results(output));
-  return present(runs, loaded.scenario, output / formats::kResultFile);
+  return present(runs, judge(runs, loaded.scenario), output / formats::kResultFile);
 }
 
 }  // namespace weir::cli

@@ -11,24 +11,35 @@
 namespace weir::cli {
 namespace {
 
-constexpr std::array<Command, 6> kCommands{{
+// A name of two words comes before the one that it starts with.
+constexpr auto kCommands = std::to_array<Command>({
     {"run", "SCENARIO -o DIR [options]",
      "Run a scenario in simulation and in the lab, and compare the two", run_command},
     {"sim", "SCENARIO -o DIR [options]", "Run a scenario in ns-3; needs no privileges",
      sim_command},
     {"lab run", "SCENARIO -o DIR [options]",
      "Run a scenario on eBPF hosts and Open vSwitch; needs root", lab_run_command},
+    {"explain", "RUN [options]", "Say where a run's congestion began, and what the controller did",
+     explain_command},
+    {"tune", "SCENARIO -o POLICY.yaml [options]",
+     "Search for the best static thresholds under the objective", tune_command},
+    {"controller", "SCENARIO --listen ADDRESS [options]",
+     "Run a policy's controller as a daemon, on Open vSwitch", controller_command},
     {"check", "FILE... [options]", "Validate scenarios and policies", check_command},
     {"import", "hpcc CONFIG -o OUT.yaml", "Turn the HPCC simulator's input into a scenario",
      import_command},
+    {"bench tuners", "SCENARIO... [options]", "Set each tuner against the best static thresholds",
+     bench_tuners_command},
+    {"bench round", "[options]", "Time one round of the controller on a large fabric",
+     bench_round_command},
     {"bench", "CASE... [options]", "Time the simulator beside others, on folders of HPCC input",
      bench_command},
-}};
+});
 
 std::string overview() {
   std::string text = "Usage: weir COMMAND [ARGUMENTS]\n\n";
   for (const Command& command : kCommands) {
-    text += fmt::format("  {:<10}{}\n", command.name, command.summary);
+    text += fmt::format("  {:<14}{}\n", command.name, command.summary);
   }
   return text +
          "\n`weir COMMAND --help` lists a command's options, and `weir --version` the release.\n";

@@ -20,13 +20,14 @@ ExitStatus run_command(const Command& self, const Arguments& arguments) {
   if (!obstacle) runs.push_back(run_in_lab(loaded, request, staged.path() / "lab"));
 
   const std::string left_out = obstacle ? "the lab was left out: " + *obstacle : "";
-  experiments::Verdict verdict = experiments::judge(metrics_of(runs), loaded.scenario.expectations);
-  if (obstacle) verdict.warnings.push_back(left_out);
+  const experiments::Verdict verdict = judge(runs, loaded.scenario);
+  experiments::Verdict reported = verdict;
+  if (obstacle) reported.warnings.push_back(left_out);
   const std::string title = std::filesystem::path(parsed->files.front()).filename();
-  os::write_file(staged.path() / kReportFile, experiments::html_report(title, runs, verdict));
+  os::write_file(staged.path() / kReportFile, experiments::html_report(title, runs, reported));
   staged.publish(earlier_results(output));
 
-  const ExitStatus status = present(runs, loaded.scenario, output / kReportFile);
+  const ExitStatus status = present(runs, verdict, output / kReportFile);
   if (obstacle)
     throw Error(status == ExitStatus::done ? ExitStatus::machine_lacks : status, left_out);
   return status;

@@ -44,12 +44,21 @@ po::options_description lab_options() {
       "exec", po::value<Arguments>()->value_name("'TIME COMMAND'"),
       "stop the lab's clock at TIME and run a shell command, in which ovs-vsctl and ovs-ofctl "
       "reach "
-      "the lab's switches; may be repeated");
+      "the lab's switches; may be repeated")(
+      "restart-after", po::value<std::string>()->default_value("1ms")->value_name("TIME"),
+      "start the lab's controller or OVSDB server again this long, in virtual time, after it has "
+      "died");
   return options;
 }
 
 LabRequest lab_request(const Parsed& parsed) {
-  LabRequest request{.capture = parsed.options.count("pcap") != 0, .interventions = {}};
+  LabRequest request{
+      .capture = parsed.options.count("pcap") != 0, .interventions = {}, .restart_after = {}};
+  try {
+    request.restart_after = parse_quantity<Time>(*parsed.text("restart-after"));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--restart-after: {}", error.what()));
+  }
   for (const std::string& text : parsed.list("exec")) {
     const size_t space = text.find(' ');
     try {

@@ -20,6 +20,7 @@ std::filesystem::path output_folder(const Parsed& parsed);
 struct LabRequest {
   bool capture = false;
   std::vector<lab::Intervention> interventions;
+  Time restart_after;
 };
 
 po::options_description lab_options();

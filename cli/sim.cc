@@ -13,7 +13,7 @@ ExitStatus sim_command(const Command& self, const Arguments& arguments) {
   os::StagedFolder staged(output);
   const std::vector runs{run_simulation(loaded, staged.path())};
   staged.publish(earlier_results(output));
-  return present(runs, loaded.scenario, output / formats::kResultFile);
+  return present(runs, judge(runs, loaded.scenario), output / formats::kResultFile);
 }
 
 }  // namespace weir::cli

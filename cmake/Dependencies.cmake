@@ -2,6 +2,7 @@
 include(ModuleDependencies)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 pkg_check_modules(bpf REQUIRED IMPORTED_TARGET libbpf>=1.0)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)

@@ -7,6 +7,6 @@ endforeach()
 target_compile_features(weir_core PUBLIC cxx_std_20)
 install(DIRECTORY bpf core os formats sdn-controller ns3-scenarios
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/weir
-        FILES_MATCHING PATTERN *.h PATTERN examples EXCLUDE)
+        FILES_MATCHING PATTERN *.h PATTERN examples EXCLUDE PATTERN daemon EXCLUDE)
 install(EXPORT WeirTargets NAMESPACE Weir:: DESTINATION ${package_folder})
 install(FILES cmake/WeirConfig.cmake cmake/ModuleDependencies.cmake DESTINATION ${package_folder})

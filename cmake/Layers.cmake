@@ -10,11 +10,14 @@ function(_weir_publish_headers target scope)
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endfunction()
 
-# Builds every .cc file of the current folder but main.cc and the examples.
+# Builds every .cc file of the current folder but main.cc, the examples and the folder EXCEPT.
 function(weir_layer target)
-  cmake_parse_arguments(arg "" "" "PUBLIC;PRIVATE" ${ARGN})
+  cmake_parse_arguments(arg "" "EXCEPT" "PUBLIC;PRIVATE" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$|/examples/[^/]*$")
+  if(arg_EXCEPT)
+    list(FILTER sources EXCLUDE REGEX "/${arg_EXCEPT}/[^/]*$")
+  endif()
   if(NOT sources)
     add_library(${target} INTERFACE)
     _weir_publish_headers(${target} INTERFACE)

@@ -15,6 +15,7 @@ struct Fault {
     slow_receiver,  // `ports` are NICs
     pause_storm,    // likewise
     routing_loop,   // packets for `host` leave by `ports`, which form a cycle
+    telemetry,      // the switches of `ports` miss a sample by `probability`, and report `lag` late
   };
 
   Kind kind = Kind::down;
@@ -22,10 +23,13 @@ struct Fault {
   Time at;
   std::optional<Time> duration;  // left out: for good
   Time reroute_after;
+  Time lag;
   double probability = 0;
   std::optional<PacketKind> frames;  // left out: all
   double drain_share = 1;
   NodeId host = 0;
+
+  bool is_in_force(Time now) const { return now >= at && (!duration || now < at + *duration); }
 };
 
 }  // namespace weir

@@ -7,10 +7,6 @@
 namespace weir {
 namespace {
 
-// The defaults hold this much of the link's time: 400 KB and 1600 KB at 100 Gb/s.
-constexpr Time kDefaultKmin = 32_us;
-constexpr Time kDefaultKmax = 128_us;
-
 template <class Q>
 uint64_t unsigned_count(Q quantity) {
   return static_cast<uint64_t>(quantity.count());
@@ -55,10 +51,17 @@ std::optional<ClassId> Policy::classify(const Match& traffic) const {
   return std::nullopt;
 }
 
+EcnProfile starting_profile(const Objective& objective, bool with_pacing) {
+  // A shallow start is safest for the delay bound, but it may cut flows for good. Pacing undoes
+  // that.
+  const Depth depth{.of_link = objective.queue_delay_p99 / (with_pacing ? 8 : 3)};
+  return {.kmin = depth, .kmax = depth};
+}
+
 Thresholds initial_thresholds(const TrafficClass& traffic_class, Rate link_rate) {
   const auto& [ecn, pfc] = traffic_class.tuning_at(link_rate);
-  return {.kmin = ecn.kmin.value_or(bytes_sent_in(kDefaultKmin, link_rate)),
-          .kmax = ecn.kmax.value_or(bytes_sent_in(kDefaultKmax, link_rate)),
+  return {.kmin = ecn.kmin.value_or(ecn.automatic.kmin).at(link_rate),
+          .kmax = ecn.kmax.value_or(ecn.automatic.kmax).at(link_rate),
           .pmax = ecn.pmax,
           .pfc_alpha = pfc.alpha};
 }

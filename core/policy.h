@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "weir/bpf/cc/rate_control.h"
+#include "weir/core/control/settings.h"
 #include "weir/core/ids.h"
 #include "weir/core/units.h"
 
@@ -49,11 +50,25 @@ struct DcqcnSettings {
   bool shorten_gaps = true;
 };
 
-// A threshold left out follows each link's rate.
-struct EcnSettings {
-  std::optional<Bytes> kmin;
-  std::optional<Bytes> kmax;
+// A queue's depth: as a size, or as a time on its link so that it follows each link's rate.
+struct Depth {
+  Bytes size{};
+  Time of_link{};
+
+  Bytes at(Rate link_rate) const { return size + bytes_sent_in(of_link, link_rate); }
+};
+
+struct EcnProfile {
+  Depth kmin{.of_link = 32_us};
+  Depth kmax{.of_link = 128_us};
   double pmax = 0.2;
+};
+
+struct EcnSettings {
+  std::optional<Depth> kmin;
+  std::optional<Depth> kmax;
+  double pmax = EcnProfile{}.pmax;
+  EcnProfile automatic{};  // gives the thresholds that are left out
 };
 
 struct PfcSettings {
@@ -73,6 +88,9 @@ struct Objective {
   double pause_share = 0.01;
 };
 
+// Where the adaptive tuner starts a class whose thresholds are left to it.
+EcnProfile starting_profile(const Objective& objective, bool with_pacing);
+
 struct TrafficClass {
   std::string name = "training";
   Match match;
@@ -89,18 +107,14 @@ struct TrafficClass {
   std::optional<Rate> max_rate;   // on each NIC
   std::optional<Objective> objective;
 
+  Objective bounds() const { return objective.value_or(Objective{}); }
+  // Whether moving its ECN thresholds changes anything.
+  bool reacts_to_marks() const { return marks && cc != RateControl::none; }
+
   const PortTuning& tuning_at(Rate link_rate) const {
     const auto own = tuning_by_rate.find(link_rate);
     return own == tuning_by_rate.end() ? tuning : own->second;
   }
-};
-
-enum class ControllerKind : uint8_t { fixed, adaptive };
-
-struct ControllerSettings {
-  ControllerKind kind = ControllerKind::fixed;
-  Time interval = 100_us;
-  Time delay = 100_us;  // from a sample to the change that it causes
 };
 
 enum class PauseScope : uint8_t { priority, link };

@@ -25,6 +25,21 @@ Time stall_bound(const Scenario& scenario) {
   return std::max(200_ms, bound);
 }
 
+void add_origins(const TrafficPlan& plan, RunResult& result) {
+  const auto add = [&](QpId qp) {
+    const auto later =
+        std::ranges::upper_bound(plan.workloads, qp, {}, &TrafficPlan::Workload::first_qp);
+    const QueuePairSpec& spec = plan.queue_pairs[qp];
+    result.origins[qp] = {static_cast<size_t>(later - plan.workloads.begin() - 1), spec.rank,
+                          spec.peer_rank};
+  };
+  for (const FlowChange& change : result.control.flows) add(change.seen.id);
+  for (const Incident& incident : result.incidents) {
+    for (const auto& [qp, sent] : incident.flows) add(qp);
+    for (const auto& [qp, paused] : incident.victims) add(qp);
+  }
+}
+
 }  // namespace
 
 Run::Run(const Scenario& scenario, const TrafficPlan& plan, Backend& backend, ControlPlane& plane)
@@ -34,7 +49,7 @@ Run::Run(const Scenario& scenario, const TrafficPlan& plan, Backend& backend, Co
       fabric_(scenario, plan.queue_pairs, backend, *this),
       faults_(scenario, fabric_, scheduler_, plane),
       watchdog_(scenario, fabric_, scheduler_),
-      control_(scenario, fabric_, scheduler_, plane),
+      control_(scenario, fabric_, watchdog_, scheduler_, plane),
       recorder_(scenario, fabric_),
       alarm_(scheduler_, *this),
       unfinished_jobs_(scenario.workloads.size()) {
@@ -151,11 +166,13 @@ RunResult Run::result() {
   summarise_jobs(scenario_, plan_, jobs_, result);
   summarise_fabric(scenario_, fabric_, result);
   result.storms = watchdog_.storms();
-  result.controller_rounds = control_.rounds();
-  result.decisions = control_.applied();
+  result.control = control_.log();
+  result.incidents = control_.incidents(ended_at_);
+  add_origins(plan_, result);
   recorder_.sample();
   result.queues = recorder_.deepest(kQueuesKept);
   result.warnings = scenario_.warnings;
+  std::ranges::move(describe_alerts(result.control), std::back_inserter(result.warnings));
   if (!result.valid()) return result;
   std::ranges::move(find_warnings(scenario_, result), std::back_inserter(result.warnings));
   if (const std::optional<Time> missed = faults_.first_missed()) {

@@ -42,6 +42,7 @@ struct Scenario {
   std::vector<WorkloadSpec> workloads;
   std::vector<Fault> faults;
   std::vector<Expectation> expectations;
+  std::string goal = "duration_us";   // the figure that a search for a policy minimises
   std::vector<std::string> warnings;  // about settings that may not do what was meant
 };
 

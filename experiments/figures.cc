@@ -102,6 +102,12 @@ std::vector<Figure> headline_figures(const Metrics& run) {
   }
   begin("controller", "controller");
   add("threshold changes", "changes");
+  for (const auto& [label, metric] :
+       {std::pair("flows moved", "moves"), std::pair("flows paced", "paces"),
+        std::pair("changes in shadow", "shadow"), std::pair("changes refused", "refused"),
+        std::pair("changes lost", "lost"), std::pair("alarms", "alarms")}) {
+    if (has(metric)) add(label, metric);
+  }
   return figures;
 }
 

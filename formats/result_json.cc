@@ -105,6 +105,17 @@ Json class_json(const TrafficClass& traffic_class, const ClassResult& result, bo
   return json;
 }
 
+Json controller_json(const ControlLog& log) {
+  Json json{{"changes", log.threshold_changes}, {"moves", log.moves}, {"paces", log.paces}};
+  for (const Outcome outcome : {Outcome::shadow, Outcome::refused, Outcome::lost}) {
+    json[kOutcomeNames[static_cast<size_t>(outcome)]] =
+        log.by_outcome[static_cast<size_t>(outcome)];
+  }
+  json["alarms"] = log.alerts_raised;
+  json["rounds"] = log.rounds;
+  return json;
+}
+
 }  // namespace
 
 std::string result_json(const Scenario& scenario, const RunResult& result,
@@ -129,7 +140,7 @@ std::string result_json(const Scenario& scenario, const RunResult& result,
     json["classes"].push_back(
         class_json(scenario.policy.classes[i], result.classes[i], result.valid()));
   }
-  json["controller"] = {{"changes", result.decisions.size()}, {"rounds", result.controller_rounds}};
+  json["controller"] = controller_json(result.control);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

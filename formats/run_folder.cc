@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "weir/formats/control_files.h"
 #include "weir/formats/result_json.h"
 #include "weir/os/files.h"
 
@@ -48,34 +49,15 @@ std::string ports_csv(const Scenario& scenario, const RunResult& result) {
   return csv;
 }
 
-std::string queue_cells(const Scenario& scenario, PortId port, ClassId traffic_class) {
-  return scenario.topology.port_name(port) + ',' +
-         csv_text(scenario.policy.classes[traffic_class].name);
-}
-
 std::string queues_csv(const Scenario& scenario, const QueueSeries& series) {
   std::string csv = "time_us,port,class,peak_bytes\n";
   for (const QueueTrace& trace : series.traces) {
-    const std::string queue = queue_cells(scenario, trace.port, trace.traffic_class);
+    const std::string queue = scenario.topology.port_name(trace.port) + ',' +
+                              csv_text(scenario.policy.classes[trace.traffic_class].name);
     for (size_t i = 0; i < series.length; ++i) {
       csv += fmt::format("{},{},{}\n", to_us(series.period * static_cast<int64_t>(i)), queue,
                          i < trace.peaks.size() ? trace.peaks[i].count() : 0);
     }
-  }
-  return csv;
-}
-
-std::string decisions_csv(const Scenario& scenario, const std::vector<Decision>& decisions) {
-  std::string csv =
-      "time_us,port,class,kmin_bytes,kmax_bytes,pmax,pfc_alpha,"
-      "old_kmin_bytes,old_kmax_bytes,old_pmax,old_pfc_alpha,reason\n";
-  const auto cells = [](const Thresholds& t) {
-    return fmt::format("{},{},{},{}", t.kmin.count(), t.kmax.count(), t.pmax, t.pfc_alpha);
-  };
-  for (const Decision& decision : decisions) {
-    csv += fmt::format("{},{},{},{},{}\n", to_us(decision.at),
-                       queue_cells(scenario, decision.port, decision.traffic_class),
-                       cells(decision.after), cells(decision.before), csv_text(decision.reason));
   }
   return csv;
 }
@@ -112,7 +94,10 @@ void write_results(const std::filesystem::path& folder, const Scenario& scenario
   os::write_file(folder / kFlowsFile, flows_csv(scenario, result));
   os::write_file(folder / kPortsFile, ports_csv(scenario, result));
   os::write_file(folder / kQueuesFile, queues_csv(scenario, result.queues));
-  os::write_file(folder / kDecisionsFile, decisions_csv(scenario, result.decisions));
+  os::write_file(folder / kDecisionsFile, decisions_csv(scenario, result));
+  os::write_file(folder / kFlowDecisionsFile, flow_decisions_csv(scenario, result));
+  os::write_file(folder / kAlarmsFile, alarms_csv(result));
+  os::write_file(folder / kIncidentsFile, incidents_json(scenario, result));
   os::write_file(folder / kResultFile, result_json(scenario, result, notes.backend));
   os::write_file(folder / kRunFile, run_json(notes));
 }

@@ -19,8 +19,12 @@ inline constexpr std::string_view kFlowsFile = "flows.csv";
 inline constexpr std::string_view kPortsFile = "ports.csv";
 inline constexpr std::string_view kQueuesFile = "queues.csv";
 inline constexpr std::string_view kDecisionsFile = "decisions.csv";
-inline constexpr std::array kRunFolderFiles{kScenarioFile, kResultFile, kRunFile,      kFlowsFile,
-                                            kPortsFile,    kQueuesFile, kDecisionsFile};
+inline constexpr std::string_view kFlowDecisionsFile = "flow_decisions.csv";
+inline constexpr std::string_view kAlarmsFile = "alarms.csv";
+inline constexpr std::string_view kIncidentsFile = "incidents.json";
+inline constexpr std::array kRunFolderFiles{
+    kScenarioFile, kResultFile,    kRunFile,           kFlowsFile,  kPortsFile,
+    kQueuesFile,   kDecisionsFile, kFlowDecisionsFile, kAlarmsFile, kIncidentsFile};
 
 // What run.json records: all that may differ between two runs of one scenario.
 struct RunNotes {

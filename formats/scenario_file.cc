@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "weir/core/error.h"
 #include "weir/core/fabric/switch.h"
 
@@ -41,14 +39,6 @@ void fill_in_policy(Node& root, const fs::path& scenario_path) {
   Field(root, "").section("policy").section("classes", "[{name: training}]");
 }
 
-std::vector<Rate> link_rates(const Topology& topology) {
-  std::set<Rate> rates;
-  for (PortId port = 0; port < topology.port_count(); port += 2) {
-    rates.insert(topology.port(port).link.rate);
-  }
-  return {rates.begin(), rates.end()};
-}
-
 void check_buffer(const Field& buffer, const Scenario& scenario) {
   const Topology& topology = scenario.topology;
   const Bytes least_pool = scenario.transport.largest_frame() * 2;
@@ -64,17 +54,17 @@ void check_buffer(const Field& buffer, const Scenario& scenario) {
   }
 }
 
-Scenario read_scenario(const Field& root) {
+Scenario read_fabric(const Field& root) {
   // First, because a later version may have keys that this one does not.
   check_version(root.with_default("version", std::to_string(kScenarioVersion)));
-  root.allow_keys(
-      {"version", "seed", "topology", "transport", "policy", "workloads", "faults", "expect"});
+  root.allow_keys({"version", "seed", "topology", "transport", "policy", "workloads", "faults",
+                   "expect", "minimise"});
   Scenario scenario;
   scenario.seed = static_cast<uint64_t>(root.with_default("seed", "1").integer(0, INT64_MAX));
   const Field topology = root.required("topology", "{kind: star, hosts: 8}");
   read_topology(topology, scenario);
 
-  scenario.policy = read_policy(root.section("policy"), link_rates(scenario.topology));
+  scenario.policy = read_policy(root.section("policy"), &scenario.topology);
   read_transport(root.section("transport"), scenario);
   check_buffer(topology.required("buffer", ""), scenario);
   for (const TrafficClass& traffic_class : scenario.policy.classes) {
@@ -83,20 +73,38 @@ Scenario read_scenario(const Field& root) {
           "class '{}' has ECN off, so its rate control never acts", traffic_class.name));
     }
   }
+  return scenario;
+}
+
+Scenario read_scenario(const Field& root) {
+  Scenario scenario = read_fabric(root);
   read_workloads(root.required("workloads", "[{kind: all-reduce, size: 8MB}]"), scenario);
   if (const std::optional<Field> faults = root.optional("faults")) read_faults(*faults, scenario);
   if (const std::optional<Field> expect = root.optional("expect")) {
     read_expectations(*expect, scenario);
   }
+  if (const std::optional<Field> goal = root.optional("minimise")) read_goal(*goal, scenario);
   return scenario;
 }
 
 void sort_sections(Node& root) {
   const auto rank = [](const Node& node) {
-    return std::string_view("version seed topology transport policy workloads faults expect")
+    return std::string_view(
+               "version seed topology transport policy workloads faults expect minimise")
         .find(node.key);
   };
   root.children.sort([&](const Node& a, const Node& b) { return rank(a) < rank(b); });
+}
+
+Node parse_with_overrides(std::string_view text, const fs::path& path,
+                          std::span<const std::string> overrides) {
+  Node root = parse_file(text, path);
+  for (const std::string& assignment : overrides) {
+    if (assignment.starts_with("policy.")) fill_in_policy(root, path);
+    apply_override(root, assignment);
+  }
+  fill_in_policy(root, path);
+  return root;
 }
 
 }  // namespace
@@ -110,12 +118,7 @@ void check_version(const Field& version) {
 
 LoadedScenario parse_scenario(std::string_view text, const fs::path& path,
                               std::span<const std::string> overrides) {
-  Node root = parse_file(text, path);
-  for (const std::string& assignment : overrides) {
-    if (assignment.starts_with("policy.")) fill_in_policy(root, path);
-    apply_override(root, assignment);
-  }
-  fill_in_policy(root, path);
+  Node root = parse_with_overrides(text, path, overrides);
   Scenario scenario = read_scenario(Field(root, ""));
   sort_sections(root);
   return {std::move(scenario), std::string(kResolvedMarker) + emit_yaml(root)};
@@ -125,10 +128,21 @@ LoadedScenario load_scenario(const fs::path& path, std::span<const std::string> 
   return parse_scenario(read_text_file(path), path, overrides);
 }
 
+Scenario load_fabric(const fs::path& path, std::span<const std::string> overrides) {
+  Node root = parse_with_overrides(read_text_file(path), path, overrides);
+  return read_fabric(Field(root, ""));
+}
+
+std::string policy_file_of(const LoadedScenario& loaded) {
+  Node root = parse_file(loaded.resolved, "scenario.yaml");
+  Node& policy = root.child("policy");
+  policy.children.remove_if([](const Node& child) { return child.key == "version"; });
+  return fmt::format("version: {}\n{}", kScenarioVersion, emit_yaml(policy));
+}
+
 Policy parse_policy(std::string_view text, const fs::path& path) {
   Node root = parse_file(text, path);
-  const std::vector<Rate> usual_rate{LinkSpec{}.rate};
-  return read_policy(Field(root, ""), usual_rate);
+  return read_policy(Field(root, ""), nullptr);
 }
 
 bool is_policy(std::string_view text, const fs::path& path) {

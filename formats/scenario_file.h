@@ -25,6 +25,11 @@ LoadedScenario load_scenario(const std::filesystem::path& path,
 // `path` names the text in messages, and a policy file is looked for beside it.
 LoadedScenario parse_scenario(std::string_view text, const std::filesystem::path& path,
                               std::span<const std::string> overrides = {});
+// The topology, policy and transport of a scenario, which need have nothing else.
+Scenario load_fabric(const std::filesystem::path& path,
+                     std::span<const std::string> overrides = {});
+// Its resolved policy, as the text of a policy file.
+std::string policy_file_of(const LoadedScenario& loaded);
 Policy parse_policy(std::string_view text, const std::filesystem::path& path);
 
 // Judged by its keys.

@@ -3,67 +3,142 @@
 #include <fmt/format.h>
 
 #include "weir/core/error.h"
-#include "weir/sdn-controller/protocol.h"
+#include "weir/sdn-controller/controller.h"
 
 namespace weir::lab {
+namespace {
 
 using sdn::Json;
 
-ControlLink::ControlLink(const Scenario& scenario, const std::filesystem::path& scenario_file,
-                         const std::filesystem::path& ovs_folder, const NetworkNamespace& home,
-                         Trunk& trunk)
-    : scenario_(scenario), trunk_(trunk), queues_(ovs_folder, scenario.topology, scenario.policy) {
-  auto [ours, theirs] = os::socket_pair();
-  process_.emplace(
-      os::Command{.arguments = {os::helper_program("weir-controller"), scenario_file, ovs_folder},
-                  .network_namespace = home.fd(),
-                  .input = theirs.get()});
-  theirs = os::Fd();
-  controller_.emplace(os::Stream(std::move(ours), "the controller"));
-  trunk_.change_flows([&] {
-    controller_->call(sdn::kInstallFlows, Json::array(), os::Deadline(std::chrono::minutes(1)));
-  });
+constexpr int kMostRestarts = 10;
+constexpr std::chrono::minutes kRoutingPatience{1};
+
+}  // namespace
+
+ControlLink::ControlLink(const Scenario& scenario, std::filesystem::path scenario_file,
+                         Testbed& testbed, Time restart_after)
+    : view_(scenario),
+      scenario_file_(std::move(scenario_file)),
+      testbed_(testbed),
+      restart_after_(restart_after),
+      queues_(testbed.folder(), scenario.topology, scenario.policy) {
+  start_controller();
+}
+
+void ControlLink::start_controller() {
+  controller_.emplace(scenario_file_, testbed_.folder(), testbed_.switch_namespace());
+  testbed_.trunk().change_flows(
+      [&] { controller_->call(sdn::kRoute, routes(), kRoutingPatience); });
+}
+
+Json ControlLink::routes() const {
+  return Json::array({sdn::encode_routes(testbed_.context().queue_pairs, down_, rerouted_)});
+}
+
+std::optional<pid_t> ControlLink::controller_pid() const {
+  return controller_ ? std::optional(controller_->pid()) : std::nullopt;
 }
 
 std::optional<Json> ControlLink::call(const char* method, Json params) {
   if (!controller_) return std::nullopt;
+  const std::chrono::milliseconds for_tuner(to_ns(view_.settings().external.reply_within) /
+                                            1'000'000);
   try {
-    return controller_->call(method, std::move(params));
+    return controller_->call(method, std::move(params), os::kPatience + for_tuner);
   } catch (const RunError& error) {
-    warnings_.push_back(fmt::format("the run went on without the controller: {}", error.what()));
-    controller_.reset();
+    lose_controller(error.what());
     return std::nullopt;
   }
 }
 
-std::vector<Decision> ControlLink::decide(const Telemetry& telemetry, Fabric& fabric) {
-  follow_thresholds(telemetry.at, fabric, false);
-  // An idle fabric has nothing to report, and a retransmission timeout is many idle rounds long.
-  if (telemetry.queues.empty()) return {};
-  const std::optional<Json> reply =
-      call(sdn::kDecide, Json::array({sdn::encode_telemetry(telemetry)}));
-  return reply ? sdn::decode_decisions(*reply) : std::vector<Decision>();
+void ControlLink::lose_controller(const std::string& why) {
+  warnings_.push_back(
+      fmt::format("at {} the run went on without the controller: {}", approximately(now_), why));
+  controller_.reset();
+  controller_outage_.since = now_;
+  orphaned_ += std::exchange(uncommitted_, 0);
 }
 
-bool ControlLink::apply(Time now, const std::vector<Decision>& /*decisions*/, Fabric& fabric) {
-  const bool written = call(sdn::kCommit, Json::array()).has_value();
+bool ControlLink::is_due_to_restart(Outage& outage, std::string_view name) {
+  if (!outage.since || now_ - *outage.since < restart_after_ || outage.restarts == kMostRestarts)
+    return false;
+  outage.since.reset();
+  ++outage.restarts;
+  warnings_.push_back(fmt::format("at {} {} was started again{}", approximately(now_), name,
+                                  outage.restarts == kMostRestarts ? ", for the last time" : ""));
+  return true;
+}
+
+void ControlLink::tend(Time now, Fabric& fabric) {
+  now_ = now;
+  if (is_due_to_restart(database_outage_, "ovsdb-server")) testbed_.ovs().restart_database();
+  follow_thresholds(now, fabric, false);
+  try {
+    if (is_due_to_restart(controller_outage_, "the controller")) start_controller();
+  } catch (const Error& error) {
+    lose_controller(error.what());
+  }
+}
+
+std::optional<Plan> ControlLink::decide(const Telemetry& telemetry) {
+  if (!controller_) return std::nullopt;
+  const std::optional<Json> reply =
+      call(sdn::kDecide, Json::array({sdn::encode_telemetry(view_, telemetry)}));
+  if (!reply) return std::nullopt;
+  Plan plan = sdn::decode_plan(view_, *reply);
+  if (plan.has_changes()) ++uncommitted_;
+  return plan;
+}
+
+void ControlLink::apply(Time now, Plan& plan, Fabric& fabric) {
+  now_ = now;
+  std::optional<Json> reply;
+  if (orphaned_ > 0) {
+    --orphaned_;
+  } else {
+    --uncommitted_;
+    const auto commit = [&] { reply = call(sdn::kCommit, Json::array()); };
+    std::ranges::any_of(plan.flows, &FlowChange::moves) ? testbed_.trunk().change_flows(commit)
+                                                        : commit();
+  }
+  if (reply) {
+    plan = sdn::decode_plan(view_, *reply);
+  } else {
+    plan.lose();
+  }
   follow_thresholds(now, fabric, true);
-  return written;
 }
 
 void ControlLink::links_changed(std::span<const PortId> link_ends, bool up) {
-  trunk_.change_flows([&] { call(sdn::kSetLinks, Json::array({link_ends, up})); });
+  rerouted_ = true;
+  for (const PortId end : link_ends) {
+    if (up) {
+      down_.erase(std::ranges::find(down_, end));
+    } else {
+      down_.push_back(end);
+    }
+  }
+  testbed_.trunk().change_flows([&] { call(sdn::kRoute, routes()); });
 }
 
 void ControlLink::follow_thresholds(Time now, Fabric& fabric, bool catch_up) {
-  for (const auto& [key, thresholds, complaint] : queues_.take_changes(catch_up)) {
-    const TrafficClass& traffic_class = scenario_.policy.classes[key.traffic_class];
+  queues_.refresh(catch_up);
+  if (queues_.is_connected()) {
+    database_outage_.since.reset();
+  } else if (!database_outage_.since) {
+    database_outage_.since = now;
+    testbed_.ovs().stop_database();  // in case it only hangs
+    warnings_.push_back(
+        fmt::format("at {} the run went on without ovsdb-server", approximately(now)));
+  }
+  for (const auto& [key, thresholds, complaint] : queues_.take_changes()) {
     if (thresholds) {
-      fabric.switch_port(key.port).set_thresholds(now, traffic_class.priority, *thresholds);
+      fabric.switch_port(key.port).set_thresholds(
+          now, view_.policy().classes[key.traffic_class].priority, *thresholds);
     } else {
-      warnings_.push_back(fmt::format("at {} the Queue row of {}, class '{}', was ignored: {}",
-                                      approximately(now), scenario_.topology.port_name(key.port),
-                                      traffic_class.name, complaint));
+      warnings_.push_back(fmt::format("at {} the Queue row of {}, was ignored: {}",
+                                      approximately(now),
+                                      view_.name_of(key.port, key.traffic_class), complaint));
     }
   }
 }

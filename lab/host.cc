@@ -102,6 +102,11 @@ void HostNic::run_timer(Time now, QpId qp) {
   programs_.run_timer(slots_.at(qp));
 }
 
+void HostNic::order(Time now, QpId qp, const weir_pace_order& order) {
+  programs_.set_virtual_time(now);
+  programs_.order(slots_.at(qp), order);
+}
+
 void HostNic::release_sockets(std::vector<os::Fd>& into) {
   for (auto* socket : {&cable_, &roce_endpoint_, &pause_endpoint_}) {
     into.push_back((*socket)->release());

@@ -35,6 +35,8 @@ class HostNic final : public HostPath {
   bool ingress(Time now, Packet& packet, Packet& cnp) override;
   void run_timer(Time now, QpId qp) override;
   weir_pace pace(QpId qp) const override { return programs_.pace(slots_.at(qp)); }
+  weir_usage usage(QpId qp) const override { return programs_.usage(slots_.at(qp)); }
+  void order(Time now, QpId qp, const weir_pace_order& order) override;
 
   weir_counters counters() const { return programs_.counters(); }
   void release_sockets(std::vector<os::Fd>& into);

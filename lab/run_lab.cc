@@ -33,7 +33,8 @@ class InterventionEvent final : public Event {
                       .environment = testbed_.ovs().environment(),
                       .network_namespace = testbed_.switch_namespace().fd()};
     shell.environment["WEIR_NETNS"] = testbed_.folder() / "netns";
-    shell.environment["WEIR_CONTROLLER_PID"] = std::to_string(control_.controller_pid());
+    const std::optional<pid_t> controller = control_.controller_pid();
+    shell.environment["WEIR_CONTROLLER_PID"] = controller ? std::to_string(*controller) : "";
     testbed_.trunk().change_flows([&] {
       const std::string named = fmt::format("the command at {}", approximately(now));
       const int status = os::Process(shell).wait(os::Deadline(kInterventionPatience), named);
@@ -70,8 +71,7 @@ LabOutcome run_lab(const Scenario& scenario, const LabOptions& options) {
   Testbed testbed(scenario, plan);
   LabOutcome outcome;
   outcome.versions = {{"ovs", testbed.ovs().version()}, {"libbpf", agent::libbpf_version()}};
-  ControlLink control(scenario, options.scenario_file, testbed.folder(), testbed.switch_namespace(),
-                      testbed.trunk());
+  ControlLink control(scenario, options.scenario_file, testbed, options.restart_after);
   Engine engine(testbed.context(), testbed.trunk(), testbed.nics());
   if (options.capture_folder) engine.capture_into(*options.capture_folder);
 

@@ -18,6 +18,7 @@ struct LabOptions {
   std::filesystem::path scenario_file;  // the same scenario, for the controller to read
   std::optional<std::filesystem::path> capture_folder;
   std::vector<Intervention> interventions;
+  Time restart_after = 1_ms;  // of a controller or an OVSDB server that has died
   ProgressListener on_progress;
 };
 

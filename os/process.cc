@@ -113,10 +113,9 @@ std::optional<std::filesystem::path> find_program(std::string_view name) {
   return std::nullopt;
 }
 
-std::filesystem::path helper_program(std::string_view name) {
+std::filesystem::path own_program(std::string_view path) {
   std::filesystem::path program =
-      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "libexec/weir" /
-      name;
+      std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / path;
   if (::access(program.c_str(), X_OK) != 0) {
     throw MissingFeature(program.string() + " is missing; build all of Weir with ./dev build");
   }

@@ -55,7 +55,7 @@ class Process {
 // Searches PATH and the sbin folders.
 std::optional<std::filesystem::path> find_program(std::string_view name);
 
-// One of Weir's own executables, which sit in ../libexec/weir from `weir` itself.
-std::filesystem::path helper_program(std::string_view name);
+// One of Weir's own executables, by its path from where Weir is installed: "bin/weir".
+std::filesystem::path own_program(std::string_view path);
 
 }  // namespace weir::os

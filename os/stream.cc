@@ -11,25 +11,51 @@
 
 namespace weir::os {
 
-Stream Stream::connect(const std::filesystem::path& path, const std::string& peer) {
+namespace {
+
+sockaddr_un address_of(const std::filesystem::path& path) {
   sockaddr_un address{};
   address.sun_family = AF_UNIX;
   if (path.native().size() >= sizeof(address.sun_path)) {
     throw RunError("the socket path " + path.string() + " is too long; set a shorter TMPDIR");
   }
   path.native().copy(address.sun_path, sizeof(address.sun_path));
-  Fd socket(
-      check(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open a socket"));
-  Deadline().wait_until(
-      [&] {
-        return ::connect(socket.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)) == 0;
-      },
-      peer + " to listen on " + path.string());
-  return {std::move(socket), peer};
+  return address;
 }
 
-void Stream::write(std::string_view bytes) {
-  Deadline deadline;
+Fd unix_socket() {
+  return Fd(
+      check(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "open a socket"));
+}
+
+}  // namespace
+
+std::optional<Stream> Stream::try_connect(const std::filesystem::path& path,
+                                          const std::string& peer) {
+  const sockaddr_un address = address_of(path);
+  Fd socket = unix_socket();
+  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) != 0)
+    return std::nullopt;
+  return Stream(std::move(socket), peer);
+}
+
+Stream Stream::connect(const std::filesystem::path& path, const std::string& peer) {
+  std::optional<Stream> stream;
+  Deadline().wait_until([&] { return (stream = try_connect(path, peer)).has_value(); },
+                        peer + " to listen on " + path.string());
+  return std::move(*stream);
+}
+
+Fd listen_on(const std::filesystem::path& path) {
+  const sockaddr_un address = address_of(path);
+  Fd socket = unix_socket();
+  check(::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)),
+        "listen on " + path.string());
+  check(::listen(socket.get(), SOMAXCONN), "listen on " + path.string());
+  return socket;
+}
+
+void Stream::write(std::string_view bytes, Deadline& deadline) {
   while (!bytes.empty()) {
     const ssize_t sent = ::send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
     if (sent >= 0) {

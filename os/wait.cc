@@ -15,6 +15,8 @@ namespace {
 
 using std::chrono::milliseconds;
 
+constexpr milliseconds kSlice{100};
+
 volatile std::sig_atomic_t pending_signal = 0;
 
 extern "C" void note_signal(int signal) { pending_signal = signal; }
@@ -45,24 +47,30 @@ void exit_by(const Interrupted& interrupted) {
 
 Deadline::Deadline(milliseconds bound) : bound_(bound) {}
 
-bool Deadline::poll_for(milliseconds slice, int fd, short events, std::string_view awaited) {
+void Deadline::check(std::string_view awaited) {
   throw_if_interrupted();
+  const auto now = std::chrono::steady_clock::now();
+  // Time for which this process was itself stopped is not the other side's fault.
+  if (last_check_)
+    waited_ += std::min<std::chrono::steady_clock::duration>(now - *last_check_, kSlice * 2);
+  last_check_ = now;
   if (waited_ >= bound_) {
     throw RunError(fmt::format("waited {:g} s for {}",
                                std::chrono::duration<double>(bound_).count(), awaited));
   }
+}
+
+bool Deadline::poll_for(milliseconds slice, int fd, short events, std::string_view awaited) {
+  check(awaited);
   pollfd request{fd, events, 0};
-  const auto start = std::chrono::steady_clock::now();
-  const int ready = ::poll(&request, 1, static_cast<int>(slice.count()));
+  const milliseconds left = std::chrono::ceil<milliseconds>(bound_ - waited_);
+  const int ready = ::poll(&request, 1, static_cast<int>(std::min(slice, left).count()));
   if (ready < 0 && errno != EINTR) throw_errno(fmt::format("wait for {}", awaited));
-  // Time for which this process was itself stopped is not the other side's fault.
-  waited_ += std::min<std::chrono::steady_clock::duration>(std::chrono::steady_clock::now() - start,
-                                                           slice * 2);
   return ready > 0;
 }
 
 bool Deadline::poll_slice(int fd, short events, std::string_view awaited) {
-  return poll_for(milliseconds(100), fd, events, awaited);
+  return poll_for(kSlice, fd, events, awaited);
 }
 
 void Deadline::wait(int fd, short events, std::string_view awaited) {

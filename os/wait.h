@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <string_view>
 
 namespace weir::os {
@@ -30,6 +31,8 @@ class Deadline {
   // naming `awaited` once that is used up.
   bool poll_slice(int fd, short events, std::string_view awaited);
   void wait(int fd, short events, std::string_view awaited);
+  // For a loop that may find its descriptor always ready.
+  void check(std::string_view awaited);
   // For a condition that no descriptor signals.
   void wait_until(const std::function<bool()>& holds, std::string_view awaited);
 
@@ -38,6 +41,7 @@ class Deadline {
 
   std::chrono::milliseconds bound_;
   std::chrono::steady_clock::duration waited_{};
+  std::optional<std::chrono::steady_clock::time_point> last_check_;
 };
 
 }  // namespace weir::os

@@ -1,61 +1,136 @@
 #include "weir/sdn-controller/controller.h"
 
-#include <algorithm>
+#include <chrono>
 
-#include "weir/core/error.h"
-#include "weir/sdn-controller/protocol.h"
+#include "weir/sdn-controller/message_reader.h"
 
 namespace weir::sdn {
 namespace {
 
-std::vector<FlowRule> missing_from(const std::set<FlowRule>& others,
-                                   const std::set<FlowRule>& rules) {
-  std::vector<FlowRule> missing;
-  std::ranges::set_difference(rules, others, std::back_inserter(missing));
-  return missing;
+// More than any delay needs, and a bound on what a source that never commits can use up.
+constexpr size_t kMostUncommitted = 10'000;
+
+const Json& only_argument(const Json& params) {
+  if (!params.is_array() || params.size() != 1)
+    throw RunError("\"params\" must be a list of one object");
+  return params[0];
 }
 
 }  // namespace
 
-Controller::Controller(std::filesystem::path run_folder, const Topology& topology,
-                       const Policy& policy, std::span<const QueuePairSpec> queue_pairs)
-    : run_folder_(std::move(run_folder)),
-      topology_(topology),
-      queue_pairs_(queue_pairs),
-      routing_(topology),
-      installed_(topology.switch_count()),
-      queues_(run_folder_, topology, policy),
-      tuner_(make_tuner(topology, policy)) {}
-
-Json Controller::handle(const std::string& method, const Json& params) {
-  if (method == kDecide) {
-    const std::vector<Decision> decisions = tuner_->decide(decode_telemetry(params.at(0)));
-    if (!decisions.empty()) uncommitted_.push_back(decisions);
-    return encode_decisions(decisions);
+Json encode_routes(std::span<const QueuePairSpec> queue_pairs, std::span<const PortId> down,
+                   bool rerouted) {
+  Json json{{"connections", Json::array()}, {"down", down}, {"rerouted", rerouted}};
+  for (const QueuePairSpec& qp : queue_pairs) {
+    if (!qp.within_host)
+      json["connections"].push_back({{"source", qp.nic},
+                                     {"destination", qp.peer_nic},
+                                     {"udp_source_port", qp.udp_source_port}});
   }
-  if (method == kCommit && !uncommitted_.empty()) {
-    queues_.write(uncommitted_.front());
-    uncommitted_.pop_front();
-  } else if (method == kSetLinks) {
-    for (const PortId port : params.at(0)) routing_.set_link(port, params.at(1));
-    install_flows();
-  } else if (method == kInstallFlows) {
-    install_flows();
-  } else {
-    throw RunError("'" + method + "' is not a call that the controller expects");
-  }
-  return true;
+  return json;
 }
 
-void Controller::install_flows() {
-  std::vector<std::set<FlowRule>> wanted = flow_tables(topology_, routing_, queue_pairs_);
-  for (uint32_t index = 0; index < wanted.size(); ++index) {
-    if (wanted[index] == installed_[index]) continue;
-    OpenFlow(run_folder_, topology_.node(topology_.host_count() + index).name)
-        .change(missing_from(wanted[index], installed_[index]),
-                missing_from(installed_[index], wanted[index]));
+Controller::Controller(const Scenario& fabric, const std::filesystem::path& run_folder, Log log)
+    : fabric_(fabric),
+      log_(std::move(log)),
+      planner_(std::in_place, fabric),
+      queues_(run_folder, fabric.topology, fabric.policy),
+      forwarding_(run_folder, fabric.topology) {}
+
+Json Controller::handle(const std::string& method, const Json& params) {
+  if (method == kDescribe) return encode_fabric(planner_->view());
+  if (method == kRoute) {
+    route(only_argument(params));
+    return true;
   }
-  installed_ = std::move(wanted);
+  Plan plan;
+  if (method == kRound) {
+    plan = decide(only_argument(params));
+    commit(plan);
+  } else if (method == kDecide) {
+    if (uncommitted_.size() == kMostUncommitted)
+      throw RunError("too many rounds wait to be committed");
+    plan = decide(only_argument(params));
+    if (plan.has_changes()) uncommitted_.push_back({plan.thresholds, plan.flows, {}});
+  } else if (method == kCommit) {
+    if (uncommitted_.empty()) throw RunError("no round waits to be committed");
+    plan = std::move(uncommitted_.front());
+    uncommitted_.pop_front();
+    commit(plan);
+  } else {
+    throw RunError("unknown method; use describe, route, round, decide or commit");
+  }
+  return encode_plan(planner_->view(), plan);
+}
+
+Plan Controller::decide(const Json& message) {
+  Telemetry telemetry = decode_telemetry(planner_->view(), message);
+  if (std::exchange(last_round_, telemetry.at) > telemetry.at) {
+    // The source has started again, and what was learnt by its old clock is void.
+    planner_.emplace(fabric_);
+    uncommitted_.clear();
+  }
+  queues_.refresh(false);
+  for (QueueSample& queue : telemetry.queues) {
+    if (queue.thresholds == Thresholds{})
+      queue.thresholds = queues_.present({queue.port, queue.traffic_class}).value_or(Thresholds{});
+  }
+  std::erase_if(telemetry.queues,
+                [](const QueueSample& queue) { return find_defect(queue.thresholds).has_value(); });
+  const auto start = std::chrono::steady_clock::now();
+  Plan plan = planner_->decide(telemetry);
+  statistics_.seconds_planning +=
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  ++statistics_.rounds;
+  record({{}, {}, plan.alerts});
+  return plan;
+}
+
+void Controller::commit(Plan& plan) {
+  if (!plan.thresholds.empty()) queues_.write(plan.thresholds);
+  for (FlowChange& change : plan.flows) {
+    try {
+      if (change.outcome == Outcome::applied) forwarding_.move(change);
+    } catch (const RunError& error) {
+      change.outcome = Outcome::lost;
+      change.reason += fmt::format("; lost: {}", error.what());
+    }
+  }
+  record({plan.thresholds, plan.flows, {}});
+}
+
+void Controller::route(const Json& message) {
+  const Topology& topology = fabric_.topology;
+  const MessageReader all(message);
+  std::vector<QueuePairSpec> queue_pairs;
+  for (const Json& item : all.list("connections")) {
+    const MessageReader in(item);
+    const QueuePairSpec qp{in.index("source", topology.port_count()),
+                           in.index("destination", topology.port_count()),
+                           static_cast<uint16_t>(in.index("udp_source_port", UINT16_MAX + 1)), 0};
+    if (!topology.is_nic(qp.nic) || !topology.is_nic(qp.peer_nic))
+      throw RunError("a connection must join two NICs");
+    queue_pairs.push_back(qp);
+  }
+  forwarding_.route(queue_pairs, all.indices("down", topology.port_count()), all.flag("rerouted"));
+}
+
+void Controller::record(const Plan& plan) {
+  for (const ThresholdChange& change : plan.thresholds)
+    ++statistics_.threshold_changes[static_cast<size_t>(change.outcome)];
+  for (const FlowChange& change : plan.flows)
+    ++statistics_.flow_changes[static_cast<size_t>(change.outcome)];
+  for (const Alert& alert : plan.alerts)
+    statistics_.alarms[static_cast<size_t>(alert.kind)] += alert.raised ? 1 : 0;
+  if (!log_) return;
+  const Json encoded = encode_plan(planner_->view(), plan);
+  for (const auto& list : encoded.items()) {
+    for (Json entry : list.value()) {
+      entry["log"] = list.key();
+      entry["version"] = kProtocolVersion;
+      log_(entry);
+    }
+  }
 }
 
 }  // namespace weir::sdn

@@ -2,32 +2,64 @@
 
 #include <deque>
 
-#include "weir/sdn-controller/flow_tables.h"
+#include "weir/sdn-controller/forwarding.h"
+#include "weir/sdn-controller/messages.h"
 #include "weir/sdn-controller/ovs/queue_table.h"
-#include "weir/sdn-controller/tuners/tuner.h"
+#include "weir/sdn-controller/planner.h"
 
 namespace weir::sdn {
+
+// The calls that a source of telemetry makes. docs/daemon.md is their reference. Each returns when
+// its work has taken effect in OVS.
+inline constexpr const char* kDescribe = "describe";
+inline constexpr const char* kRoute = "route";
+inline constexpr const char* kRound = "round";
+// A round in two halves, for a source with a clock of its own.
+inline constexpr const char* kDecide = "decide";
+inline constexpr const char* kCommit = "commit";
+
+Json encode_routes(std::span<const QueuePairSpec> queue_pairs, std::span<const PortId> down,
+                   bool rerouted);
 
 // Runs a fabric of OVS bridges: paths over OpenFlow, and thresholds through OVSDB.
 class Controller {
  public:
-  Controller(std::filesystem::path run_folder, const Topology& topology, const Policy& policy,
-             std::span<const QueuePairSpec> queue_pairs);
+  struct Statistics {
+    uint64_t rounds = 0;
+    double seconds_planning = 0;
+    // By outcome.
+    std::array<uint64_t, kOutcomeNames.size()> threshold_changes{};
+    std::array<uint64_t, kOutcomeNames.size()> flow_changes{};
+    std::array<uint64_t, kAlertNames.size()> alarms{};
+  };
+  // Gets each change and each alarm, as it is in a plan's JSON.
+  using Log = std::function<void(const Json& entry)>;
 
-  // Answers the calls in protocol.h.
+  Controller(const Scenario& fabric, const std::filesystem::path& run_folder, Log log);
+
+  // Throws RunError for a call that it cannot answer.
   Json handle(const std::string& method, const Json& params);
+  // Between calls: follows OVSDB, and reconnects to it.
+  void tend() { queues_.refresh(false); }
+
+  const Statistics& statistics() const { return statistics_; }
+  const Planner& planner() const { return *planner_; }
+  const QueueTable& queues() const { return queues_; }
 
  private:
-  void install_flows();
+  Plan decide(const Json& message);
+  void commit(Plan& plan);
+  void route(const Json& message);
+  void record(const Plan& plan);
 
-  std::filesystem::path run_folder_;
-  const Topology& topology_;
-  std::span<const QueuePairSpec> queue_pairs_;
-  Routing routing_;
-  std::vector<std::set<FlowRule>> installed_;
+  const Scenario& fabric_;
+  Log log_;
+  std::optional<Planner> planner_;
   QueueTable queues_;
-  std::unique_ptr<Tuner> tuner_;
-  std::deque<std::vector<Decision>> uncommitted_;
+  Forwarding forwarding_;
+  std::deque<Plan> uncommitted_;
+  Time last_round_;
+  Statistics statistics_;
 };
 
 }  // namespace weir::sdn

@@ -11,6 +11,7 @@ enum RulePriority : uint16_t {
   kTableMiss = 0,
   kByDestination = 100,
   kByQueuePair = 200,
+  kPinned = 250,
   kPauseFrames = 300,
 };
 
@@ -30,10 +31,19 @@ std::optional<std::pair<FlowRule, PortId>> rule_at(const Topology& topology, Rou
   return std::pair(rule, out);
 }
 
+// A packet may have to leave by the port that it came in on, which OpenFlow allows only under a
+// name of its own.
+FlowRule turning_back(FlowRule rule) {
+  ++rule.priority;
+  rule.match.in_port = std::exchange(rule.output, kOutputToInPort);
+  return rule;
+}
+
 }  // namespace
 
 std::vector<std::set<FlowRule>> flow_tables(const Topology& topology, Routing& routing,
-                                            std::span<const QueuePairSpec> queue_pairs) {
+                                            std::span<const QueuePairSpec> queue_pairs,
+                                            bool rerouted) {
   const std::set<FlowRule> on_every_switch{{.priority = kTableMiss, .output = kDropPort},
                                            // A pause frame is for the port that it came in on.
                                            {.priority = kPauseFrames,
@@ -43,7 +53,7 @@ std::vector<std::set<FlowRule>> flow_tables(const Topology& topology, Routing& r
 
   for (const QueuePairSpec& qp : queue_pairs) {
     if (qp.within_host) continue;
-    if (!routing.has_changed()) {
+    if (!rerouted && !routing.has_changed()) {
       for (NodeId at = topology.neighbour(qp.nic); !topology.is_host(at);) {
         const auto [rule, out] = rule_at(topology, routing, qp, at).value();
         tables[at - topology.host_count()].insert(rule);
@@ -51,18 +61,37 @@ std::vector<std::set<FlowRule>> flow_tables(const Topology& topology, Routing& r
       }
       continue;
     }
-    // Packets on their way when a link failed may be anywhere, and may have to turn back; which
-    // OpenFlow allows only under a name of its own.
+    // Packets on their way when a link failed may be anywhere.
     for (uint32_t index = 0; index < tables.size(); ++index) {
       const auto hop = rule_at(topology, routing, qp, topology.host_count() + index);
-      if (!hop) continue;
-      FlowRule turn_back = hop->first;
-      ++turn_back.priority;
-      turn_back.match.in_port = std::exchange(turn_back.output, kOutputToInPort);
-      tables[index].insert({hop->first, turn_back});
+      if (hop) tables[index].insert({hop->first, turning_back(hop->first)});
     }
   }
   return tables;
+}
+
+std::array<FlowRule, 2> pinning_rules(const Topology& topology, const FlowSample& flow,
+                                      PortId egress) {
+  const FlowRule rule{.priority = kPinned,
+                      .match = {.ip_source = ip_address(topology, flow.source()),
+                                .ip_destination = ip_address(topology, flow.destination),
+                                .udp_source = flow.udp_source_port},
+                      .output = openflow_port(topology, egress)};
+  return {rule, turning_back(rule)};
+}
+
+std::set<FlowRule> lasting_pins(const Topology& topology, Routing& routing, NodeId node,
+                                const std::set<FlowRule>& rules) {
+  const std::vector<PortId>& ports = topology.node(node).ports;
+  std::set<FlowRule> pins;
+  for (const FlowRule& rule : rules) {
+    if (rule.priority != kPinned || rule.output - 1 >= ports.size()) continue;
+    const std::optional<PortId> destination =
+        nic_with_address(topology, rule.match.ip_destination.value_or(0));
+    if (destination && routing.leads_to(ports[rule.output - 1], *destination))
+      pins.insert({rule, turning_back(rule)});
+  }
+  return pins;
 }
 
 }  // namespace weir::sdn

@@ -4,7 +4,7 @@
 #include <set>
 #include <span>
 
-#include "weir/core/topology/routing.h"
+#include "weir/core/control/telemetry.h"
 #include "weir/core/transport/transport.h"
 #include "weir/sdn-controller/ovs/openflow.h"
 
@@ -21,6 +21,15 @@ inline constexpr uint32_t kDropPort = 65000;
 // By switch. Each queue pair's path is the one that the model hashes it to: a rule for its
 // destination where a switch has one way on, and for its 5-tuple where it has several.
 std::vector<std::set<FlowRule>> flow_tables(const Topology& topology, Routing& routing,
-                                            std::span<const QueuePairSpec> queue_pairs);
+                                            std::span<const QueuePairSpec> queue_pairs,
+                                            bool rerouted);
+
+// The rules that send one flow out of `egress`, ahead of those above.
+std::array<FlowRule, 2> pinning_rules(const Topology& topology, const FlowSample& flow,
+                                      PortId egress);
+
+// Of a switch's rules, those of pinning_rules() whose port is still a shortest way.
+std::set<FlowRule> lasting_pins(const Topology& topology, Routing& routing, NodeId node,
+                                const std::set<FlowRule>& rules);
 
 }  // namespace weir::sdn

@@ -96,6 +96,15 @@ WEIR_INLINE void weir_dcqcn_recover(struct weir_dcqcn_state* s, const struct wei
   s->target_bps = weir_min(line_bps, s->target_bps + rise);
 }
 
+WEIR_INLINE void weir_dcqcn_start_recovery(struct weir_dcqcn_state* s,
+                                           const struct weir_dcqcn_params* p, __u64 now_ns) {
+  s->timer_rounds = 0;
+  s->byte_rounds = 0;
+  s->counted_bytes = 0;
+  s->cut_pending = 0;
+  s->increase_due_ns = now_ns + p->increase_period_ns;
+}
+
 WEIR_INLINE void weir_dcqcn_cut(struct weir_dcqcn_state* s, const struct weir_dcqcn_params* p,
                                 __u64 line_bps, __u64 now_ns) {
   weir_dcqcn_update_alpha(s, p, now_ns);
@@ -103,11 +112,7 @@ WEIR_INLINE void weir_dcqcn_cut(struct weir_dcqcn_state* s, const struct weir_dc
   // rate * alpha / 2, with alpha shortened to 20 places so that terabit rates do not overflow.
   __u64 taken = (s->rate_bps * (s->alpha >> (WEIR_DCQCN_FRACTION_BITS - 20))) >> 21;
   s->rate_bps = weir_max(weir_min(p->min_rate_bps, line_bps), s->rate_bps - taken);
-  s->timer_rounds = 0;
-  s->byte_rounds = 0;
-  s->counted_bytes = 0;
-  s->cut_pending = 0;
-  s->increase_due_ns = now_ns + p->increase_period_ns;
+  weir_dcqcn_start_recovery(s, p, now_ns);
 }
 
 WEIR_INLINE void weir_dcqcn_on_timer(struct weir_dcqcn_state* s, const struct weir_dcqcn_params* p,
@@ -153,6 +158,20 @@ WEIR_INLINE void weir_dcqcn_on_cnp(struct weir_dcqcn_state* s, const struct weir
     s->cut_pending = 1;
     s->cut_due_ns += ((now_ns - s->cut_due_ns) / p->cut_period_ns + 1) * p->cut_period_ns;
   }
+}
+
+// Goes on from `rate_bps`, as its target too. Alpha stays, so the next cut is no deeper for it.
+WEIR_INLINE void weir_dcqcn_resume(struct weir_dcqcn_state* s, const struct weir_dcqcn_params* p,
+                                   __u64 line_bps, __u64 now_ns, __u64 rate_bps) {
+  if (!s->engaged) {
+    if (rate_bps >= line_bps) return;
+    s->engaged = 1;
+    s->alpha_due_ns = now_ns + p->alpha_period_ns;
+    s->cut_due_ns = now_ns;
+  }
+  s->rate_bps = weir_min(line_bps, weir_max(p->min_rate_bps, rate_bps));
+  s->target_bps = s->rate_bps;
+  weir_dcqcn_start_recovery(s, p, now_ns);
 }
 
 WEIR_INLINE struct weir_pace weir_dcqcn_pace(const struct weir_dcqcn_state* s, __u64 line_bps) {

@@ -16,5 +16,11 @@ struct weir_pace {
   __u64 review_ns;
 };
 
+// What a host counts of one queue pair, for the controller.
+struct weir_usage {
+  __u64 sent_bytes;  // of data frames
+  __u64 cnps;
+};
+
 WEIR_INLINE __u64 weir_min(__u64 a, __u64 b) { return a < b ? a : b; }
 WEIR_INLINE __u64 weir_max(__u64 a, __u64 b) { return a > b ? a : b; }

@@ -18,14 +18,32 @@ struct weir_cc_params {
 // One queue pair's state, as sender and as receiver. It starts as all zeros.
 struct weir_cc_state {
   __u64 next_cnp_ns;
+  __u64 limit_bps;  // the controller's; 0: none
   struct weir_dcqcn_state dcqcn;
 };
 
 WEIR_INLINE struct weir_pace weir_cc_pace(const struct weir_cc_state* s,
                                           const struct weir_cc_params* p) {
-  if (p->kind == WEIR_CC_DCQCN) return weir_dcqcn_pace(&s->dcqcn, p->line_rate_bps);
-  struct weir_pace unlimited = {p->line_rate_bps, 0, WEIR_NEVER_NS};
-  return unlimited;
+  struct weir_pace pace = {p->line_rate_bps, 0, WEIR_NEVER_NS};
+  if (p->kind == WEIR_CC_DCQCN) pace = weir_dcqcn_pace(&s->dcqcn, p->line_rate_bps);
+  if (s->limit_bps) pace.rate_bps = weir_min(pace.rate_bps, s->limit_bps);
+  return pace;
+}
+
+// What a controller tells one queue pair.
+struct weir_pace_order {
+  __u64 limit_bps;   // a ceiling over rate control; 0: none
+  __u64 resume_bps;  // the rate from which rate control goes on; 0: its own
+};
+
+WEIR_INLINE struct weir_pace weir_cc_on_order(struct weir_cc_state* s,
+                                              const struct weir_cc_params* p, __u64 now_ns,
+                                              struct weir_pace_order order) {
+  s->limit_bps = order.limit_bps;
+  if (p->kind == WEIR_CC_DCQCN && order.resume_bps) {
+    weir_dcqcn_resume(&s->dcqcn, &p->dcqcn, p->line_rate_bps, now_ns, order.resume_bps);
+  }
+  return weir_cc_pace(s, p);
 }
 
 WEIR_INLINE struct weir_pace weir_cc_on_send(struct weir_cc_state* s,

@@ -2,78 +2,83 @@
 
 namespace weir {
 
-ControlLoop::ControlLoop(const Scenario& scenario, Fabric& fabric, Scheduler& scheduler,
-                         ControlPlane& plane)
-    : policy_(scenario.policy),
+ControlLoop::ControlLoop(const Scenario& scenario, Fabric& fabric, const Watchdog& watchdog,
+                         Scheduler& scheduler, ControlPlane& plane)
+    : settings_(scenario.policy.controller),
       fabric_(fabric),
       plane_(plane),
-      scheduler_(scheduler),
       alarm_(scheduler, *this),
-      next_sample_(policy_.controller.interval) {
-  for (const PortId port : scenario.topology.switch_ports()) {
-    for (ClassId id = 0; id < policy_.class_count(); ++id) watched_.push_back({port, id, {}});
-  }
-}
+      sampler_(scenario, fabric, watchdog, scheduler),
+      channel_(scenario),
+      incidents_(scenario),
+      next_sample_(settings_.interval) {}
 
 void ControlLoop::start() { alarm_.ring_by(next_sample_); }
 
 void ControlLoop::ring(Time now) {
   if (!under_way_.empty() && under_way_.front().first <= now) {
-    const std::vector<Decision>& decisions = under_way_.front().second;
-    if (plane_.apply(now, decisions, fabric_)) {
-      applied_.insert(applied_.end(), decisions.begin(), decisions.end());
-    }
+    carry_out(now, under_way_.front().second);
     under_way_.pop_front();
   }
   if (next_sample_ <= now) {
-    next_sample_ += policy_.controller.interval;
-    ++rounds_;
-    sample(now);
-    std::vector<Decision> decisions = plane_.decide(telemetry_, fabric_);
-    if (!decisions.empty()) {
-      under_way_.emplace_back(now + policy_.controller.delay, std::move(decisions));
-    }
+    next_sample_ += settings_.interval;
+    run_round(now);
   }
   alarm_.ring_by(under_way_.empty() ? next_sample_
                                     : std::min(next_sample_, under_way_.front().first));
 }
 
-void ControlLoop::sample(Time now) {
-  telemetry_.at = now;
-  // While a job computes the fabric may be idle for seconds, and reading every port would cost more
-  // than the traffic does.
-  const uint64_t packets = scheduler_.packets_delivered();
-  if (std::exchange(packets_at_last_sample_, packets) == packets && telemetry_.queues.empty())
+void ControlLoop::run_round(Time now) {
+  ++log_.rounds;
+  plane_.tend(now, fabric_);
+  const Telemetry& sampled = sampler_.sample(now, limits_);
+  incidents_.observe(sampled);
+  lift_limits(now, false);
+  const Telemetry& telemetry = channel_.pass(sampled);
+  // A job may compute for thousands of rounds. The first of them tells the controller enough.
+  if (std::exchange(was_idle_, telemetry.is_empty()) && telemetry.is_empty()) return;
+  std::optional<Plan> plan = plane_.decide(telemetry);
+  if (!plan) {
+    lift_limits(now, true);  // since nobody else now would
     return;
-  telemetry_.queues.clear();
-  for (Watched& watched : watched_) {
-    const QueueSample sample = read(now, watched);
-    if (sample.sent > 0_B || sample.watermark > 0_B || sample.pausing > Time() ||
-        sample.drops > 0) {
-      telemetry_.queues.push_back(sample);
-    }
+  }
+  log_.add_alerts(*plan);
+  if (plan->has_changes()) under_way_.emplace_back(now + settings_.delay, std::move(*plan));
+}
+
+void ControlLoop::carry_out(Time now, Plan& plan) {
+  plane_.apply(now, plan, fabric_);
+  for (const FlowChange& change : plan.flows) {
+    if (change.outcome != Outcome::applied) continue;
+    if (change.moves()) fabric_.pin(change.seen.id, change.path);
+    if (change.paces()) order(now, change.seen.id, change.limit, change.resume);
+  }
+  log_.add_changes(std::move(plan));
+}
+
+void ControlLoop::order(Time now, QpId qp, Rate limit, Rate resume) {
+  fabric_.nic_of(qp).order(
+      now, qp, {static_cast<uint64_t>(limit.count()), static_cast<uint64_t>(resume.count())});
+  if (limit == Rate()) {
+    limits_.erase(qp);
+  } else {
+    limits_[qp] = limit;
   }
 }
 
-QueueSample ControlLoop::read(Time now, Watched& watched) {
-  const Priority priority = policy_.classes[watched.traffic_class].priority;
-  SwitchPort& port = fabric_.switch_port(watched.port);
-  EgressQueue& queue = port.queue(priority);
-  const FlowControlCounters pauses = port.flow_control().counters(now, priority);
-  const auto growth = [](auto& last, auto total) { return total - std::exchange(last, total); };
-  QueueSample& totals = watched.totals;
-  return {.port = watched.port,
-          .traffic_class = watched.traffic_class,
-          .depth = queue.depth(),
-          .watermark = queue.take_watermark(WatermarkReader::telemetry),
-          .sent = growth(totals.sent, queue.sent()),
-          .marks = growth(totals.marks, queue.marks()),
-          .drops = growth(totals.drops, port.counters().drops_by_priority[priority]),
-          .pause_frames = growth(totals.pause_frames, pauses.pause_frames),
-          .paused = growth(totals.paused, pauses.paused),
-          .pausing = growth(totals.pausing, pauses.pausing),
-          .pool_used = port.owner().buffer.used_share(),
-          .thresholds = port.thresholds(priority)};
+void ControlLoop::lift_limits(Time now, bool of_active_flows) {
+  for (auto next = limits_.begin(); next != limits_.end();) {
+    const QpId qp = (next++)->first;
+    if (of_active_flows || !fabric_.is_active(qp)) order(now, qp, Rate(), Rate());
+  }
+}
+
+std::vector<Incident> ControlLoop::incidents(Time end) {
+  // Too short a span would make one pause look like a storm.
+  const Time last_sample = next_sample_ - settings_.interval;
+  if (log_.rounds == 0 || end - last_sample > settings_.interval / 2)
+    incidents_.observe(sampler_.sample(end, limits_));
+  return incidents_.worst_first();
 }
 
 }  // namespace weir

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <deque>
-#include <vector>
+#include <optional>
 
-#include "weir/core/control/telemetry.h"
-#include "weir/core/fabric/fabric.h"
+#include "weir/core/control/sampler.h"
+#include "weir/core/control/telemetry_channel.h"
+#include "weir/core/metrics/control_log.h"
+#include "weir/core/metrics/incident_log.h"
 
 namespace weir {
 
@@ -12,46 +14,47 @@ namespace weir {
 class ControlPlane : Pinned {
  public:
   virtual ~ControlPlane() = default;
-  virtual std::vector<Decision> decide(const Telemetry& telemetry, Fabric& fabric) = 0;
-  // Puts what `decide` returned into effect. False if the controller was lost meanwhile.
-  virtual bool apply(Time now, const std::vector<Decision>& decisions, Fabric& fabric) = 0;
+  // Before each sample, idle fabric or not.
+  virtual void tend(Time /*now*/, Fabric& /*fabric*/) {}
+  // Nothing if the controller cannot be reached.
+  virtual std::optional<Plan> decide(const Telemetry& telemetry) = 0;
+  // Writes to the switches what `decide` returned, and marks the changes that were lost.
+  virtual void apply(Time now, Plan& plan, Fabric& fabric) = 0;
   virtual void links_changed(std::span<const PortId> link_ends, bool up) = 0;
 };
 
-// Samples the switches every interval, and lets each round's decisions act after the delay. Both
-// backends use it, so the controller's timing is the same in each.
+// Samples the fabric every interval, and lets each round's plan act after the delay. Both backends
+// use it, so the controller's timing is the same in each.
 class ControlLoop : Pinned {
  public:
-  ControlLoop(const Scenario& scenario, Fabric& fabric, Scheduler& scheduler, ControlPlane& plane);
+  ControlLoop(const Scenario& scenario, Fabric& fabric, const Watchdog& watchdog,
+              Scheduler& scheduler, ControlPlane& plane);
 
   void start();
   void ring(Time now);
 
-  const std::vector<Decision>& applied() const { return applied_; }
-  uint64_t rounds() const { return rounds_; }
+  const ControlLog& log() const { return log_; }
+  // With what has happened since the last sample.
+  std::vector<Incident> incidents(Time end);
 
  private:
-  struct Watched {
-    PortId port;
-    ClassId traffic_class;
-    QueueSample totals;  // as last read
-  };
+  void run_round(Time now);
+  void carry_out(Time now, Plan& plan);
+  void order(Time now, QpId qp, Rate limit, Rate resume);
+  void lift_limits(Time now, bool of_active_flows);
 
-  void sample(Time now);
-  QueueSample read(Time now, Watched& watched);
-
-  const Policy& policy_;
+  const ControllerSettings& settings_;
   Fabric& fabric_;
   ControlPlane& plane_;
-  const Scheduler& scheduler_;
   Alarm<ControlLoop> alarm_;
-  std::vector<Watched> watched_;
+  Sampler sampler_;
+  TelemetryChannel channel_;
+  IncidentLog incidents_;
+  ControlLog log_;
   Time next_sample_;
-  uint64_t rounds_ = 0;
-  uint64_t packets_at_last_sample_ = 0;
-  Telemetry telemetry_;
-  std::deque<std::pair<Time, std::vector<Decision>>> under_way_;
-  std::vector<Decision> applied_;
+  bool was_idle_ = true;
+  std::deque<std::pair<Time, Plan>> under_way_;
+  FlowLimits limits_;
 };
 
 }  // namespace weir

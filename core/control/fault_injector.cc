@@ -52,6 +52,8 @@ void FaultInjector::apply(Time now, const Fault& fault, bool begins, PortId port
     case Fault::Kind::pause_storm:
       fabric_.nic(port).hold_peer(now, begins);
       break;
+    case Fault::Kind::telemetry:  // the sampler looks these up for itself
+      break;
     case Fault::Kind::routing_loop: {
       Switch& owner = fabric_.switch_port(port).owner();
       owner.forget_routes();

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "weir/bpf/cc/pace.h"
+#include "weir/bpf/cc/rate_control.h"
 #include "weir/core/packet.h"
 #include "weir/core/scheduler.h"
 #include "weir/core/transport/transport.h"
@@ -31,6 +31,8 @@ class HostPath : Pinned {
   virtual bool ingress(Time now, Packet& packet, Packet& cnp) = 0;
   virtual void run_timer(Time now, QpId qp) = 0;
   virtual weir_pace pace(QpId qp) const = 0;
+  virtual weir_usage usage(QpId qp) const = 0;
+  virtual void order(Time now, QpId qp, const weir_pace_order& order) = 0;
   // A hint that a packet of this queue pair comes soon.
   virtual void prefetch_state(QpId /*qp*/) const {}
 };

@@ -31,6 +31,8 @@ class EgressQueue {
   Bytes depth() const { return depth_; }
   Bytes sent() const { return sent_; }
   uint64_t marks() const { return marks_; }
+  // Of packets that an earlier switch had marked.
+  uint64_t repeated_marks() const { return repeated_marks_; }
   const DelayHistogram& data_delays() const { return delays_; }
 
   void push(Time now, const Packet& packet, SwitchPort* ingress) {
@@ -61,7 +63,11 @@ class EgressQueue {
 
   // Marks a departing packet by the depth that it leaves behind.
   void mark(Packet& packet, const Thresholds& ecn, RandomStream& draws) {
-    if (depth_ <= ecn.kmin || packet.ecn != Ecn::capable) return;
+    if (depth_ <= ecn.kmin) return;
+    if (packet.ecn != Ecn::capable) {
+      if (packet.ecn == Ecn::congested && depth_ > ecn.kmax) ++repeated_marks_;
+      return;
+    }
     if (depth_ > ecn.kmax ||
         draws.chance(ecn.pmax * (depth_ - ecn.kmin).over(ecn.kmax - ecn.kmin))) {
       packet.ecn = Ecn::congested;
@@ -82,6 +88,7 @@ class EgressQueue {
   RingQueue<Entry> entries_;
   DelayHistogram delays_;
   uint64_t marks_ = 0;
+  uint64_t repeated_marks_ = 0;
   std::array<Bytes, 3> watermarks_{};
 };
 

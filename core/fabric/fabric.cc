@@ -10,7 +10,8 @@ Fabric::Fabric(const Scenario& scenario, std::span<const QueuePairSpec> queue_pa
       transport_context_{scenario.transport, backend.scheduler(), listener, {}},
       nics_{QueuePairTable(queue_pairs.size()), {}},
       fast_domain_(topology_, backend.scheduler(), listener),
-      ports_(topology_.port_count()) {
+      ports_(topology_.port_count()),
+      is_active_(queue_pairs.size()) {
   for (NodeId node = 0; node < topology_.node_count(); ++node) {
     if (!topology_.is_host(node)) switches_.emplace_back(scenario, node, routing_, ports_);
     for (const PortId id : topology_.node(node).ports) {
@@ -36,8 +37,42 @@ void Fabric::post(Time now, QpId qp, Bytes message) {
   if (specs_[qp].within_host) {
     fast_domain_.post(now, qp, specs_[qp], message);
   } else {
+    activate(qp);
     nics_.queue_pairs[qp].transport->post(now, message);
   }
+}
+
+void Fabric::activate(QpId qp) {
+  if (!is_active_[qp]) newly_active_.push_back(qp);
+  is_active_[qp] = true;
+}
+
+QueuePairSpec Fabric::spec_of(QpId qp) const {
+  QueuePairSpec spec = specs_[qp];
+  spec.nic = nics_.queue_pairs[qp].nic;
+  spec.peer_nic = nics_.queue_pairs[far_qp(qp)].nic;
+  return spec;
+}
+
+Path Fabric::path_of(QpId qp) {
+  const QueuePairSpec spec = spec_of(qp);
+  const uint32_t hash = path_hash_of(spec);
+  Path path{spec.nic};
+  while (!topology_.is_nic(far_port(path.back()))) {
+    const PortId next = routing_.next_hop(topology_.neighbour(path.back()), spec.peer_nic, hash);
+    if (next == kNoPort) break;
+    path.push_back(next);
+  }
+  return path;
+}
+
+void Fabric::pin(QpId qp, const Path& path) {
+  const QueuePairSpec spec = spec_of(qp);
+  for (size_t hop = 1; hop < path.size(); ++hop) {
+    routing_.pin(spec.peer_nic, path_hash_of(spec), path[hop]);
+    switch_port(path[hop]).owner().forget_routes();
+  }
+  ++routes_version_;
 }
 
 bool Fabric::connects(PortId from, PortId to) {
@@ -63,6 +98,7 @@ std::pair<PortId, PortId> Fabric::usable_nics(const QueuePairSpec& spec) {
 void Fabric::reroute(Time now, std::span<const PortId> link_ends, bool up) {
   for (const PortId end : link_ends) routing_.set_link(end, up);
   for (Switch& each : switches_) each.forget_routes();
+  ++routes_version_;
   if (!topology_.has_bonded_nics()) return;
   for (QpId qp = 0; qp < specs_.size(); qp += 2) {
     const auto [from, to] = usable_nics(specs_[qp]);

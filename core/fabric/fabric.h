@@ -19,6 +19,20 @@ class Fabric : Pinned {
          MessageListener& listener);
 
   void post(Time now, QpId qp, Bytes message);
+  bool is_idle(QpId qp) const { return nics_.queue_pairs[qp].transport->is_idle(); }
+  // A queue pair is active from when it is given a message until whoever samples it retires it.
+  void activate(QpId qp);
+  void retire(QpId qp) { is_active_[qp] = false; }
+  bool is_active(QpId qp) const { return is_active_[qp]; }
+  std::vector<QpId> take_newly_active() { return std::exchange(newly_active_, {}); }
+
+  // With the NICs that it now uses.
+  QueuePairSpec spec_of(QpId qp) const;
+  // It ends early where a switch has no route.
+  Path path_of(QpId qp);
+  void pin(QpId qp, const Path& path);
+  // Changes whenever a path may have.
+  uint64_t routes_version() const { return routes_version_; }
 
   Port& port(PortId id) const { return *ports_[id]; }
   SwitchPort& switch_port(PortId id) const { return static_cast<SwitchPort&>(*ports_[id]); }
@@ -27,6 +41,7 @@ class Fabric : Pinned {
   const TransportCounters& transport_counters() const { return transport_context_.counters; }
   const DelayHistogram& latencies(Priority priority) const { return nics_.latencies[priority]; }
   const FastDomain& fast_domain() const { return fast_domain_; }
+  size_t queue_pair_count() const { return specs_.size(); }
 
   // Routes learn that links have failed or come back. A host with spare NICs moves its queue pairs
   // to one that can still reach their peers.
@@ -45,6 +60,9 @@ class Fabric : Pinned {
   FastDomain fast_domain_;
   std::deque<Switch> switches_;
   std::vector<std::unique_ptr<Port>> ports_;
+  std::vector<bool> is_active_;
+  std::vector<QpId> newly_active_;
+  uint64_t routes_version_ = 1;
 };
 
 }  // namespace weir

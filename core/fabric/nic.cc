@@ -61,6 +61,12 @@ void Nic::has_more_to_send(Time now, QpId qp) {
   if (!receiving_) ring_soon(now);
 }
 
+void Nic::order(Time now, QpId qp, const weir_pace_order& order) {
+  path_.order(now, qp, order);
+  pacer_.follow_pace(now, qp);
+  ring_soon(now);
+}
+
 const Packet* Nic::take_next(Time now, PriorityMask blocked) {
   const PriorityMask replying = without(replying_, blocked);
   if (replying == 0) {

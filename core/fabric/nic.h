@@ -29,6 +29,8 @@ class Nic final : public Port, public TransportPort {
   void has_more_to_send(Time now, QpId qp) override;
   void evict(QpId qp) { pacer_.evict(qp); }
   uint64_t cnps_sent() const { return cnps_sent_; }
+  const HostPath& host_path() const { return path_; }
+  void order(Time now, QpId qp, const weir_pace_order& order);
 
   // Pauses the switch on every lossless priority, until each such call has been undone.
   void hold_peer(Time now, bool hold);

@@ -66,9 +66,9 @@ void Pacer::evict(QpId qp) {
   pair.place = QueuePair::Place::idle;
 }
 
-void Pacer::place(Time free_at, QpId qp) {
+void Pacer::place(Time now, QpId qp) {
   QueuePair& pair = queue_pairs_[qp];
-  if (pair.due <= free_at) {
+  if (pair.due <= now) {
     pair.place = QueuePair::Place::ready;
     lanes_[pair.priority].ready.push(qp);
     ready_ |= mask_of(pair.priority);

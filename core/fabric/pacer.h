@@ -40,7 +40,7 @@ class Pacer {
   using Parking = std::pair<Time, QpId>;
 
   void read_pace(QpId qp, bool just_sent);
-  void place(Time free_at, QpId qp);
+  void place(Time now, QpId qp);
   void unpark(Time now);
   PriorityMask open_lanes(Time now, PriorityMask blocked) const;
   void send(Time now, QpId qp, Packet& packet);

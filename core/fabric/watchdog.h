@@ -22,6 +22,7 @@ class Watchdog : Pinned {
   void start();
   void ring(Time now);
   const std::vector<Storm>& storms() const { return storms_; }
+  PriorityMask storming(PortId port) const { return storming_.empty() ? 0 : storming_[port]; }
 
  private:
   struct Watched {

@@ -94,6 +94,19 @@ std::string describe_deadlock(const Topology& topology, const TrafficPlan& plan,
                      senders.size() > waits.size() ? ", and more" : "");
 }
 
+std::vector<std::string> describe_alerts(const ControlLog& log) {
+  std::vector<std::string> lines;
+  for (const Alert& alert : log.alerts) {
+    if (!alert.raised) continue;
+    if (lines.size() == kMostNamed) {
+      lines.push_back(fmt::format("the controller raised {} alarms in all", log.alerts_raised));
+      break;
+    }
+    lines.push_back(fmt::format("alarm at {}: {}", approximately(alert.at), alert.text));
+  }
+  return lines;
+}
+
 std::vector<std::string> find_warnings(const Scenario& scenario, const RunResult& result) {
   std::vector<std::string> warnings;
   const Policy& policy = scenario.policy;
@@ -104,7 +117,8 @@ std::vector<std::string> find_warnings(const Scenario& scenario, const RunResult
                     result.transport.timeouts, approximately(scenario.transport.timeout)));
   }
   const bool tunes = policy.controller.kind != ControllerKind::fixed;
-  if (tunes && result.duration < policy.controller.interval + policy.controller.delay) {
+  if (policy.controller.acts() &&
+      result.duration < policy.controller.interval + policy.controller.delay) {
     warnings.emplace_back(
         "the run ended before the controller could act; shorten its interval or delay");
   }
@@ -129,6 +143,10 @@ std::vector<std::string> find_warnings(const Scenario& scenario, const RunResult
         scenario.topology.port_name(storm.port), policy.classes[storm.traffic_class].name,
         approximately(storm.detected),
         storm.restored == kNever ? "" : "; it was over at " + approximately(storm.restored)));
+  }
+  if (result.control.is_cut_short()) {
+    warnings.push_back(
+        fmt::format("the controller's logs hold only the first {} rows", ControlLog::kMostRows));
   }
   return warnings;
 }

@@ -18,5 +18,7 @@ std::string describe_deadlock(const Topology& topology, const TrafficPlan& plan,
 
 // For a run that finished.
 std::vector<std::string> find_warnings(const Scenario& scenario, const RunResult& result);
+// The first alarms that the controller raised.
+std::vector<std::string> describe_alerts(const ControlLog& log);
 
 }  // namespace weir

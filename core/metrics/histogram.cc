@@ -16,6 +16,17 @@ void DelayHistogram::tally_recent(std::vector<uint64_t>& buckets) const {
   }
 }
 
+void DelayHistogram::count_beyond(std::span<const Time> edges, std::span<uint64_t> counts) const {
+  uint64_t tallied = 0;
+  size_t bucket = buckets_.size();
+  for (size_t i = edges.size(); i-- > 0;) {
+    const size_t first = bucket_of(to_ns(edges[i]));
+    for (; bucket > first; --bucket) tallied += buckets_[bucket - 1];
+    counts[i] = tallied;
+    for (size_t j = 0; j < recent_count_; ++j) counts[i] += recent_[j] >= first ? 1U : 0U;
+  }
+}
+
 Time DelayHistogram::percentile(double share) const {
   std::vector<uint64_t> buckets = buckets_;
   tally_recent(buckets);

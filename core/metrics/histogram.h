@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "weir/core/units.h"
@@ -24,6 +25,9 @@ class DelayHistogram {
   }
 
   Time longest() const { return longest_; }
+  uint64_t count() const { return count_; }
+  // For each of the rising `edges`, the samples in its bucket or a later one.
+  void count_beyond(std::span<const Time> edges, std::span<uint64_t> counts) const;
   // The least delay that `share` of the samples do not exceed; 0 with no samples.
   Time percentile(double share) const;
 

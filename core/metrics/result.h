@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "weir/core/control/telemetry.h"
 #include "weir/core/fabric/watchdog.h"
+#include "weir/core/metrics/control_log.h"
+#include "weir/core/metrics/incident_log.h"
 #include "weir/core/metrics/queue_series.h"
 #include "weir/core/workload/job.h"
 
@@ -87,6 +88,12 @@ struct PortResult {
   CongestionSummary congestion;
 };
 
+struct FlowOrigin {
+  size_t workload;
+  RankId source;
+  RankId destination;
+};
+
 struct RunResult {
   std::string failure;  // empty if the run is valid
   uint64_t queue_pair_errors = 0;
@@ -104,8 +111,9 @@ struct RunResult {
   uint64_t data_packet_hops = 0;
   TransportCounters transport;
   std::vector<Storm> storms;
-  uint64_t controller_rounds = 0;
-  std::vector<Decision> decisions;
+  ControlLog control;
+  std::vector<Incident> incidents;
+  std::map<QpId, FlowOrigin> origins;  // of the queue pairs that those two name
   QueueSeries queues;
 
   bool valid() const { return failure.empty(); }

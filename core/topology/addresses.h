@@ -12,6 +12,8 @@ using MacAddress = std::array<uint8_t, 6>;
 // h0's first NIC is 10.0.0.1 and h1's 10.0.0.2; second NICs start at 10.2.0.1.
 uint32_t ip_address(const Topology& topology, PortId nic);
 
+std::optional<PortId> nic_with_address(const Topology& topology, uint32_t address);
+
 MacAddress mac_address(PortId port);
 
 // The lowest queue-pair numbers are reserved for management.

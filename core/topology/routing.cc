@@ -1,5 +1,7 @@
 #include "weir/core/topology/routing.h"
 
+#include <algorithm>
+
 namespace weir {
 namespace {
 constexpr uint32_t kUnreachable = UINT32_MAX;
@@ -22,6 +24,18 @@ void Routing::set_link(PortId link_end, bool up) {
     last_hops_[port].port = is_up(port) ? far_port(port) : kNoPort;
   }
   for (std::vector<HopSet>& table : tables_) table.clear();
+  std::erase_if(pins_,
+                [&](const auto& pin) { return !leads_to(pin.second, std::get<1>(pin.first)); });
+}
+
+bool Routing::leads_to(PortId egress, PortId destination) {
+  const std::span<const PortId> hops = next_hops(topology_.port(egress).node, destination);
+  return std::ranges::find(hops, egress) != hops.end();
+}
+
+void Routing::pin(PortId destination, uint32_t hash, PortId egress) {
+  if (leads_to(egress, destination))
+    pins_[{topology_.port(egress).node, destination, hash}] = egress;
 }
 
 bool Routing::joins_switches(PortId port) const {

@@ -2,12 +2,16 @@
 
 #include <map>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "weir/core/random.h"
 #include "weir/core/topology/topology.h"
 
 namespace weir {
+
+// The ports by which a packet leaves: its NIC, and then one of each switch on its way.
+using Path = std::vector<PortId>;
 
 // What ECMP hashes: the part of the 5-tuple that varies.
 constexpr uint32_t path_hash(PortId source, PortId destination, uint16_t udp_source_port) {
@@ -25,6 +29,9 @@ class Routing {
   void set_link(PortId link_end, bool up);
   bool is_up(PortId port) const { return failures_[port] == 0; }
   bool has_changed() const { return has_changed_; }
+  // Sends one flow out of `egress`, in place of its hash, for as long as that is a shortest way.
+  void pin(PortId destination, uint32_t hash, PortId egress);
+  bool leads_to(PortId egress, PortId destination);
 
   // The ports of a switch that lead towards a NIC; none if it cannot be reached. The span lasts
   // until the next call.
@@ -41,6 +48,10 @@ class Routing {
   PortId next_hop(NodeId at, PortId destination, uint32_t hash) {
     const std::span<const PortId> hops = next_hops(at, destination);
     if (hops.size() <= 1) return hops.empty() ? kNoPort : hops[0];
+    if (!pins_.empty()) {
+      if (const auto pinned = pins_.find({at, destination, hash}); pinned != pins_.end())
+        return pinned->second;
+    }
     // Each switch salts the hash, or every tier would make the same choice.
     const uint64_t salted = mix((uint64_t{at} << 32U) | hash) >> 32U;
     return hops[(salted * hops.size()) >> 32U];
@@ -68,6 +79,7 @@ class Routing {
   std::vector<std::vector<HopSet>> tables_;  // by destination switch, then by switch
   std::vector<PortId> hop_pool_;             // each distinct set of hops, once
   std::map<std::vector<PortId>, HopSet> pooled_;
+  std::map<std::tuple<NodeId, PortId, uint32_t>, PortId> pins_;  // by switch, destination and hash
 };
 
 }  // namespace weir

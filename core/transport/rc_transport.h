@@ -21,6 +21,7 @@ class RcTransport final : public Transport {
   RcTransport(QpId id, const QueuePairSpec& spec, TransportContext& context, TransportPort& port);
 
   void post(Time now, Bytes message) override;
+  bool is_idle() const override { return oldest_unacknowledged_ == posted_end_; }
   bool can_send(Bytes window) const override;
   void next_packet(Time now, Bytes window, Packet& packet) override;
   void move(Time now, const QueuePairSpec& spec, TransportPort& port) override;

@@ -5,7 +5,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const CHARTS_SHOWN = 6;
 // The columns of decisions.csv.
 const [TIME, PORT, CLASS, KMIN, KMAX, PMAX, ALPHA, OLD_KMIN, OLD_KMAX] = Array(9).keys();
-const REASON = 11;
+const [REASON, OUTCOME] = [11, 12];
 // The lab is drawn thin over a broad simulation, so that both show where they coincide.
 const RUN_STYLES = [
   { color: "#8fb8e8", strokeWidth: 4.5 },
@@ -78,7 +78,11 @@ function chartRows(queue, changes) {
 
 function showQueue(queue) {
   const changes = data.runs[0].decisions.filter(
-    (row) => row[PORT] === queue.port && row[CLASS] === queue.class && row[KMIN] !== row[OLD_KMIN],
+    (row) =>
+      row[PORT] === queue.port &&
+      row[CLASS] === queue.class &&
+      row[OUTCOME] === "applied" &&
+      (row[KMIN] !== row[OLD_KMIN] || row[KMAX] !== row[OLD_KMAX]),
   );
   const series = Object.fromEntries(data.runs.map((run, i) => [run.title, RUN_STYLES[i]]));
   if (changes.length > 0) {
@@ -125,7 +129,8 @@ function showDecisions(run) {
   const body = add(table, "tbody");
   for (const row of run.decisions) {
     const sizes = [row[KMIN], row[KMAX]].map((bytes) => kilobytes(bytes).toFixed(0));
-    const cells = [row[TIME], row[PORT], row[CLASS], ...sizes, row[PMAX], row[ALPHA], row[REASON]];
+    const why = row[OUTCOME] === "applied" ? row[REASON] : `(${row[OUTCOME]}) ${row[REASON]}`;
+    const cells = [row[TIME], row[PORT], row[CLASS], ...sizes, row[PMAX], row[ALPHA], why];
     addRow(body, "td", cells, [1, 2, 7]).className = "first";
   }
 }

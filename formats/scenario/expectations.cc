@@ -34,14 +34,23 @@ double read_bound(const Field& bound, std::string_view metric) {
   return bound.number(0, 1e18);
 }
 
+std::string read_metric(const Field& field, const std::string& name, const Metrics& known) {
+  const std::optional<std::string> metric = known.full_name(name);
+  if (!metric)
+    field.fail(fmt::format("unknown metric {}; {}", in_quotes(name), known.suggest(name)));
+  return *metric;
+}
+
 }  // namespace
+
+void read_goal(const Field& field, Scenario& scenario) {
+  scenario.goal = read_metric(field, field.text(), Metrics::of_empty_run(scenario));
+}
 
 void read_expectations(const Field& section, Scenario& scenario) {
   const Metrics known = Metrics::of_empty_run(scenario);
   for (const auto& [key, field] : section.entries()) {
-    const std::optional<std::string> metric = known.full_name(key);
-    if (!metric)
-      field.fail(fmt::format("unknown metric {}; {}", in_quotes(key), known.suggest(key)));
+    const std::string metric = read_metric(field, key, known);
     const std::string& text = field.text();
     const auto& [sign, relation] =
         *std::ranges::find_if(kSigns, [&](const auto& row) { return text.starts_with(row.first); });
@@ -49,7 +58,7 @@ void read_expectations(const Field& section, Scenario& scenario) {
                .where = field.where(),
                .text = boost::trim_copy(text.substr(sign.size()))};
     scenario.expectations.push_back(
-        {*metric, relation, read_bound(Field(bound, "expect." + key), *metric), text});
+        {metric, relation, read_bound(Field(bound, "expect." + key), metric), text});
   }
 }
 

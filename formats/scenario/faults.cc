@@ -27,15 +27,6 @@ std::vector<PortId> read_link(const Field& section, const Topology& topology) {
   return ports_between(field, ends[0], ends[1], topology);
 }
 
-NodeId read_switch(const Field& field, const Topology& topology) {
-  const NodeId node = read_node(field, topology);
-  if (topology.is_host(node)) {
-    field.fail("this is a host; name a switch, such as " +
-               topology.node(topology.host_count()).name);
-  }
-  return node;
-}
-
 NodeId read_faulty_host(const Field& section, const Topology& topology) {
   return read_host(section.required("host", "h0"), topology);
 }
@@ -87,6 +78,18 @@ void read_deadlock(const Field& section, const Topology& topology, Fault& fault)
   section.with_default("duration", "1ms");
 }
 
+void read_bad_telemetry(const Field& section, const Topology& topology, Fault& fault) {
+  const Field named = section.with_default("switch", "all");
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    if (named.is_word("all") || node == read_switch(named, topology))
+      fault.ports.push_back(topology.node(node).ports.front());
+  }
+  fault.probability = section.with_default("missing", "0").number(0, 1);
+  fault.lag = section.quantity_or("lag", Time(), Time(), 60_s);
+  if (fault.probability == 0 && fault.lag == Time())
+    section.fail("this loses and delays nothing; give `missing` or `lag`");
+}
+
 struct FaultKind {
   std::string_view name;
   Words keys;
@@ -106,6 +109,7 @@ void read_faults(const Field& list, Scenario& scenario) {
       {"slow-receiver", {"host", "drain"}, Kind::slow_receiver, read_slow_receiver},
       {"pause-storm", {"host"}, Kind::pause_storm, read_pause_storm},
       {"pfc-deadlock", {"host", "loop"}, Kind::routing_loop, read_deadlock},
+      {"bad-telemetry", {"switch", "missing", "lag"}, Kind::telemetry, read_bad_telemetry},
   };
   for (const Field& section : list.items()) {
     const FaultKind& kind = section.required_kind(kinds, {"at", "duration"});

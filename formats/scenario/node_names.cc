@@ -49,6 +49,15 @@ NodeId read_host(const Field& field, const Topology& topology) {
   return find_host(field, field.text(), topology);
 }
 
+NodeId read_switch(const Field& field, const Topology& topology) {
+  const NodeId node = read_node(field, topology);
+  if (topology.is_host(node)) {
+    field.fail("this is a host; name a switch, such as " +
+               topology.node(topology.host_count()).name);
+  }
+  return node;
+}
+
 RankId read_rank(const Field& field, const std::string& name, const Topology& topology) {
   return ranks_named(field, name, topology).first;
 }

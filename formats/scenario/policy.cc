@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/text.h"
 
@@ -26,20 +28,13 @@ void check_distinct(const Field& section, const TrafficClass& added, const Polic
     section.required("share", "").fail("the shares come to over 100%; lower one");
 }
 
-// Returns the objective of the classes that have none of their own.
-std::optional<Objective> read_controller(const Field& section, ControllerSettings& out) {
-  section.allow_keys({"kind", "interval", "delay", "objective"});
-  const Field kind = section.with_default("kind", "static");
-  out.kind = static_cast<ControllerKind>(kind.choice({"static", "adaptive"}));
-  out.delay = out.interval = section.quantity_or("interval", out.interval, 1_us, 10_s);
-  if (const Field delay = section.with_default("delay", "auto"); !delay.is_word("auto")) {
-    out.delay = delay.quantity(Time(), 10_s);
-    if (out.kind == ControllerKind::fixed) {
-      section.refuse("delay", kind, "under a static controller, which changes nothing");
-    }
+// In rising order; none for a policy that stands alone.
+std::vector<Rate> link_rates(const Topology* topology) {
+  std::set<Rate> rates;
+  for (PortId port = 0; topology != nullptr && port < topology->port_count(); port += 2) {
+    rates.insert(topology->port(port).link.rate);
   }
-  if (out.kind == ControllerKind::fixed && !section.optional("objective")) return std::nullopt;
-  return read_objective(section.section("objective"), {});
+  return {rates.begin(), rates.end()};
 }
 
 std::optional<WatchdogSettings> read_watchdog(const Field& section) {
@@ -62,13 +57,7 @@ std::optional<WatchdogSettings> read_watchdog(const Field& section) {
 
 }  // namespace
 
-Objective read_objective(const Field& section, Objective defaults) {
-  section.allow_keys({"queue_delay_p99", "pause_share"});
-  return {section.quantity_or("queue_delay_p99", defaults.queue_delay_p99, 1_ns, 10_s),
-          section.with_default("pause_share", fmt::to_string(defaults.pause_share)).number(0, 1)};
-}
-
-Policy read_policy(const Field& section, std::span<const Rate> link_rates) {
+Policy read_policy(const Field& section, const Topology* topology) {
   section.allow_keys({"version", "classes", "cnp", "flow_control", "watchdog", "controller"});
   if (const std::optional<Field> version = section.optional("version")) check_version(*version);
   Policy policy;
@@ -80,13 +69,14 @@ Policy read_policy(const Field& section, std::span<const Rate> link_rates) {
   policy.pause_scope = static_cast<PauseScope>(
       section.with_default("flow_control", "pfc").choice({"pfc", "802.3x"}));
   policy.watchdog = read_watchdog(section.with_default("watchdog", "off"));
-  const std::optional<Objective> objective =
-      read_controller(section.section("controller"), policy.controller);
+  const ClassDefaults defaults =
+      read_controller(section.section("controller"), topology, policy.controller);
+  const std::vector<Rate> rates = link_rates(topology);
 
   const Field classes = section.section("classes", "[{name: training}]");
   policy.classes.clear();
   for (const Field& item : classes.items()) {
-    TrafficClass added = read_class(item, policy.classes.empty(), link_rates, objective);
+    TrafficClass added = read_class(item, policy.classes.empty(), rates, defaults);
     check_distinct(item, added, policy);
     policy.classes.push_back(std::move(added));
   }

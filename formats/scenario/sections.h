@@ -16,21 +16,34 @@ inline constexpr uint32_t kMostSwitches = 8192;
 
 void read_topology(const Field& section, Scenario& scenario);
 Topology read_custom_topology(const Field& section, LinkSpec link);
+// What the controller's section gives to the classes.
+struct ClassDefaults {
+  std::optional<Objective> objective{};
+  std::optional<std::pair<Field, EcnProfile>> preset{};
+  bool starts_from_objective = false;
+  bool with_pacing = false;
+};
+
+// With no topology, what depends on the fabric goes unchecked.
+Policy read_policy(const Field& section, const Topology* topology);
+ClassDefaults read_controller(const Field& section, const Topology* topology,
+                              ControllerSettings& out);
 // Thresholds that follow the link rate are checked at each of `link_rates`.
-Policy read_policy(const Field& section, std::span<const Rate> link_rates);
 TrafficClass read_class(const Field& section, bool is_first, std::span<const Rate> link_rates,
-                        const std::optional<Objective>& common_objective);
+                        const ClassDefaults& defaults);
 Objective read_objective(const Field& section, Objective defaults);
 void read_transport(const Field& section, Scenario& scenario);
 void read_workloads(const Field& list, Scenario& scenario);
 void read_faults(const Field& list, Scenario& scenario);
 void read_expectations(const Field& section, Scenario& scenario);
+void read_goal(const Field& field, Scenario& scenario);
 
 // Refuses a format that this release does not know.
 void check_version(const Field& version);
 
 NodeId read_node(const Field& field, const Topology& topology);
 NodeId read_host(const Field& field, const Topology& topology);
+NodeId read_switch(const Field& field, const Topology& topology);
 // A host, which means its first GPU, or one GPU such as h0.3. `field` is where the name stands.
 RankId read_rank(const Field& field, const std::string& name, const Topology& topology);
 inline RankId read_rank(const Field& field, const Topology& topology) {

@@ -54,7 +54,8 @@ DcqcnSettings read_dcqcn(const Field& section, std::span<const Rate> link_rates)
   section.update("increase_period", out.increase_period, 1_us, 1_s);
   section.update("additive_step", out.additive_step, Rate(), kFastestLink);
   section.update("hyper_step", out.hyper_step, Rate(), kFastestLink);
-  section.update("min_rate", out.min_rate, 1_Mbps, link_rates.back());
+  section.update("min_rate", out.min_rate, 1_Mbps,
+                 link_rates.empty() ? kFastestLink : link_rates.back());
   if (const auto bytes = section.optional("byte_counter")) {
     out.byte_counter = bytes->quantity(0_B, kLargestBuffer);
     if (out.byte_counter != 0_B) bytes->quantity(10_KB, kLargestBuffer);  // more than any frame
@@ -76,10 +77,22 @@ void update_size(const Field& section, std::string_view key, std::optional<Bytes
       field->is_word("auto") ? std::nullopt : std::optional(field->quantity(least, kLargestBuffer));
 }
 
+void update_depth(const Field& section, std::string_view key, std::optional<Depth>& depth) {
+  const std::optional<Field> field = section.optional(key);
+  if (!field) return;
+  if (field->is_word("auto")) {
+    depth.reset();
+  } else if (field->text().ends_with('s') && !field->text().ends_with("es")) {
+    depth = {.of_link = field->quantity(Time(), 100_ms)};
+  } else {
+    depth = {.size = field->quantity(0_B, kLargestBuffer)};
+  }
+}
+
 void update_ecn(const Field& section, EcnSettings& ecn) {
   section.allow_keys({"kmin", "kmax", "pmax"});
-  update_size(section, "kmin", ecn.kmin);
-  update_size(section, "kmax", ecn.kmax);
+  update_depth(section, "kmin", ecn.kmin);
+  update_depth(section, "kmax", ecn.kmax);
   if (const auto pmax = section.optional("pmax")) ecn.pmax = pmax->number(0, 1);
 }
 
@@ -131,8 +144,34 @@ void read_tuning_by_rate(const Field& list, const Field& lossless, TrafficClass&
   }
 }
 
+void read_ecn(const Field& section, const ClassDefaults& defaults, TrafficClass& out) {
+  EcnSettings& ecn = out.tuning.ecn;
+  if (defaults.preset) {
+    const auto& [preset, profile] = *defaults.preset;
+    for (const std::string_view key : {"kmin", "kmax", "pmax"})
+      section.refuse(key, preset, "beside the controller's preset");
+    ecn.automatic = profile;
+    ecn.pmax = profile.pmax;
+  } else {
+    for (const std::string_view key : {"kmin", "kmax"}) section.with_default(key, "auto");
+    section.with_default("pmax", fmt::to_string(ecn.pmax));
+  }
+  update_ecn(section, ecn);
+  if (defaults.starts_from_objective && !defaults.preset && out.reacts_to_marks() && !ecn.kmin &&
+      !ecn.kmax) {
+    ecn.automatic = starting_profile(out.bounds(), defaults.with_pacing);
+  }
+}
+
+// Whether they are in the same order at every link rate.
+bool are_comparable(const EcnSettings& ecn) {
+  return ecn.kmin && ecn.kmax &&
+         (ecn.kmin->size + ecn.kmax->size == 0_B ||
+          ecn.kmin->of_link + ecn.kmax->of_link == Time());
+}
+
 void read_tuning(const Field& section, const Field& lossless, std::span<const Rate> link_rates,
-                 TrafficClass& out) {
+                 const ClassDefaults& defaults, TrafficClass& out) {
   const Field pfc = section.section("pfc");
   if (!pfc.optional("threshold")) pfc.with_default("alpha", fmt::to_string(out.tuning.pfc.alpha));
   pfc.with_default("headroom", "auto");
@@ -145,16 +184,14 @@ void read_tuning(const Field& section, const Field& lossless, std::span<const Ra
     ecn.reset();
   }
   out.marks = ecn.has_value();
-  if (ecn) {
-    for (const std::string_view key : {"kmin", "kmax"}) ecn->with_default(key, "auto");
-    ecn->with_default("pmax", fmt::to_string(out.tuning.ecn.pmax));
-    update_ecn(*ecn, out.tuning.ecn);
-  }
+  if (ecn) read_ecn(*ecn, defaults, out);
   if (const auto by_rate = section.optional("by_rate"))
     read_tuning_by_rate(*by_rate, lossless, out);
   for (const Rate rate : link_rates) {
     if (ecn) check_ecn(*ecn, out, rate);
   }
+  if (ecn && link_rates.empty() && are_comparable(out.tuning.ecn))
+    check_ecn(*ecn, out, LinkSpec{}.rate);
 }
 
 void read_scheduling(const Field& section, TrafficClass& out) {
@@ -169,7 +206,7 @@ void read_scheduling(const Field& section, TrafficClass& out) {
 }  // namespace
 
 TrafficClass read_class(const Field& section, bool is_first, std::span<const Rate> link_rates,
-                        const std::optional<Objective>& common_objective) {
+                        const ClassDefaults& defaults) {
   section.allow_keys({"name", "match", "dscp", "priority", "lossless", "cc", "dcqcn", "ecn", "pfc",
                       "by_rate", "scheduling", "share", "max_rate", "objective"});
   TrafficClass out;
@@ -187,12 +224,11 @@ TrafficClass read_class(const Field& section, bool is_first, std::span<const Rat
   } else {
     section.refuse("dcqcn", cc, "unless cc is dcqcn");
   }
-  read_tuning(section, lossless, link_rates, out);
+  out.objective = defaults.objective;
+  if (const std::optional<Field> own = section.optional("objective"))
+    out.objective = read_objective(*own, out.bounds());
+  read_tuning(section, lossless, link_rates, defaults, out);
   read_scheduling(section, out);
-  out.objective = common_objective;
-  if (const std::optional<Field> own = section.optional("objective")) {
-    out.objective = read_objective(*own, common_objective.value_or(Objective{}));
-  }
   return out;
 }
 

@@ -28,6 +28,8 @@ class Field {
 
   // As a scalar.
   const std::string& text() const;
+  // Changes what the resolved input says.
+  void rewrite(const std::string& text) const { node_->text = text; }
   std::string name() const;
   bool boolean() const;
   int64_t integer(int64_t least, int64_t most) const;

@@ -5,12 +5,14 @@
 
 #include "weir/core/error.h"
 #include "weir/os/files.h"
+#include "weir/sdn-controller/ovs/ovsdb.h"
 
 namespace weir::lab {
 namespace fs = std::filesystem;
 namespace {
 
 constexpr size_t kLogTail = 600;
+constexpr const char* kDatabaseFile = "conf.db";
 
 // Beside the programs, under whichever prefix OVS was installed.
 fs::path schema_path() {
@@ -21,7 +23,8 @@ fs::path schema_path() {
 }  // namespace
 
 std::optional<std::string> ovs_obstacle() {
-  for (const std::string_view program : {"ovsdb-tool", "ovsdb-server", "ovs-vswitchd"}) {
+  for (const std::string_view program :
+       {"ovsdb-tool", "ovsdb-server", "ovs-vswitchd", "ovs-vsctl"}) {
     if (!os::find_program(program)) {
       return fmt::format("{} was not found; install the package openvswitch-switch", program);
     }
@@ -41,34 +44,49 @@ OvsDaemons::OvsDaemons(fs::path folder, const NetworkNamespace& home)
       log_(os::check(
           ::open((folder_ / "ovs.log").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600),
           "create OVS's log")) {
-  const std::string database = folder_ / "conf.db";
-  const std::string socket = folder_ / "db.sock";
-  if (os::Process(command("ovsdb-tool", {"create", database, schema_path()}))
+  if (os::Process(command("ovsdb-tool", {"create", folder_ / kDatabaseFile, schema_path()}))
           .wait(os::Deadline(), "ovsdb-tool to create the database") != 0) {
     throw RunError("ovsdb-tool could not create the database: " + log_tail());
   }
-  // The control sockets have the names under which ovs-appctl looks for them.
-  const auto start = [&](std::optional<os::Process>& daemon, std::string_view program,
-                         std::vector<std::string> arguments) {
-    arguments.insert(arguments.end(),
-                     {"--pidfile", "--no-chdir", "-vconsole:warn", "-vsyslog:off"});
-    daemon.emplace(command(program, std::move(arguments)));
-    return fs::path(folder_ / fmt::format("{}.{}.ctl", program, daemon->pid()));
-  };
-  const auto await = [&](const fs::path& path) {
-    os::Deadline().wait_until(
-        [&] {
-          check_running();
-          return fs::exists(path);
-        },
-        "Open vSwitch to start");
-  };
   // ovs-vswitchd backs off for a second if its first try finds no server.
-  await(start(database_, "ovsdb-server", {database, "--remote=punix:" + socket}));
+  start_database();
+  const fs::path relayed = folder_ / "relay.sock";
+  relay_.emplace(relayed, folder_ / sdn::Ovsdb::kSocket);
+  switch_control_.emplace(os::Stream::connect(
+      start(switch_, "ovs-vswitchd", {"unix:" + relayed.string(), "--disable-system"}),
+      "ovs-vswitchd"));
+}
+
+fs::path OvsDaemons::start(std::optional<os::Process>& daemon, std::string_view program,
+                           std::vector<std::string> arguments) {
+  arguments.insert(arguments.end(), {"--pidfile", "--no-chdir", "-vconsole:warn", "-vsyslog:off"});
+  daemon.emplace(command(program, std::move(arguments)));
+  // It has the name under which ovs-appctl looks for it.
+  fs::path control = folder_ / fmt::format("{}.{}.ctl", program, daemon->pid());
+  os::Deadline().wait_until(
+      [&] {
+        check(daemon, program);
+        return fs::exists(control);
+      },
+      "Open vSwitch to start");
+  return control;
+}
+
+void OvsDaemons::start_database() {
+  const fs::path socket = folder_ / sdn::Ovsdb::kSocket;
+  start(database_, "ovsdb-server", {folder_ / kDatabaseFile, "--remote=punix:" + socket.string()});
   os::Stream::connect(socket, "ovsdb-server");
-  const fs::path control = start(switch_, "ovs-vswitchd", {"unix:" + socket, "--disable-system"});
-  await(control);
-  switch_control_.emplace(os::Stream::connect(control, "ovs-vswitchd"));
+}
+
+void OvsDaemons::restart_database() {
+  start_database();
+  // ovs-vsctl waits until ovs-vswitchd has acted on its change.
+  const std::string change = fmt::format("external_ids:restarts={}", ++database_restarts_);
+  if (os::Process(command("ovs-vsctl", {"set", "Open_vSwitch", ".", change}))
+          .wait(os::Deadline(2 * os::kPatience), "ovs-vswitchd to reconnect to its database") !=
+      0) {
+    throw RunError("the restarted ovsdb-server takes no changes: " + log_tail());
+  }
 }
 
 std::map<std::string, std::string> OvsDaemons::environment() const {
@@ -93,17 +111,12 @@ std::string OvsDaemons::log_tail() const {
   return log.substr(log.size() - std::min(log.size(), kLogTail));
 }
 
-void OvsDaemons::check_running() const {
-  const auto check = [&](const std::optional<os::Process>& daemon, std::string_view name) {
-    if (const std::optional<int> status = daemon ? daemon->exit_status() : std::nullopt) {
-      const std::string log = log_tail();
-      throw RunError(fmt::format("{} ended with status {}{}{}", name, *status,
-                                 log.empty() ? "" : "; its log ends:\n", log));
-    }
-  };
-  check(switch_, "ovs-vswitchd");
-  // Without its database ovs-vswitchd stops serving the userspace datapath.
-  check(database_, "ovsdb-server");
+void OvsDaemons::check(const std::optional<os::Process>& daemon, std::string_view name) const {
+  if (const std::optional<int> status = daemon ? daemon->exit_status() : std::nullopt) {
+    const std::string log = log_tail();
+    throw RunError(fmt::format("{} ended with status {}{}{}", name, *status,
+                               log.empty() ? "" : "; its log ends:\n", log));
+  }
 }
 
 void OvsDaemons::drop_cached_flows() {

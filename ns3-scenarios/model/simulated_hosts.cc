@@ -13,7 +13,7 @@ SimulatedHosts::SimulatedHosts(const Scenario& scenario, std::span<const QueuePa
     Profile& profile = profiles_[{spec.traffic_class, line_rate}];
     profile = {rate_control_params(traffic_class, line_rate), traffic_class.priority,
                traffic_class.marks ? Ecn::capable : Ecn::not_capable, traffic_class.dcqcn.feedback};
-    states_.push_back({&profile, false, {}});
+    states_.push_back({&profile, false, {}, {}});
   }
 }
 
@@ -25,6 +25,7 @@ void SimulatedHosts::egress(Time now, Packet& packet) {
     return;
   }
   packet.ecn = state.profile->data_ecn;
+  state.usage.sent_bytes += packet.frame_bytes;
   weir_cc_on_send(&state.cc, &state.profile->cc, to_ns(now), packet.frame_bytes);
 }
 
@@ -32,8 +33,10 @@ bool SimulatedHosts::ingress(Time now, Packet& packet, Packet& cnp) {
   if (packet.kind == PacketKind::flow_control) return false;
   State& state = states_[packet.qp];
   if (packet.kind == PacketKind::cnp) {
+    ++state.usage.cnps;
     weir_cc_on_cnp(&state.cc, &state.profile->cc, to_ns(now));
   } else if (packet.kind == PacketKind::ack) {
+    if (packet.echoes_mark) ++state.usage.cnps;
     weir_cc_on_ack(&state.cc, &state.profile->cc, to_ns(now), packet.echoes_mark ? 1 : 0);
   }
   if (packet.kind != PacketKind::data || packet.ecn != Ecn::congested) return false;
@@ -49,6 +52,10 @@ bool SimulatedHosts::ingress(Time now, Packet& packet, Packet& cnp) {
 
 void SimulatedHosts::run_timer(Time now, QpId qp) {
   weir_cc_on_timer(&states_[qp].cc, &states_[qp].profile->cc, to_ns(now));
+}
+
+void SimulatedHosts::order(Time now, QpId qp, const weir_pace_order& order) {
+  weir_cc_on_order(&states_[qp].cc, &states_[qp].profile->cc, to_ns(now), order);
 }
 
 weir_pace SimulatedHosts::pace(QpId qp) const {

@@ -18,6 +18,8 @@ class SimulatedHosts final : public HostPath {
   bool ingress(Time now, Packet& packet, Packet& cnp) override;
   void run_timer(Time now, QpId qp) override;
   weir_pace pace(QpId qp) const override;
+  weir_usage usage(QpId qp) const override { return states_[qp].usage; }
+  void order(Time now, QpId qp, const weir_pace_order& order) override;
   void prefetch_state(QpId qp) const override { prefetch(&states_[qp]); }
 
  private:
@@ -30,6 +32,7 @@ class SimulatedHosts final : public HostPath {
   struct alignas(64) State {
     const Profile* profile;
     bool mark_to_echo;
+    weir_usage usage;
     weir_cc_state cc;
   };
 

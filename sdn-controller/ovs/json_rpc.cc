@@ -8,7 +8,7 @@ namespace weir::sdn {
 
 Json JsonRpc::call(const std::string& method, Json params, os::Deadline deadline) {
   const uint64_t id = next_id_++;
-  stream_.write(Json{{"method", method}, {"params", std::move(params)}, {"id", id}}.dump());
+  stream_.write(dump({{"method", method}, {"params", std::move(params)}, {"id", id}}) + '\n');
   while (true) {
     std::optional<Json> message = take_message();
     if (!message) {
@@ -60,7 +60,7 @@ std::optional<Json> JsonRpc::take_message() {
     } else if (c == '{') {
       ++depth_;
     } else if (c == '}' && --depth_ == 0) {
-      Json message = Json::parse(std::string_view(buffer_).substr(0, scanned_), nullptr, false);
+      Json message = parse_message(std::string_view(buffer_).substr(0, scanned_));
       if (!message.is_object()) throw RunError(stream_.peer() + " sent something that is not JSON");
       buffer_.erase(0, std::exchange(scanned_, 0));
       return message;

@@ -1,15 +1,14 @@
 #pragma once
 
 #include <functional>
-#include <nlohmann/json.hpp>
+
 #include <optional>
 #include <string>
 
 #include "weir/os/stream.h"
+#include "weir/sdn-controller/json.h"
 
 namespace weir::sdn {
-
-using Json = nlohmann::json;
 
 // JSON-RPC 1.0 over a stream, as OVSDB and the control sockets of OVS's daemons speak it.
 class JsonRpc {

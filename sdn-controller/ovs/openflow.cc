@@ -22,6 +22,8 @@ enum MessageType : uint8_t {
   kEchoRequest = 2,
   kEchoReply = 3,
   kFlowMod = 14,
+  kMultipartRequest = 18,
+  kMultipartReply = 19,
   kBarrierRequest = 20,
   kBarrierReply = 21,
 };
@@ -38,6 +40,8 @@ enum Field : uint8_t {
 enum Action : uint16_t { kOutput = 0, kPushVlan = 17, kPopVlan = 18, kSetField = 25 };
 constexpr uint16_t kOxmMatch = 1;
 constexpr uint16_t kApplyActions = 4;
+constexpr uint16_t kFlowStatistics = 1;
+constexpr uint64_t kCookie = 0x77656972;  // "weir"
 
 // Builds a message, or a part of one. Each begins with two bytes of type and two of length.
 class Writer {
@@ -97,7 +101,7 @@ Writer encode_actions(const FlowRule& rule) {
 
 std::string encode_flow_mod(FlowCommand command, const FlowRule& rule) {
   Writer out = message(kFlowMod);
-  out.put(8, 0).put(8, 0);                     // cookie and its mask
+  out.put(8, kCookie).put(8, 0);               // cookie and its mask
   out.put(1, 0).put(1, command);               // table
   out.put(4, 0).put(2, rule.priority);         // no timeouts
   out.put(4, kAny).put(4, kAny).put(4, kAny);  // buffer, out port, out group
@@ -107,10 +111,78 @@ std::string encode_flow_mod(FlowCommand command, const FlowRule& rule) {
   return out.finish();
 }
 
+std::string encode_flow_request() {
+  Writer out = message(kMultipartRequest);
+  out.put(2, kFlowStatistics).pad();
+  out.put(4, 0).put(4, kAny).put(4, kAny).pad();  // table, out port, out group
+  out.put(8, kCookie).put(8, UINT64_MAX);
+  return out.append(Writer(kOxmMatch)).pad().finish();
+}
+
+// A part of a received message, which throws where a length leads outside it.
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : bytes_(bytes) {}
+
+  size_t size() const { return bytes_.size(); }
+  Reader part(size_t from, size_t length) const {
+    if (from + length > size()) throw RunError("an OVS bridge sent a malformed OpenFlow message");
+    return Reader(bytes_.substr(from, length));
+  }
+  uint32_t at(size_t offset, size_t width) const {
+    const std::span bytes(reinterpret_cast<const uint8_t*>(part(offset, width).bytes_.data()),
+                          width);
+    return static_cast<uint32_t>(load_big_endian(bytes, 0, std::min<size_t>(width, 4)));
+  }
+  // The parts from `from` on, each of which has its length at `length_at`.
+  std::vector<Reader> parts(size_t from, size_t length_at) const {
+    std::vector<Reader> all;
+    for (; from < size(); from += all.back().size())
+      all.push_back(part(from, std::max(at(from + length_at, 2), 4U)));
+    return all;
+  }
+
+ private:
+  std::string_view bytes_;
+};
+
+// It reads what a switch's rules are made of, which leaves out VLANs.
+FlowRule decode_rule(const Reader& entry) {
+  constexpr size_t kPriorityAt = 12;
+  constexpr size_t kMatchAt = 48;
+  FlowRule rule{.priority = static_cast<uint16_t>(entry.at(kPriorityAt, 2))};
+  const Reader match = entry.part(kMatchAt, entry.at(kMatchAt + 2, 2));
+  for (size_t at = 4; at < match.size(); at += 4 + match.at(at + 3, 1)) {
+    const uint32_t id = match.at(at + 2, 1) / 2;
+    const uint32_t value = match.at(at + 4, match.at(at + 3, 1));
+    if (id == kInPort) rule.match.in_port = value;
+    if (id == kEtherType && value != kEtherTypeIpv4)
+      rule.match.ether_type = static_cast<uint16_t>(value);
+    if (id == kIpSource) rule.match.ip_source = value;
+    if (id == kIpDestination) rule.match.ip_destination = value;
+    if (id == kUdpSource) rule.match.udp_source = static_cast<uint16_t>(value);
+  }
+  for (const Reader& instruction : entry.parts(kMatchAt + (match.size() + 7) / 8 * 8, 2)) {
+    if (instruction.at(0, 2) != kApplyActions) continue;
+    for (const Reader& action : instruction.parts(8, 2)) {
+      if (action.at(0, 2) == kOutput) rule.output = action.at(4, 4);
+    }
+  }
+  return rule;
+}
+
+os::Stream connect_to_bridge(const std::filesystem::path& run_folder, const std::string& bridge) {
+  const std::filesystem::path socket = run_folder / (bridge + ".mgmt");
+  std::optional<os::Stream> stream = os::Stream::try_connect(socket, "OVS bridge " + bridge);
+  if (!stream)
+    throw RunError(fmt::format("OVS bridge {} does not listen on {}", bridge, socket.string()));
+  return std::move(*stream);
+}
+
 }  // namespace
 
 OpenFlow::OpenFlow(const std::filesystem::path& run_folder, const std::string& bridge)
-    : stream_(os::Stream::connect(run_folder / (bridge + ".mgmt"), "OVS bridge " + bridge)) {
+    : stream_(connect_to_bridge(run_folder, bridge)) {
   stream_.write(message(kHello).finish());
 }
 
@@ -122,7 +194,19 @@ void OpenFlow::change(std::span<const FlowRule> remove, std::span<const FlowRule
   await_barrier();
 }
 
-void OpenFlow::await_barrier() {
+std::vector<FlowRule> OpenFlow::own_rules() {
+  constexpr size_t kEntriesAt = 16;
+  stream_.write(encode_flow_request() + message(kBarrierRequest).finish());
+  std::vector<FlowRule> rules;
+  for (const std::string& reply : await_barrier()) {
+    for (const Reader& entry : Reader(reply).parts(kEntriesAt, 0))
+      rules.push_back(decode_rule(entry));
+  }
+  return rules;
+}
+
+std::vector<std::string> OpenFlow::await_barrier() {
+  std::vector<std::string> replies;
   os::Deadline deadline;
   while (true) {
     const std::span bytes(reinterpret_cast<const uint8_t*>(received_.data()), received_.size());
@@ -144,8 +228,9 @@ void OpenFlow::await_barrier() {
       received_[1] = kEchoReply;
       stream_.write(std::string_view(received_).substr(0, length));
     }
+    if (type == kMultipartReply) replies.push_back(received_.substr(0, length));
     received_.erase(0, length);
-    if (type == kBarrierReply) return;
+    if (type == kBarrierReply) return replies;
   }
 }
 

@@ -1,4 +1,4 @@
-// As much of OpenFlow 1.3 as it takes to fill a flow table.
+// As much of OpenFlow 1.3 as it takes to fill a flow table, and to read it back.
 #pragma once
 
 #include <filesystem>
@@ -35,13 +35,18 @@ struct FlowRule {
 // A connection to one bridge's management socket.
 class OpenFlow {
  public:
+  // Throws RunError if the bridge is not there.
   OpenFlow(const std::filesystem::path& run_folder, const std::string& bridge);
 
   // Returns once the bridge has done both, the removals first. Throws RunError if it refuses any.
   void change(std::span<const FlowRule> remove, std::span<const FlowRule> add);
 
+  // Those that change() added, from this process or any other. Their cookie tells them apart.
+  std::vector<FlowRule> own_rules();
+
  private:
-  void await_barrier();
+  // Of the messages that come before the barrier's reply, it returns those that answer a request.
+  std::vector<std::string> await_barrier();
 
   os::Stream stream_;
   std::string received_;

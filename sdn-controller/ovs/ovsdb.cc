@@ -7,12 +7,11 @@ namespace {
 constexpr const char* kDatabase = "Open_vSwitch";
 }
 
-Ovsdb::Ovsdb(const std::filesystem::path& run_folder)
-    : rpc_(os::Stream::connect(run_folder / "db.sock", "ovsdb-server"),
-           [this](const std::string& method, const Json& params) {
-             if (method == "update") report(params.at(1));
-             return Json();
-           }) {}
+Ovsdb::Ovsdb(os::Stream server)
+    : rpc_(std::move(server), [this](const std::string& method, const Json& params) {
+        if (method == "update") report(params.at(1));
+        return Json();
+      }) {}
 
 Json Ovsdb::transact(const Json& operations, os::Deadline deadline) {
   Json params = operations;

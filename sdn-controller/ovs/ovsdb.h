@@ -15,7 +15,13 @@ class Ovsdb {
   // A row's UUID, and its watched columns as they now are.
   using RowListener = std::function<void(const std::string& uuid, const Json& row)>;
 
-  explicit Ovsdb(const std::filesystem::path& run_folder);
+  explicit Ovsdb(os::Stream server);
+  // Waits for the server to start.
+  explicit Ovsdb(const std::filesystem::path& run_folder)
+      : Ovsdb(os::Stream::connect(run_folder / kSocket, kServer)) {}
+
+  static constexpr const char* kSocket = "db.sock";
+  static constexpr const char* kServer = "ovsdb-server";
 
   // All or nothing. Returns one result for each operation, and throws RunError if any failed.
   Json transact(const Json& operations, os::Deadline deadline = os::Deadline());

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <charconv>
-#include <set>
 
 #include "weir/core/error.h"
+#include "weir/sdn-controller/guards/write_order.h"
 
 namespace weir::sdn {
 namespace {
@@ -34,7 +34,7 @@ Bytes decode_size(const std::string& key, const std::string& text) {
   return parse_quantity<Bytes>(bare ? text + "B" : text);
 }
 
-QueueTable::Change decode(QueueKey key, StringMap& row, const TrafficClass& traffic_class,
+QueueTable::Change decode(QueueKey key, StringMap row, const TrafficClass& traffic_class,
                           Rate rate) {
   static const std::set<std::string> known{"switch", "port", "class",    "kmin",
                                            "kmax",   "pmax", "pfc_alpha"};
@@ -60,6 +60,21 @@ QueueTable::Change decode(QueueKey key, StringMap& row, const TrafficClass& traf
   }
 }
 
+// Sets the values in which `after` differs.
+Json mutation(const std::string& uuid, const Thresholds& before, const Thresholds& after) {
+  StringMap values = encode(after);
+  const StringMap old = encode(before);
+  std::erase_if(values, [&](const auto& value) { return old.at(value.first) == value.second; });
+  Json keys = Json::array();
+  for (const auto& [key, value] : values) keys.push_back(key);
+  return {{"op", "mutate"},
+          {"table", "Queue"},
+          {"where", Json::array({Json::array({"_uuid", "==", Json::array({"uuid", uuid})})})},
+          {"mutations",
+           Json::array({Json::array({"external_ids", "delete", Json::array({"set", keys})}),
+                        Json::array({"external_ids", "insert", Ovsdb::encode_map(values)})})}};
+}
+
 }  // namespace
 
 StringMap initial_queue_row(const Topology& topology, const Policy& policy, QueueKey key) {
@@ -72,64 +87,92 @@ StringMap initial_queue_row(const Topology& topology, const Policy& policy, Queu
   return row;
 }
 
-QueueTable::QueueTable(const std::filesystem::path& run_folder, const Topology& topology,
+QueueTable::QueueTable(std::filesystem::path run_folder, const Topology& topology,
                        const Policy& policy)
-    : topology_(topology), policy_(policy), database_(run_folder) {
+    : run_folder_(std::move(run_folder)), topology_(topology), policy_(policy) {
   for (const PortId port : topology.switch_ports()) {
     for (ClassId id = 0; id < policy.class_count(); ++id) {
       keys_by_name_[{topology.port_name(port), policy.classes[id].name}] = {port, id};
     }
   }
-  database_.watch("Queue", Json::array({"external_ids"}),
-                  [this](const std::string& uuid, const Json& row) { on_row(uuid, row); });
+  refresh(false);
 }
 
-void QueueTable::on_row(const std::string& uuid, const Json& row) {
-  StringMap values = Ovsdb::decode_map(row.at("external_ids"));
+void QueueTable::refresh(bool catch_up) {
+  try {
+    if (database_) return catch_up ? database_->catch_up() : database_->handle_available();
+  } catch (const RunError&) {
+    database_.reset();
+  }
+  std::optional<os::Stream> server =
+      os::Stream::try_connect(run_folder_ / Ovsdb::kSocket, Ovsdb::kServer);
+  if (!server) return;
+  try {
+    database_.emplace(std::move(*server))
+        .watch("Queue", Json::array({"external_ids"}),
+               [this](const std::string& uuid, const Json& row) { on_row(uuid, row); });
+    ++connections_;
+  } catch (const RunError&) {
+    database_.reset();
+  }
+}
+
+void QueueTable::on_row(const std::string& uuid, const Json& columns) {
+  StringMap values = Ovsdb::decode_map(columns.at("external_ids"));
   const auto known = keys_by_name_.find({values["port"], values["class"]});
   if (known == keys_by_name_.end()) return;
-  uuids_[known->second] = uuid;
-  changed_[known->second] = std::move(values);
+  const QueueKey key = known->second;
+  Row& row = rows_[key];
+  row.uuid = uuid;
+  if (std::exchange(row.values, values) == values) return;  // as on a new connection
+  row.decoded =
+      decode(key, values, policy_.classes[key.traffic_class], topology_.port(key.port).link.rate);
+  changed_.insert(key);
 }
 
-void QueueTable::write(const std::vector<Decision>& decisions) {
-  Json operations = Json::array();
-  for (const Decision& decision : decisions) {
-    const auto uuid = uuids_.find({decision.port, decision.traffic_class});
-    if (uuid == uuids_.end()) {
-      throw RunError("OVSDB has no Queue row for port " + topology_.port_name(decision.port));
-    }
-    StringMap values = encode(decision.after);
-    const StringMap before = encode(decision.before);
-    std::erase_if(values,
-                  [&](const auto& value) { return before.at(value.first) == value.second; });
-    Json keys = Json::array();
-    for (const auto& [key, value] : values) keys.push_back(key);
-    operations.push_back(
-        {{"op", "mutate"},
-         {"table", "Queue"},
-         {"where",
-          Json::array({Json::array({"_uuid", "==", Json::array({"uuid", uuid->second})})})},
-         {"mutations",
-          Json::array({Json::array({"external_ids", "delete", Json::array({"set", keys})}),
-                       Json::array({"external_ids", "insert", Ovsdb::encode_map(values)})})}});
-  }
-  database_.transact(operations);
-}
-
-std::vector<QueueTable::Change> QueueTable::take_changes(bool catch_up) {
-  if (catch_up) {
-    database_.catch_up();
-  } else {
-    database_.handle_available();
-  }
+std::vector<QueueTable::Change> QueueTable::take_changes() {
   std::vector<Change> changes;
-  for (auto& [key, row] : changed_) {
-    changes.push_back(
-        decode(key, row, policy_.classes[key.traffic_class], topology_.port(key.port).link.rate));
-  }
-  changed_.clear();
+  for (const QueueKey key : std::exchange(changed_, {})) changes.push_back(rows_[key].decoded);
   return changes;
+}
+
+std::optional<Thresholds> QueueTable::present(QueueKey key) const {
+  const auto row = rows_.find(key);
+  return row == rows_.end() ? std::nullopt : row->second.decoded.thresholds;
+}
+
+void QueueTable::write(std::vector<ThresholdChange>& changes) {
+  const auto lose_unless = [&](const auto& expected, const char* why) {
+    for (ThresholdChange& change : changes) {
+      if (change.outcome != Outcome::applied) continue;
+      if (is_connected() &&
+          present({change.seen.port, change.seen.traffic_class}) == expected(change))
+        continue;
+      change.outcome = Outcome::lost;
+      change.reason += fmt::format("; lost: {}", is_connected() ? why : "OVSDB is away");
+    }
+  };
+  refresh(true);
+  lose_unless([](const ThresholdChange& change) { return change.seen.thresholds; },
+              "its row is missing, invalid or was changed meanwhile");
+  Json operations = Json::array();
+  for (const ThresholdChange& change : changes) {
+    if (change.outcome != Outcome::applied) continue;
+    Thresholds state = change.seen.thresholds;
+    for (const Thresholds& next : write_order(state, change.after)) {
+      operations.push_back(mutation(rows_[{change.seen.port, change.seen.traffic_class}].uuid,
+                                    std::exchange(state, next), next));
+    }
+  }
+  if (operations.empty()) return;
+  try {
+    database_->transact(operations);
+  } catch (const RunError&) {
+    database_.reset();  // reading back on a new connection shows whether it was committed
+  }
+  refresh(true);
+  lose_unless([](const ThresholdChange& change) { return change.after; },
+              "it did not read back as written");
 }
 
 }  // namespace weir::sdn

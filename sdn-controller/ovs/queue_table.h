@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 
-#include "weir/core/control/telemetry.h"
+#include "weir/core/control/plan.h"
+#include "weir/core/event.h"
 #include "weir/core/topology/topology.h"
 #include "weir/sdn-controller/ovs/ovsdb.h"
 
@@ -19,8 +21,9 @@ struct QueueKey {
 // A new row's `external_ids`.
 StringMap initial_queue_row(const Topology& topology, const Policy& policy, QueueKey key);
 
-// The Queue rows as they change, whoever writes them.
-class QueueTable {
+// The Queue rows as they change, whoever writes them. While the server is away it keeps what it
+// last saw, and each call tries once to get it back.
+class QueueTable : Pinned {
  public:
   struct Change {
     QueueKey key;
@@ -28,24 +31,39 @@ class QueueTable {
     std::string complaint;                 // for this reason
   };
 
-  QueueTable(const std::filesystem::path& run_folder, const Topology& topology,
-             const Policy& policy);
+  QueueTable(std::filesystem::path run_folder, const Topology& topology, const Policy& policy);
 
-  // One transaction, so no reader sees Kmin above Kmax in between. It writes only the values that
-  // change, and so keeps what someone else set meanwhile.
-  void write(const std::vector<Decision>& decisions);
-  // With `catch_up`, every change committed so far; without, those that have arrived.
-  std::vector<Change> take_changes(bool catch_up);
+  // With `catch_up`, takes in every change committed so far; without, those that have arrived.
+  void refresh(bool catch_up);
+  // The rows that have changed since the last call.
+  std::vector<Change> take_changes();
+  // Nothing if there is no such row, or it is invalid.
+  std::optional<Thresholds> present(QueueKey key) const;
+
+  // Writes the changes that are to be applied, in one transaction and in a safe order, and reads
+  // them back. One is lost if the server is away, or if its row is no longer as the sample saw it.
+  void write(std::vector<ThresholdChange>& changes);
+
+  bool is_connected() const { return database_.has_value(); }
+  uint64_t connections() const { return connections_; }
 
  private:
-  void on_row(const std::string& uuid, const Json& row);
+  struct Row {
+    std::string uuid;
+    StringMap values;
+    Change decoded;
+  };
 
+  void on_row(const std::string& uuid, const Json& columns);
+
+  std::filesystem::path run_folder_;
   const Topology& topology_;
   const Policy& policy_;
-  Ovsdb database_;
+  std::optional<Ovsdb> database_;
+  uint64_t connections_ = 0;
   std::map<std::pair<std::string, std::string>, QueueKey> keys_by_name_;
-  std::map<QueueKey, std::string> uuids_;
-  std::map<QueueKey, StringMap> changed_;
+  std::map<QueueKey, Row> rows_;
+  std::set<QueueKey> changed_;
 };
 
 }  // namespace weir::sdn

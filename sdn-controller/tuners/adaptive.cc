@@ -2,103 +2,162 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <cmath>
 
 namespace weir::sdn {
 namespace {
 
-constexpr Time kLowestKmax = 4_us;  // of the link's time; below it, passing bursts are marked
-constexpr double kLoosening = 1.25;
+struct Ramp {
+  double kmin;  // over Kmax
+  double pmax;
+  std::string_view suits;
+};
+// Marks by chance fall unevenly on a few flows, and DCQCN is slow to even them out.
+constexpr Ramp kStep{1, 1, "a few steady flows"};
+// A step would cut them all at once.
+constexpr Ramp kShortRamp{0.5, 0.2, "many steady flows"};
+// A light early mark slows a long flow before the short ones queue behind it.
+constexpr Ramp kLongRamp{0.25, 0.05, "flows that come and go"};
+constexpr double kManyFlows = 5.5;
+constexpr double kChurning = 0.1;
+constexpr double kFlowsMemory = 20;  // in samples
+constexpr int kFramesOfAFlow = 5;
+
+// A new flow starts at line rate and overshoots before any controller can react. Where that is
+// likely, Kmax leaves it this much of the bound.
+constexpr double kRoomForNewFlows = 0.5;
+
+constexpr double kHeldBack = 0.05;
 constexpr double kHighestAlpha = 2;
 constexpr double kPoolHasRoom = 0.5;
 constexpr double kPoolIsFull = 0.8;
+constexpr double kPauseSamplesSaved = 5;
+constexpr double kCeilingRecovery = 1.05;
 
 }  // namespace
 
-Objective AdaptiveTuner::objective_of(const QueueSample& sample) const {
-  return policy_.classes[sample.traffic_class].objective.value_or(Objective{});
-}
-
-bool AdaptiveTuner::pauses_too_much(const QueueSample& sample) const {
-  return sample.pausing.over(policy_.controller.interval) > objective_of(sample).pause_share;
-}
-
-std::vector<Decision> AdaptiveTuner::decide(const Telemetry& telemetry) {
-  const auto switch_and_class = [&](const QueueSample& sample) {
-    return std::pair(topology_.port(sample.port).node, sample.traffic_class);
-  };
-  std::set<std::pair<NodeId, ClassId>> pausing;
-  for (const QueueSample& sample : telemetry.queues) {
-    if (pauses_too_much(sample)) pausing.insert(switch_and_class(sample));
+void AdaptiveTuner::count_flows(const Telemetry& telemetry) {
+  for (const FlowSample& flow : telemetry.flows) {
+    if (flow.sent < view_.largest_frame() * kFramesOfAFlow) continue;
+    auto& [is_known, last_seen] = known_flows_[flow.id];
+    for (const PortId port : flow.path) {
+      Queue& queue = queues_[view_.index(port, flow.traffic_class)];
+      if (std::exchange(queue.counted_at, telemetry.at) != telemetry.at)
+        std::tie(queue.flows_now, queue.has_new_flow) = std::pair(0, false);
+      ++queue.flows_now;
+      queue.has_new_flow |= !is_known;
+    }
+    is_known = true;
+    last_seen = telemetry.at;
   }
+  known_flows_.forget_old(telemetry.at);
+}
 
-  std::vector<Decision> decisions;
-  const Time takes_effect = telemetry.at + policy_.controller.delay;
+void AdaptiveTuner::propose(const Telemetry& telemetry, Plan& plan) {
+  now_ = telemetry.at;
+  count_flows(telemetry);
+  switches_.clear();
   for (const QueueSample& sample : telemetry.queues) {
-    Time& settled_at = settled_at_[{sample.port, sample.traffic_class}];
-    if (telemetry.at < settled_at) continue;
+    if (sample.paused_share() > kHeldBack && view_.faces_host(sample.port))
+      switch_of(sample).held_by_host = true;
+  }
+  // Pauses come first, since those that alpha cannot mend bear on the switch's other ports.
+  std::map<const QueueSample*, std::pair<double, std::string>> alphas;
+  for (const QueueSample& sample : telemetry.queues) {
     Thresholds next = sample.thresholds;
-    const auto ecn = tune_ecn(sample, pausing.contains(switch_and_class(sample)), next);
-    const auto pfc = tune_pfc(sample, next);
-    if (next == sample.thresholds) continue;
-    decisions.push_back({takes_effect, sample.port, sample.traffic_class, sample.thresholds, next,
-                         ecn.value_or("") + (ecn && pfc ? "; " : "") + pfc.value_or("")});
-    // The next sample worth acting on is the first that lies wholly after the change.
-    settled_at = takes_effect + policy_.controller.interval;
+    if (std::string reason = tune_pfc(sample, next); !reason.empty())
+      alphas[&sample] = {next.pfc_alpha, std::move(reason)};
   }
-  return decisions;
+  for (const QueueSample& sample : telemetry.queues) {
+    Thresholds next = sample.thresholds;
+    std::string reason = tune_ecn(sample, next);
+    if (const auto alpha = alphas.find(&sample); alpha != alphas.end()) {
+      next.pfc_alpha = alpha->second.first;
+      reason += (reason.empty() ? "" : "; ") + alpha->second.second;
+    }
+    if (!reason.empty()) plan.thresholds.push_back({sample, next, std::move(reason)});
+  }
 }
 
-std::optional<std::string> AdaptiveTuner::tune_ecn(const QueueSample& sample,
-                                                   bool switch_pauses_too_much,
-                                                   Thresholds& thresholds) const {
-  const TrafficClass& traffic_class = policy_.classes[sample.traffic_class];
-  if (!traffic_class.marks || traffic_class.cc == RateControl::none) return std::nullopt;
-  const Rate rate = topology_.port(sample.port).link.rate;
-  const Time bound = objective_of(sample).queue_delay_p99;
-  const Time delay = time_to_send(sample.watermark, rate);
-  const auto scale = [&](double factor) {
-    thresholds.kmin = thresholds.kmin.scaled(factor);
-    thresholds.kmax = thresholds.kmax.scaled(factor);
-  };
+std::string AdaptiveTuner::tune_pfc(const QueueSample& sample, Thresholds& thresholds) {
+  const double allowed = view_.class_of(sample).bounds().pause_share;
+  double& credit = queues_[view_.index(sample)].pause_credit;
+  credit =
+      std::clamp(credit + allowed / 2 - sample.pausing_share(), -1.0, allowed * kPauseSamplesSaved);
+  const bool pauses_too_much = sample.pausing_share() > allowed / 2 && credit < 0;
+  if (!pauses_too_much && sample.pool_used <= kPoolIsFull) return {};
 
-  const bool feeds_pauses = switch_pauses_too_much && sample.watermark > thresholds.kmin / 2;
-  if (delay > bound || feeds_pauses) {
-    // A queue that has already drained by half needs no more marks.
-    if (sample.depth < sample.watermark / 2) return std::nullopt;
-    if (thresholds.kmax / 2 < bytes_sent_in(kLowestKmax, rate)) return std::nullopt;
-    scale(0.5);
-    if (delay <= bound) return "mark earlier: this queue makes its switch pause too much";
-    return fmt::format("mark earlier: the queue reached {}, over the bound of {}",
-                       approximately(delay), approximately(bound));
-  }
-  if (sample.marks > 0 && delay < bound / 2 && !switch_pauses_too_much &&
-      thresholds.kmin.scaled(kLoosening) <= bytes_sent_in(bound / 2, rate) &&
-      thresholds.kmax.scaled(kLoosening) <= bytes_sent_in(bound * 2, rate)) {
-    scale(kLoosening);
-    return fmt::format("mark later: {} marks while the queue reached only {} of the {} allowed",
-                       sample.marks, approximately(delay), approximately(bound));
-  }
-  return std::nullopt;
-}
-
-std::optional<std::string> AdaptiveTuner::tune_pfc(const QueueSample& sample,
-                                                   Thresholds& thresholds) const {
-  const PfcSettings& initial =
-      policy_.classes[sample.traffic_class].tuning_at(topology_.port(sample.port).link.rate).pfc;
-  if (initial.threshold) return std::nullopt;
-  if (pauses_too_much(sample) && sample.pool_used < kPoolHasRoom &&
-      thresholds.pfc_alpha * 2 <= kHighestAlpha) {
-    thresholds.pfc_alpha *= 2;
-    return fmt::format(
-        "pause later: the peer was paused {:.0f}% of the time with the pool {:.0f}% full",
-        100 * sample.pausing.over(policy_.controller.interval), 100 * sample.pool_used);
-  }
-  if (sample.pool_used > kPoolIsFull && thresholds.pfc_alpha / 2 >= initial.alpha) {
-    thresholds.pfc_alpha /= 2;
+  const PfcSettings& policy = view_.pfc_of(sample);
+  const double exponent = std::log2(thresholds.pfc_alpha);
+  if (sample.pool_used > kPoolIsFull && !policy.threshold &&
+      std::exp2(std::ceil(exponent) - 1) >= policy.alpha) {
+    thresholds.pfc_alpha = std::exp2(std::ceil(exponent) - 1);
     return fmt::format("pause earlier: the pool is {:.0f}% full", 100 * sample.pool_used);
   }
-  return std::nullopt;
+  // Behind a slow host more buffer would only fill, and earlier marks would blame the wrong flows.
+  if (!pauses_too_much || switch_of(sample).held_by_host) return {};
+  if (policy.threshold || sample.pool_used >= kPoolHasRoom ||
+      thresholds.pfc_alpha >= kHighestAlpha) {
+    switch_of(sample).must_mark_earlier = true;
+    return {};
+  }
+  thresholds.pfc_alpha = std::exp2(std::floor(exponent) + 1);
+  return fmt::format(
+      "pause later: the peer was paused {:.1f}% of the time, with the pool {:.0f}% full",
+      100 * sample.pausing_share(), 100 * sample.pool_used);
+}
+
+void AdaptiveTuner::learn(const QueueSample& sample, Queue& queue, Bytes bound) {
+  const Bytes kmax =
+      std::exchange(queue.sampled_kmax, sample.thresholds.kmax).value_or(sample.thresholds.kmax);
+  const double busy = time_to_send(sample.sent, view_.rate(sample.port)).over(sample.span);
+  queue.waits.learn(sample, kmax.over(bound), sample.watermark.over(bound), busy);
+  const bool has_flows = queue.counted_at == now_;
+  queue.flows = std::max(queue.flows * (1 - 1 / kFlowsMemory), has_flows ? queue.flows_now : 0.0);
+  queue.churn += ((has_flows && queue.has_new_flow ? 1 : 0) - queue.churn) / kFlowsMemory;
+
+  const bool feeds_pauses = !switches_.empty() && switch_of(sample).must_mark_earlier &&
+                            sample.watermark > view_.largest_frame() * kFramesOfAFlow;
+  queue.pause_ceiling = feeds_pauses
+                            ? std::max(WaitModel::kLevelWidth,
+                                       std::min(queue.pause_ceiling,
+                                                std::min(kmax, sample.watermark).over(bound) / 2))
+                            : std::min(1.0, queue.pause_ceiling * kCeilingRecovery);
+}
+
+std::string AdaptiveTuner::tune_ecn(const QueueSample& sample, Thresholds& thresholds) {
+  const TrafficClass& traffic_class = view_.class_of(sample);
+  // A queue that its peer holds back is long through no fault of its thresholds.
+  if (!traffic_class.reacts_to_marks() || sample.paused_share() > kHeldBack) return {};
+  const Bytes bound =
+      std::max(1_B, bytes_sent_in(traffic_class.bounds().queue_delay_p99, view_.rate(sample.port)));
+  Queue& queue = queues_[view_.index(sample)];
+  learn(sample, queue, bound);
+  if (!queue.waits.is_engaged() && queue.pause_ceiling == 1) return {};
+
+  // Between switches, the next job's flows may arrive from any host at any time.
+  const bool churns = queue.churn > kChurning;
+  const double ceiling = churns || !view_.faces_host(sample.port) ? 1 - kRoomForNewFlows : 1;
+  const double depth = queue.waits.deepest_within(std::min(ceiling, queue.pause_ceiling));
+  const Ramp& ramp = churns ? kLongRamp : queue.flows > kManyFlows ? kShortRamp : kStep;
+  const Thresholds before = thresholds;
+  thresholds.kmax =
+      std::clamp(bound.scaled(depth), view_.largest_frame(), view_.pool(sample.port) / 2);
+  thresholds.kmin = thresholds.kmax.scaled(ramp.kmin);
+  thresholds.pmax = ramp.pmax;
+  if (thresholds == before) return {};
+  if (thresholds.kmax == before.kmax) return fmt::format("reshape: to suit {}", ramp.suits);
+
+  const auto percent = [](double share) { return std::lround(100 * share); };
+  if (thresholds.kmax < before.kmax && depth + WaitModel::kLevelWidth > queue.pause_ceiling &&
+      queue.pause_ceiling < ceiling) {
+    return "mark earlier: this queue makes its switch pause too much, and alpha cannot rise";
+  }
+  return fmt::format(
+      "mark {}: at {}% of the delay bound, {} in 1000 packets should be late and {} may be, for {}",
+      thresholds.kmax > before.kmax ? "later" : "earlier", percent(depth),
+      percent(10 * queue.waits.late_share_at(depth)), percent(10 * queue.waits.allowance()),
+      ramp.suits);
 }
 
 }  // namespace weir::sdn

@@ -3,31 +3,54 @@
 #include <map>
 #include <optional>
 
+#include "weir/sdn-controller/tuners/flow_memory.h"
 #include "weir/sdn-controller/tuners/tuner.h"
+#include "weir/sdn-controller/tuners/wait_model.h"
 
 namespace weir::sdn {
 
-// A feedback rule for each port and class. ECN thresholds halve when a queue outlasts the delay
-// bound or feeds too many pauses, and rise by a quarter when it marks with delay to spare. The PFC
-// alpha doubles when a port pauses too much while its switch has room, and falls back as room goes.
+// For each port and class, the deepest Kmax that is predicted to keep the delay objective, a ramp
+// below it that suits the flows there, and a PFC alpha that keeps the pause objective.
+// docs/controller.md gives the rules and their reasons.
 class AdaptiveTuner final : public Tuner {
  public:
-  AdaptiveTuner(const Topology& topology, const Policy& policy)
-      : topology_(topology), policy_(policy) {}
+  explicit AdaptiveTuner(const FabricView& view)
+      : view_(view), queues_(view.queue_count()), known_flows_(view.settings().interval) {}
 
-  std::vector<Decision> decide(const Telemetry& telemetry) override;
+  void propose(const Telemetry& telemetry, Plan& plan) override;
 
  private:
-  // Each changes `thresholds` and gives the reason, or leaves them and gives none.
-  std::optional<std::string> tune_ecn(const QueueSample& sample, bool switch_pauses_too_much,
-                                      Thresholds& thresholds) const;
-  std::optional<std::string> tune_pfc(const QueueSample& sample, Thresholds& thresholds) const;
-  Objective objective_of(const QueueSample& sample) const;
-  bool pauses_too_much(const QueueSample& sample) const;
+  struct Queue {
+    WaitModel waits;
+    std::optional<Bytes> sampled_kmax;  // and so in force during the next sample
+    double pause_credit = 0;            // in samples
+    double pause_ceiling = 1;           // on Kmax, for pauses that alpha cannot mend
+    double flows = 0;
+    double churn = 0;          // the share of recent samples that brought a new flow
+    Time counted_at = kNever;  // the round that the next two are of
+    uint32_t flows_now = 0;
+    bool has_new_flow = false;
+  };
+  // What a switch's ports have in common in one round, for one class.
+  struct SwitchState {
+    bool held_by_host = false;
+    bool must_mark_earlier = false;
+  };
 
-  const Topology& topology_;
-  const Policy& policy_;
-  std::map<std::pair<PortId, ClassId>, Time> settled_at_;
+  void count_flows(const Telemetry& telemetry);
+  SwitchState& switch_of(const QueueSample& sample) {
+    return switches_[{view_.owner(sample.port), sample.traffic_class}];
+  }
+  // Each changes `thresholds` and gives the reason, or leaves them and gives none.
+  std::string tune_pfc(const QueueSample& sample, Thresholds& thresholds);
+  std::string tune_ecn(const QueueSample& sample, Thresholds& thresholds);
+  void learn(const QueueSample& sample, Queue& queue, Bytes bound);
+
+  const FabricView& view_;
+  std::vector<Queue> queues_;
+  Time now_;
+  FlowMemory<bool> known_flows_;
+  std::map<std::pair<NodeId, ClassId>, SwitchState> switches_;
 };
 
 }  // namespace weir::sdn

@@ -1,0 +1,66 @@
+#include <fmt/format.h>
+
+#include <boost/program_options/value_semantic.hpp>
+
+#include "weir/cli/command.h"
+#include "weir/experiments/explain/decisions.h"
+#include "weir/experiments/explain/incidents.h"
+#include "weir/formats/run_folder.h"
+#include "weir/formats/scenario_file.h"
+#include "weir/formats/text.h"
+
+namespace weir::cli {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr size_t kIncidentsShown = 5;
+
+// Of a pair, the lab's; the simulation's is one folder away.
+fs::path find_run(const fs::path& given) {
+  for (const fs::path& folder : {given, given / "lab", given / "sim"}) {
+    std::error_code absent;
+    if (fs::exists(folder / formats::kResultFile, absent)) return folder;
+  }
+  throw InputError(fmt::format("{} holds no run; give the folder that -o named", given.string()));
+}
+
+void check_port(const fs::path& folder, const std::string& port) {
+  const Topology topology = formats::load_fabric(folder / formats::kScenarioFile).topology;
+  std::vector<std::string> names;
+  for (PortId id = 0; id < topology.port_count(); ++id) names.push_back(topology.port_name(id));
+  if (std::ranges::count(names, port) != 0) return;
+  throw InputError(fmt::format(
+      "--port: the run has no port {}; name one by its node and its neighbour, such as {}",
+      formats::in_quotes(port), topology.port_name(topology.switch_ports().front())));
+}
+
+}  // namespace
+
+ExitStatus explain_command(const Command& self, const Arguments& arguments) {
+  po::options_description options("Options", 100);
+  options.add_options()(
+      "port", po::value<std::string>()->value_name("NAME"),
+      "only this port's incidents, and each change to its thresholds with its inputs")(
+      "all", "every incident, not only the worst five");
+  const std::optional<Parsed> parsed = parse(self, arguments, options, 1);
+  if (!parsed) return ExitStatus::done;
+  const fs::path folder = find_run(parsed->files.front());
+  const std::optional<std::string> port = parsed->text("port");
+  if (port) check_port(folder, *port);
+  const formats::Metrics metrics(formats::read_text_file(folder / formats::kResultFile),
+                                 folder / formats::kResultFile);
+
+  std::string text =
+      folder == parsed->files.front() ? "" : fmt::format("The run in {}.\n\n", folder.string());
+  if (!metrics.failure().empty()) text += fmt::format("The run failed: {}\n\n", metrics.failure());
+  text += experiments::explain_incidents(
+      folder, parsed->options.count("all") != 0 ? SIZE_MAX : kIncidentsShown, port);
+  text += experiments::explain_decisions(folder, port);
+  // The files may have been edited, and their text goes to a terminal.
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c != '\n' && (c < ' ' || c == 0x7f); }, '?');
+  fmt::print("{}", text);
+  return ExitStatus::done;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,76 @@
+#include <fmt/format.h>
+
+#include <boost/program_options/value_semantic.hpp>
+
+#include "weir/cli/trial_options.h"
+#include "weir/experiments/tuning/static_search.h"
+#include "weir/os/files.h"
+
+namespace weir::cli {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr size_t kRowsShown = 8;
+constexpr std::string_view kMarker = "# Found by weir tune";
+
+void protect(const fs::path& output) {
+  if (fs::exists(output) &&
+      (fs::is_directory(output) || !os::read_file(output, 1_GB).starts_with(kMarker))) {
+    throw InputError(output.string() +
+                     " is not from an earlier search, and would be replaced; choose another file");
+  }
+}
+
+std::string row(const std::string& title, const experiments::Score& score) {
+  if (!score.failure.empty()) return fmt::format("{:<34} failed: {}\n", title, score.failure);
+  const experiments::Estimate goal = experiments::estimate(score.goals);
+  return fmt::format("{:<34}{:>12.1f} +-{:<9.1f}{:>8.0f}%{:>8.0f}%  {}\n", title, goal.mean,
+                     goal.margin, 100 * score.delay, 100 * score.pauses,
+                     score.meets_objective() ? "met" : "missed");
+}
+
+}  // namespace
+
+ExitStatus tune_command(const Command& self, const Arguments& arguments) {
+  po::options_description options = trial_options(5);
+  options.add_options()("output,o", po::value<std::string>()->required()->value_name("FILE"),
+                        "write the best policy here");
+  const std::optional<Parsed> parsed = parse(self, arguments, options, 1);
+  if (!parsed) return ExitStatus::done;
+  const size_t seeds = seed_count(*parsed);
+  experiments::Trials trials(parsed->files.front(), overrides_of(*parsed),
+                             trial_settings(*parsed, "searching"));
+  const fs::path output = fs::absolute(*parsed->text("output"));
+  protect(output);
+  os::StagedFolder staged(output.parent_path());
+
+  const std::vector<experiments::Candidate> ranked = experiments::search_static(trials, seeds);
+  const Scenario& scenario = trials.scenario();
+  std::string table = fmt::format("{:<34}{:>24}{:>9}{:>9}\n", "Kmin-Kmax, as time of the link",
+                                  scenario.goal + " (95%)", "delay", "pauses");
+  for (size_t i = 0; i < std::min(kRowsShown, ranked.size()); ++i)
+    table += row(describe(scenario.policy, ranked[i]), ranked[i].score);
+  table += row("the scenario's own policy", trials.score({{}}, seeds).front());
+  fmt::print("{}\nDelay and pauses are means of {} seeds, as shares of their bounds.\n", table,
+             seeds);
+  const experiments::Candidate& best = ranked.front();
+  if (!best.score.failure.empty())
+    throw RunError("no setting gave a valid run: " + best.score.failure);
+
+  const bool met = best.score.meets_objective();
+  const std::string header =
+      fmt::format("{}: {} over seeds {} to {}.\n", kMarker,
+                  met ? "the best that meets the objective" : "the nearest to the objective",
+                  scenario.seed, scenario.seed + seeds - 1);
+  os::write_file(staged.path() / output.filename(),
+                 header + formats::policy_file_of(trials.load(best.overrides)));
+  staged.publish();
+  if (!met)
+    throw Error(
+        ExitStatus::check_failed,
+        "no static setting meets the objective; the nearest is in " + *parsed->text("output"));
+  fmt::print("The first is in {}.\n", *parsed->text("output"));
+  return ExitStatus::done;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,87 @@
+#include "weir/core/control/telemetry_channel.h"
+
+#include <algorithm>
+
+#include <utility>
+
+namespace weir {
+namespace {
+
+void accumulate(std::vector<QueueSample>& unread, QueueSample later) {
+  const auto earlier = std::ranges::find_if(unread, [&](const QueueSample& sample) {
+    return sample.port == later.port && sample.traffic_class == later.traffic_class;
+  });
+  if (earlier == unread.end()) {
+    unread.push_back(later);
+    return;
+  }
+  later.watermark = std::max(later.watermark, earlier->watermark);
+  later.sent += earlier->sent;
+  later.packets += earlier->packets;
+  for (size_t i = 0; i < kWaitEdges.size(); ++i) later.waited_over[i] += earlier->waited_over[i];
+  later.marks += earlier->marks;
+  later.drops += earlier->drops;
+  later.pause_frames += earlier->pause_frames;
+  later.paused += earlier->paused;
+  later.pausing += earlier->pausing;
+  *earlier = later;
+}
+
+}  // namespace
+
+TelemetryChannel::TelemetryChannel(const Scenario& scenario) : topology_(scenario.topology) {
+  for (const Fault& fault : scenario.faults) {
+    if (fault.kind != Fault::Kind::telemetry) continue;
+    for (const PortId port : fault.ports) {
+      const NodeId node = topology_.port(port).node;
+      sources_.try_emplace(node, Source{{}, RandomStream(scenario.seed, Draw::telemetry, node)})
+          .first->second.faults.push_back(&fault);
+    }
+  }
+}
+
+void TelemetryChannel::report(Time now, Source& source) {
+  Time lag;
+  for (const Fault* fault : source.faults) {
+    if (!fault->is_in_force(now)) continue;
+    if (source.draws.chance(fault->probability)) return;
+    lag = std::max(lag, fault->lag);
+  }
+  for (QueueSample& sample : source.unread) {
+    sample.at = now;
+    sample.span = now - source.last_read;
+  }
+  source.last_read = now;
+  source.under_way.push_back({now + lag, std::exchange(source.unread, {})});
+}
+
+const Telemetry& TelemetryChannel::pass(const Telemetry& sampled) {
+  if (sources_.empty()) return sampled;
+  delivered_ = {.at = sampled.at, .flows = sampled.flows, .down = sampled.down};
+  for (const QueueSample& sample : sampled.queues) {
+    const auto source = sources_.find(topology_.port(sample.port).node);
+    if (source == sources_.end()) {
+      delivered_.queues.push_back(sample);
+    } else {
+      accumulate(source->second.unread, sample);
+    }
+  }
+  for (auto& [node, source] : sources_) {
+    report(sampled.at, source);
+    // A report that is overtaken by a newer one is of no more use.
+    std::optional<Report> newest;
+    for (; !source.under_way.empty() && source.under_way.front().arrival <= sampled.at;
+         source.under_way.pop_front()) {
+      newest = std::move(source.under_way.front());
+    }
+    if (newest) {
+      delivered_.queues.insert(delivered_.queues.end(), newest->queues.begin(),
+                               newest->queues.end());
+    } else {
+      delivered_.silent.push_back(node);
+    }
+  }
+  return delivered_;
+}
+
+}  // namespace weir

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+
+#include "weir/core/control/root_cause.h"
+
+namespace weir {
+
+// All the congestion of one cause at one queue, over a run.
+struct Incident {
+  struct Pause {
+    PortId after = kNoPort;  // the next port on the way to the root
+    Time duration;
+  };
+
+  Cause cause = Cause::oversubscription;
+  PortId port = 0;
+  ClassId traffic_class = 0;
+  Time from{};
+  Time until{};
+  Time duration{};  // of the samples that showed it
+  Bytes peak{};
+  Bytes sent{};
+  uint64_t marks = 0;
+  uint64_t drops = 0;
+  Time root_paused{};
+  size_t most_flows = 0;          // through the root, in one sample
+  std::map<QpId, Bytes> flows{};  // the first of them, and what they sent
+  std::map<PortId, Pause> pauses{};
+  std::map<QpId, Time> victims{};
+
+  Time time_paused() const;
+};
+
+class IncidentLog : Pinned {
+ public:
+  explicit IncidentLog(const Scenario& scenario) : view_(scenario), finder_(view_) {}
+
+  void observe(const Telemetry& telemetry);
+  // Faults first, and then by the pauses that they caused and by how long they lasted.
+  std::vector<Incident> worst_first() const;
+
+ private:
+  bool is_edge_of_graver(const Incident& incident) const;
+
+  FabricView view_;
+  RootCauseFinder finder_;
+  std::map<std::pair<size_t, Cause>, Incident> incidents_;
+};
+
+}  // namespace weir

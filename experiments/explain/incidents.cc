@@ -1,0 +1,163 @@
+#include "weir/experiments/explain/incidents.h"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "weir/core/error.h"
+#include "weir/experiments/explain/wording.h"
+#include "weir/formats/result_json.h"
+#include "weir/formats/run_folder.h"
+#include "weir/formats/text.h"
+
+namespace weir::experiments {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr size_t kMostNamed = 5;
+constexpr size_t kDeepestShown = 8;
+
+std::string text(const Json& object, const char* key) { return object.at(key); }
+double number(const Json& object, const char* key) { return object.at(key); }
+std::string duration(const Json& object, const char* key) {
+  return in_words(number(object, key), 1_us);
+}
+
+std::string listed(std::vector<std::string> items, std::string_view separator) {
+  if (items.size() > kMostNamed) {
+    items[kMostNamed - 1] = fmt::format("and {} more", items.size() - kMostNamed + 1);
+    items.resize(kMostNamed);
+  }
+  return fmt::format("{}", fmt::join(items, separator));
+}
+
+std::string flow_name(const Json& flow) {
+  return fmt::format("{} to {} in '{}'", text(flow, "src"), text(flow, "dst"),
+                     text(flow, "workload"));
+}
+
+// What happened, and what would help.
+std::pair<std::string, std::string> diagnose(const Json& incident) {
+  const std::string cause = text(incident, "cause");
+  const std::string peer = text(incident, "peer");
+  const std::string flows = counted(incident.at("most_flows"), "flow");
+  if (cause == "deadlock") {
+    return {"Queues pause each other in a circle, and none can drain.",
+            "Mend the routes that closed the circle. policy.watchdog breaks a deadlock."};
+  }
+  if (cause == "storm") {
+    return {
+        fmt::format("{} pauses this port without a break, and takes nothing.", peer),
+        fmt::format("Look at {}'s NIC; no threshold will help. policy.watchdog contains a storm.",
+                    peer)};
+  }
+  if (cause == "slow receiver") {
+    return {
+        fmt::format("{} paused this port {:.0f}% of the time, and took {:.0f}% of the link's rate.",
+                    peer, 100 * number(incident, "paused_us") / number(incident, "duration_us"),
+                    100 * number(incident, "utilisation")),
+        fmt::format("Look at how fast {} drains its NIC; the ECN thresholds are not the cause.",
+                    peer)};
+  }
+  if (cause == "incast") {
+    return {fmt::format("Up to {} at once converge on one host.", flows),
+            "Earlier marks shorten the queue, and staggered senders avoid it."};
+  }
+  if (cause == "hash collision") {
+    return {fmt::format("Up to {} at once were hashed to this link, while an equal path had room.",
+                        flows),
+            "policy.controller.placement moves long flows apart."};
+  }
+  return {fmt::format(
+              "Up to {} at once offered more than this link carries, and no equal path had room.",
+              flows),
+          "Thresholds can only trade delay for throughput here."};
+}
+
+// The ports that were paused because of `behind`, and under each those that it paused in turn.
+void add_pause_tree(const Json& pauses, const std::string& behind, size_t depth,
+                    std::set<std::string>& shown, std::string& out) {
+  std::vector<const Json*> paused;
+  for (const Json& pause : pauses) {
+    if (pause.at("behind") == behind && !shown.contains(text(pause, "port")))
+      paused.push_back(&pause);
+  }
+  for (const Json* pause : paused) shown.insert(text(*pause, "port"));
+  std::ranges::stable_sort(paused, std::greater<>(),
+                           [](const Json* pause) { return number(*pause, "paused_us"); });
+  const std::string indent(5 + 2 * std::min(depth, kDeepestShown), ' ');
+  for (size_t i = 0; i < paused.size(); ++i) {
+    std::string below;
+    if (depth < 4 * kDeepestShown)
+      add_pause_tree(pauses, text(*paused[i], "port"), depth + 1, shown, below);
+    if (i < kMostNamed)
+      out += fmt::format("{}{} for {}\n{}", indent, text(*paused[i], "port"),
+                         duration(*paused[i], "paused_us"), below);
+  }
+  if (paused.size() > kMostNamed)
+    out += fmt::format("{}and {} more\n", indent, paused.size() - kMostNamed);
+}
+
+std::string describe(const Json& incident, size_t position) {
+  const auto [what, remedy] = diagnose(incident);
+  std::string cause = text(incident, "cause");
+  if (!cause.empty()) cause.front() = static_cast<char>(std::toupper(cause.front()));
+  std::string out = fmt::format("{}. {} at {}, class '{}': for {}, between {} and {}\n   {}\n",
+                                position, cause, text(incident, "port"), text(incident, "class"),
+                                duration(incident, "duration_us"), duration(incident, "from_us"),
+                                duration(incident, "until_us"), what);
+  out +=
+      fmt::format("   The queue reached {}, with {} and {}.\n",
+                  in_words(number(incident, "queue_peak_bytes"), 1_B),
+                  counted(incident.at("ecn_marks"), "mark"), counted(incident.at("drops"), "drop"));
+  std::vector<std::string> names;
+  for (const Json& flow : incident.at("flows")) names.push_back(flow_name(flow));
+  if (!names.empty()) out += fmt::format("   Through it: {}\n", listed(names, ", "));
+  if (!incident.at("pauses").empty()) {
+    out += "   It paused, back towards the senders:\n";
+    std::set<std::string> shown;
+    add_pause_tree(incident.at("pauses"), text(incident, "port"), 0, shown, out);
+    names.clear();
+    for (const Json& flow : incident.at("victims"))
+      names.push_back(fmt::format("{}, held for {}", flow_name(flow), duration(flow, "paused_us")));
+    out += names.empty() ? "   No flow that was bound elsewhere was held up.\n"
+                         : fmt::format("   Victims:\n     {}\n", listed(names, "\n     "));
+  }
+  return out + fmt::format("   {}\n\n", remedy);
+}
+
+bool involves(const Json& incident, const std::string& port) {
+  const Json& pauses = incident.at("pauses");
+  return incident.at("port") == port ||
+         std::any_of(pauses.begin(), pauses.end(),
+                     [&](const Json& pause) { return pause.at("port") == port; });
+}
+
+}  // namespace
+
+std::string explain_incidents(const std::filesystem::path& folder, size_t most,
+                              const std::optional<std::string>& port) {
+  const std::filesystem::path file = folder / formats::kIncidentsFile;
+  try {
+    const Json json = Json::parse(formats::read_text_file(file));
+    if (json.at("format").get<int>() > formats::kResultFormat)
+      throw InputError(file.string() + " was written by a later release; upgrade Weir");
+    std::string out;
+    size_t count = 0;
+    for (const Json& incident : json.at("incidents")) {
+      if (port && !involves(incident, *port)) continue;
+      if (++count <= most) out += describe(incident, count);
+    }
+    if (count == 0)
+      return port ? fmt::format("{} had no part in any congestion.\n\n", *port)
+                  : "No queue marked, paused, dropped or passed its delay bound.\n\n";
+    return count > most
+               ? out + fmt::format("--all shows {}.\n\n", counted(count - most, "milder incident"))
+               : out;
+  } catch (const Json::exception& error) {
+    throw InputError(
+        fmt::format("{} is damaged ({}); run the scenario again", file.string(), error.what()));
+  }
+}
+
+}  // namespace weir::experiments

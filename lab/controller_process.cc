@@ -1,0 +1,38 @@
+#include "weir/lab/controller_process.h"
+
+#include <fmt/format.h>
+
+#include "weir/core/error.h"
+
+namespace weir::lab {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr const char* kSocket = "controller.sock";
+// It may have a user's tuner to start first.
+constexpr std::chrono::seconds kStartPatience{90};
+
+}  // namespace
+
+ControllerProcess::ControllerProcess(const fs::path& scenario_file, const fs::path& ovs_folder,
+                                     const NetworkNamespace& home)
+    : process_(
+          {.arguments = {os::own_program("bin/weir"), "controller", scenario_file, "--quiet",
+                         "--ovs", ovs_folder, "--listen", "unix:" + (ovs_folder / kSocket).string(),
+                         "--metrics", "unix:" + (ovs_folder / "metrics.sock").string()},
+           .network_namespace = home.fd()}) {
+  const auto listens = [&] {
+    if (const std::optional<int> status = process_.exit_status()) {
+      const bool bad_input = *status == static_cast<int>(ExitStatus::bad_input);
+      throw Error(bad_input ? ExitStatus::bad_input : ExitStatus::run_failed,
+                  fmt::format("the controller ended with status {} as it started", *status));
+    }
+    std::optional<os::Stream> stream =
+        os::Stream::try_connect(ovs_folder / kSocket, "the controller");
+    if (stream) rpc_.emplace(std::move(*stream));
+    return rpc_.has_value();
+  };
+  os::Deadline(kStartPatience).wait_until(listens, "the controller to start");
+}
+
+}  // namespace weir::lab

@@ -1,0 +1,96 @@
+// One client's connection, plain or TLS. A session lives for as long as a handler of its own waits.
+#pragma once
+
+// Boost 1.74's Asio uses this without including it.
+#include <utility>
+
+#include <boost/asio/generic/stream_protocol.hpp>
+#include <boost/asio/read_until.hpp>
+#include <boost/asio/ssl/stream.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/write.hpp>
+
+#include "weir/os/wait.h"
+#include "weir/sdn-controller/daemon/server.h"
+
+namespace weir::sdn {
+
+namespace asio = boost::asio;
+using Socket = asio::generic::stream_protocol::socket;
+
+// What a listener does with its clients. A request is what comes up to `delimiter`.
+struct Service {
+  std::string delimiter;
+  size_t longest_request;
+  bool stays_open;  // between requests, for as long as the client likes
+  Server::LineHandler answer;
+};
+
+class Session : public std::enable_shared_from_this<Session> {
+ public:
+  // `tls` is null for a plain connection.
+  Session(Socket socket, asio::ssl::context* tls, std::shared_ptr<const Service> service)
+      : socket_(std::move(socket)), timer_(socket_.get_executor()), service_(std::move(service)) {
+    if (tls != nullptr) encrypted_.emplace(socket_, *tls);
+  }
+
+  void start() {
+    limit_time();
+    if (!encrypted_) return read();
+    encrypted_->async_handshake(asio::ssl::stream_base::server,
+                                [self = shared_from_this()](const Error& error) {
+                                  if (!error) self->read();
+                                });
+  }
+
+ private:
+  using Error = boost::system::error_code;
+
+  template <class Operation>
+  void on_stream(const Operation& operation) {
+    encrypted_ ? operation(*encrypted_) : operation(socket_);
+  }
+
+  void limit_time() {
+    timer_.expires_after(os::kPatience);
+    timer_.async_wait([session = weak_from_this()](Error error) {
+      if (const std::shared_ptr<Session> self = session.lock(); self && !error)
+        self->socket_.close(error);
+    });
+  }
+
+  void read() {
+    if (service_->stays_open) timer_.cancel();
+    on_stream([&](auto& stream) {
+      asio::async_read_until(stream, asio::dynamic_buffer(received_, service_->longest_request),
+                             service_->delimiter,
+                             [self = shared_from_this()](const Error& error, size_t length) {
+                               if (!error) self->answer(length);
+                             });
+    });
+  }
+
+  void answer(size_t length) {
+    std::optional<std::string> reply =
+        service_->answer(std::string_view(received_).substr(0, length));
+    if (!reply) return;
+    received_.erase(0, length);
+    reply_ = std::move(*reply);
+    limit_time();
+    on_stream([&](auto& stream) {
+      asio::async_write(stream, asio::buffer(reply_),
+                        [self = shared_from_this()](const Error& error, size_t /*length*/) {
+                          if (!error && self->service_->stays_open) self->read();
+                        });
+    });
+  }
+
+  Socket socket_;
+  std::optional<asio::ssl::stream<Socket&>> encrypted_;
+  asio::steady_timer timer_;
+  std::shared_ptr<const Service> service_;
+  std::string received_;
+  std::string reply_;
+};
+
+}  // namespace weir::sdn

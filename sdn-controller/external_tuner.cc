@@ -1,0 +1,108 @@
+#include "weir/sdn-controller/external_tuner.h"
+
+#include <fmt/format.h>
+
+#include "weir/core/error.h"
+
+namespace weir::sdn {
+namespace {
+
+constexpr int kMostFailuresInARow = 3;
+constexpr size_t kQuoted = 60;
+enum Subject : size_t { kFailedRound, kGivenUp };
+
+std::string find_tuner(const ExternalTunerSettings& settings) {
+  const std::string& name = settings.command.front();
+  const std::optional<std::filesystem::path> program =
+      name.find('/') == std::string::npos ? os::find_program(name)
+                                          : std::filesystem::path(settings.folder) / name;
+  if (!std::filesystem::is_directory(settings.folder)) {
+    throw InputError(fmt::format(
+        "the tuner's folder {} does not exist; set policy.controller.folder", settings.folder));
+  }
+  if (!program || ::access(program->c_str(), X_OK) != 0) {
+    throw InputError(
+        fmt::format("the tuner '{}' is not a program that can be run; name one on PATH, or by a "
+                    "path such as ./tuner from {}",
+                    name, settings.folder));
+  }
+  return *program;
+}
+
+}  // namespace
+
+ExternalTuner::ExternalTuner(const FabricView& view, AlertBoard& alerts)
+    : view_(view), alerts_(alerts) {
+  const ExternalTunerSettings& settings = view.settings().external;
+  auto [ours, theirs] = os::socket_pair();
+  os::Command command{.arguments = settings.command,
+                      .folder = settings.folder,
+                      .input = theirs.get(),
+                      .output = theirs.get()};
+  command.arguments.front() = find_tuner(settings);
+  process_.emplace(command);
+  theirs = os::Fd();
+  stream_.emplace(std::move(ours), "the tuner");
+  try {
+    ask(encode_fabric(view),
+        std::max<std::chrono::milliseconds>(
+            os::kPatience, std::chrono::milliseconds(to_ns(settings.reply_within) / 1'000'000)));
+  } catch (const RunError& error) {
+    throw RunError(
+        fmt::format("{} did not start: {}. It must answer each line with one, and flush its output",
+                    fmt::join(settings.command, " "), error.what()));
+  }
+}
+
+Json ExternalTuner::ask(Json message, std::chrono::milliseconds bound) {
+  message["round"] = round_;
+  os::Deadline deadline(bound);
+  stream_->write(dump(message) + '\n', deadline);
+  for (size_t searched = 0;;) {
+    const size_t end = received_.find('\n', searched);
+    if (end == std::string::npos) {
+      if (received_.size() > kLongestMessage)
+        throw RunError("the tuner wrote a line that is too long");
+      searched = received_.size();
+      stream_->read_more(received_, deadline);
+      continue;
+    }
+    const std::string line = received_.substr(0, end);
+    received_.erase(0, end + 1);
+    searched = 0;
+    deadline.check("the tuner to answer");
+    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+    Json reply = parse_message(line);
+    if (!reply.is_object() || !reply["round"].is_number_unsigned() || reply["round"] > round_) {
+      throw RunError(
+          fmt::format("the tuner wrote {}, which is not a JSON object with \"round\": {}",
+                      dump(line.substr(0, kQuoted)), round_));
+    }
+    if (reply["round"] == round_) return reply;
+  }
+}
+
+void ExternalTuner::propose(const Telemetry& telemetry, Plan& plan) {
+  if (!stream_) return;
+  ++round_;
+  const std::chrono::milliseconds bound(to_ns(view_.settings().external.reply_within) / 1'000'000);
+  try {
+    plan = decode_proposals(view_, ask(encode_telemetry(view_, telemetry), bound), telemetry);
+    failures_in_a_row_ = 0;
+    alerts_.clear(telemetry.at, Alert::Kind::tuner, kFailedRound);
+  } catch (const RunError& error) {
+    alerts_.raise(telemetry.at, Alert::Kind::tuner, kFailedRound,
+                  fmt::format("round {} changed nothing: {}", round_, error.what()));
+    if (++failures_in_a_row_ < kMostFailuresInARow) return;
+    const std::optional<int> status = process_->exit_status();
+    alerts_.raise(telemetry.at, Alert::Kind::tuner, kGivenUp,
+                  (status ? fmt::format("the tuner ended with status {}", *status)
+                          : fmt::format("the tuner failed {} rounds in a row and was stopped",
+                                        kMostFailuresInARow)) +
+                      "; the last thresholds stay");
+    stream_.reset();
+    process_.reset();
+  }
+}
+
+}  // namespace weir::sdn

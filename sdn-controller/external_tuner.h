@@ -1,0 +1,33 @@
+#pragma once
+
+#include "weir/os/process.h"
+#include "weir/os/stream.h"
+#include "weir/sdn-controller/guards/alert_board.h"
+#include "weir/sdn-controller/messages.h"
+#include "weir/sdn-controller/tuners/tuner.h"
+
+namespace weir::sdn {
+
+// A user's program as the tuner, over the JSON lines of docs/tuners.md. A round that it does not
+// answer in time, or answers wrongly, changes nothing and raises an alarm.
+class ExternalTuner final : public Tuner {
+ public:
+  // Returns once the program has answered the greeting. Throws if it cannot be started.
+  ExternalTuner(const FabricView& view, AlertBoard& alerts);
+
+  void propose(const Telemetry& telemetry, Plan& plan) override;
+
+ private:
+  // Skips the answers to earlier rounds. Throws RunError.
+  Json ask(Json message, std::chrono::milliseconds bound);
+
+  const FabricView& view_;
+  AlertBoard& alerts_;
+  std::optional<os::Process> process_;
+  std::optional<os::Stream> stream_;
+  std::string received_;
+  uint64_t round_ = 0;
+  int failures_in_a_row_ = 0;
+};
+
+}  // namespace weir::sdn

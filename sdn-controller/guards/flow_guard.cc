@@ -1,0 +1,110 @@
+#include "weir/sdn-controller/guards/flow_guard.h"
+
+#include <fmt/format.h>
+
+#include "weir/sdn-controller/guards/scope.h"
+
+namespace weir::sdn {
+namespace {
+
+// Slower than this, a flow's retransmission timer might fire.
+constexpr Rate kLowestLimit = 1_Mbps;
+// One alarm stands for all the moves that did not take.
+constexpr size_t kAnyMove = SIZE_MAX;
+
+}  // namespace
+
+void FlowGuard::review(const Telemetry& telemetry, std::vector<FlowChange>& changes) {
+  read_back(telemetry);
+  if (changes.empty()) return;
+  links_.follow(telemetry);
+  withheld_before_ = std::exchange(withheld_, {});
+  std::vector<FlowChange> kept;
+  for (FlowChange& change : changes) {
+    if (review(telemetry, change)) kept.push_back(std::move(change));
+  }
+  changes = std::move(kept);
+}
+
+void FlowGuard::read_back(const Telemetry& telemetry) {
+  if (under_way_.empty()) return;
+  for (const FlowSample& flow : telemetry.flows) {
+    const auto written = under_way_.find(flow.id);
+    if (written == under_way_.end() || written->second.at > telemetry.at ||
+        written->second.path.empty())
+      continue;
+    if (written->second.path == flow.path) {
+      alerts_.clear(telemetry.at, Alert::Kind::read_back, kAnyMove);
+    } else if (telemetry.down.empty()) {
+      const Topology& topology = view_.topology();
+      alerts_.raise(
+          telemetry.at, Alert::Kind::read_back, kAnyMove,
+          fmt::format("a flow from {} to {} is not on the path that it was moved to",
+                      topology.owner_name(flow.source()), topology.owner_name(flow.destination)));
+    }
+  }
+  std::erase_if(under_way_, [&](const auto& flow) { return flow.second.at <= telemetry.at; });
+}
+
+bool FlowGuard::review(const Telemetry& telemetry, FlowChange& change) {
+  const FlowSample& flow = change.seen;
+  if (change.path == flow.path) change.path.clear();
+  if (under_way_.contains(flow.id) || (!change.moves() && !change.paces())) return false;
+  change.at = telemetry.at + view_.settings().delay;
+  const auto is_silent = [&](PortId port) {
+    return std::ranges::binary_search(telemetry.silent, view_.owner(port));
+  };
+  std::optional<std::string> objection = find_objection(change);
+  // Lifting a limit is always safe.
+  const bool only_releases = !change.moves() && change.limit == Rate() && flow.limit != Rate();
+  if (!objection && !only_releases &&
+      (std::ranges::any_of(flow.path, is_silent) || std::ranges::any_of(change.path, is_silent))) {
+    objection = "a switch on its path has sent no fresh sample";
+  }
+  if (objection) {
+    change.outcome = Outcome::refused;
+    change.reason += "; refused: " + *objection;
+  } else if (!is_in_scope(change)) {
+    change.outcome = Outcome::shadow;
+  } else {
+    under_way_[flow.id] = {change.path, change.at};
+    return true;
+  }
+  withheld_[flow.id] = {change.path, change.limit};
+  const auto earlier = withheld_before_.find(flow.id);
+  return earlier == withheld_before_.end() || earlier->second != withheld_[flow.id];
+}
+
+std::optional<std::string> FlowGuard::find_objection(const FlowChange& change) {
+  const FlowSample& flow = change.seen;
+  if (change.limit != Rate() && change.limit < kLowestLimit)
+    return "a limit must be at least 1 Mb/s";
+  if (change.resume < Rate()) return "a rate cannot be negative";
+  if (change.resume != Rate() && view_.policy().classes[flow.traffic_class].cc == RateControl::none)
+    return "the class has no rate control to resume";
+  if (!change.moves()) return std::nullopt;
+  const Path& path = change.path;
+  if (path.front() != flow.source() || path.back() != far_port(flow.destination))
+    return "the path does not join the flow's NICs";
+  for (size_t hop = 1; hop < path.size(); ++hop) {
+    if (view_.owner(path[hop]) != view_.topology().neighbour(path[hop - 1]) ||
+        view_.topology().is_nic(path[hop]))
+      return "the path is broken";
+    // Shortest paths cannot loop, and in a Clos fabric they cannot deadlock.
+    if (!links_.routing().leads_to(path[hop], flow.destination))
+      return "it is not a shortest path over links that are up";
+  }
+  return std::nullopt;
+}
+
+bool FlowGuard::is_in_scope(const FlowChange& change) const {
+  const Topology& topology = view_.topology();
+  if (change.paces() && !writes_to(view_.settings(), topology.neighbour(change.seen.source())))
+    return false;
+  for (size_t hop = 1; hop < change.path.size(); ++hop) {
+    if (!writes_to(view_.settings(), view_.owner(change.path[hop]))) return false;
+  }
+  return true;
+}
+
+}  // namespace weir::sdn

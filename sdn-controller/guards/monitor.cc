@@ -1,0 +1,110 @@
+#include "weir/sdn-controller/guards/monitor.h"
+
+#include <fmt/format.h>
+
+namespace weir::sdn {
+namespace {
+
+using Kind = Alert::Kind;
+
+constexpr int kSamplesWithoutMarks = 3;
+
+}  // namespace
+
+void Monitor::observe(const Telemetry& telemetry) {
+  bool may_be_fault = false;
+  for (const QueueSample& queue : telemetry.queues) {
+    watch_marks(telemetry, queue);
+    may_be_fault |= queue.watchdog || queue.is_stuck() ||
+                    (queue.paused > Time() && view_.faces_host(queue.port));
+    // The watchdog's action stops the pause counter on some chips, which is no sign of recovery.
+    if (!queue.watchdog) continue;
+    for (const Kind kind : {Kind::storm, Kind::deadlock}) {
+      if (alerts_.stands(kind, view_.index(queue))) note(telemetry, kind, queue);
+    }
+  }
+  if (may_be_fault) watch_pauses(telemetry);
+  watch_silence(telemetry);
+  forget_what_has_passed(telemetry);
+}
+
+Monitor::Symptom& Monitor::note(const Telemetry& telemetry, Kind kind, const QueueSample& queue) {
+  Symptom& symptom =
+      symptoms_.try_emplace({kind, view_.index(queue)}, Symptom{queue.port}).first->second;
+  if (std::exchange(symptom.last_seen, telemetry.at) != telemetry.at) {
+    symptom.lasted += queue.span;
+    ++symptom.samples;
+  }
+  return symptom;
+}
+
+void Monitor::watch_pauses(const Telemetry& telemetry) {
+  for (const Congestion& congestion : finder_.find(telemetry)) {
+    if (congestion.cause > Cause::slow_receiver) continue;
+    const QueueSample& root = *congestion.root;
+    const Kind kind = congestion.cause == Cause::deadlock ? Kind::deadlock
+                      : congestion.cause == Cause::storm  ? Kind::storm
+                                                          : Kind::slow_receiver;
+    const Time lasted = note(telemetry, kind, root).lasted;
+    if (lasted < view_.settings().guards.storm_after && !root.watchdog) continue;
+    const std::string queue = view_.name_of(root.port, root.traffic_class);
+    const std::string& peer = view_.topology().owner_name(far_port(root.port));
+    std::string text = fmt::format("a PFC deadlock holds {}", queue);
+    if (kind == Kind::storm) {
+      text = fmt::format("{} sends a pause storm, which holds {}", peer, queue);
+    } else if (kind == Kind::slow_receiver) {
+      text = fmt::format("{} is a slow receiver: it pauses {}, for {:.0f}% of the time", peer,
+                         queue, 100 * root.paused_share());
+    }
+    alerts_.raise(telemetry.at, kind, view_.index(root), text);
+  }
+}
+
+void Monitor::watch_marks(const Telemetry& telemetry, const QueueSample& queue) {
+  if (queue.marks > 0 || queue.packets == 0 || !view_.class_of(queue).marks) return;
+  // Packets are marked as they leave, by the depth that is behind them.
+  if (queue.depth <= queue.thresholds.kmax + view_.largest_frame() * 2) return;
+  if (note(telemetry, Kind::no_marks, queue).samples < kSamplesWithoutMarks) return;
+  alerts_.raise(telemetry.at, Kind::no_marks, view_.index(queue),
+                fmt::format("{}, holds {}, over its Kmax of {}, and marks nothing; check that the "
+                            "hosts set ECT and that the switch took the setting",
+                            view_.name_of(queue.port, queue.traffic_class),
+                            approximately(queue.depth), approximately(queue.thresholds.kmax)));
+}
+
+void Monitor::watch_silence(const Telemetry& telemetry) {
+  std::erase_if(silent_since_, [&](const auto& node) {
+    if (std::ranges::binary_search(telemetry.silent, node.first)) return false;
+    alerts_.clear(telemetry.at, Kind::stale, node.first);
+    return true;
+  });
+  for (const NodeId node : telemetry.silent) {
+    const Time since = silent_since_.emplace(node, telemetry.at).first->second;
+    if (telemetry.at - since < view_.settings().guards.stale_after ||
+        alerts_.stands(Kind::stale, node))
+      continue;
+    alerts_.raise(telemetry.at, Kind::stale, node,
+                  fmt::format("{} has sent no fresh sample since {}, so nothing on it is changed",
+                              view_.topology().node(node).name, approximately(since)));
+  }
+}
+
+void Monitor::forget_what_has_passed(const Telemetry& telemetry) {
+  std::erase_if(symptoms_, [&](const auto& entry) {
+    const auto& [key, symptom] = entry;
+    if (symptom.last_seen == telemetry.at ||
+        std::ranges::binary_search(telemetry.silent, view_.owner(symptom.port)))
+      return false;
+    // A circle cannot be followed through a switch that is silent.
+    if (key.first == Kind::deadlock && !telemetry.silent.empty()) return false;
+    // Traffic to a slow host comes and goes, and the host stays slow.
+    const bool stands = alerts_.stands(key.first, key.second);
+    if (stands && key.first == Kind::slow_receiver &&
+        telemetry.at - symptom.last_seen < view_.settings().guards.storm_after * 4)
+      return false;
+    alerts_.clear(telemetry.at, key.first, key.second);
+    return true;
+  });
+}
+
+}  // namespace weir::sdn

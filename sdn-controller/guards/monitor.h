@@ -1,0 +1,38 @@
+#pragma once
+
+#include "weir/core/control/root_cause.h"
+#include "weir/sdn-controller/guards/alert_board.h"
+
+namespace weir::sdn {
+
+// Raises alarms for trouble that no threshold can mend. It counts only time that samples vouch for,
+// so one that is late or missing neither raises an alarm nor clears it.
+class Monitor {
+ public:
+  Monitor(const FabricView& view, AlertBoard& alerts)
+      : view_(view), alerts_(alerts), finder_(view) {}
+
+  void observe(const Telemetry& telemetry);
+
+ private:
+  struct Symptom {
+    PortId port = 0;
+    Time lasted{};
+    int samples = 0;
+    Time last_seen{};
+  };
+
+  Symptom& note(const Telemetry& telemetry, Alert::Kind kind, const QueueSample& queue);
+  void watch_pauses(const Telemetry& telemetry);
+  void watch_marks(const Telemetry& telemetry, const QueueSample& queue);
+  void watch_silence(const Telemetry& telemetry);
+  void forget_what_has_passed(const Telemetry& telemetry);
+
+  const FabricView& view_;
+  AlertBoard& alerts_;
+  RootCauseFinder finder_;
+  std::map<std::pair<Alert::Kind, size_t>, Symptom> symptoms_;
+  std::map<NodeId, Time> silent_since_;
+};
+
+}  // namespace weir::sdn

@@ -1,0 +1,25 @@
+// Telemetry and plans as JSON, for users' tuners and for the daemon's clients. docs/tuners.md is
+// the reference. Each decoder checks what it reads against the fabric, and throws RunError.
+#pragma once
+
+#include "weir/core/control/fabric_view.h"
+#include "weir/core/control/plan.h"
+#include "weir/sdn-controller/json.h"
+
+namespace weir::sdn {
+
+inline constexpr int kProtocolVersion = 1;
+
+Json encode_fabric(const FabricView& view);
+
+Json encode_telemetry(const FabricView& view, const Telemetry& telemetry);
+Telemetry decode_telemetry(const FabricView& view, const Json& message);
+
+// What a tuner answers to `telemetry`. Values that it leaves out stay as they are.
+Plan decode_proposals(const FabricView& view, const Json& message, const Telemetry& telemetry);
+
+// Each change has the keys of a proposal, and also its `outcome`, `time_us` and `inputs`.
+Json encode_plan(const FabricView& view, const Plan& plan);
+Plan decode_plan(const FabricView& view, const Json& message);
+
+}  // namespace weir::sdn

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+
+#include "weir/sdn-controller/guards/flow_guard.h"
+#include "weir/sdn-controller/guards/monitor.h"
+#include "weir/sdn-controller/guards/threshold_guard.h"
+#include "weir/sdn-controller/tuners/tuner.h"
+
+namespace weir::sdn {
+
+// One round of control, the same in every backend: the policy's tuner and levers propose, and the
+// guards decide. All that it must know of the switches is in each sample, so a new one can take
+// over a running fabric.
+class Planner : Pinned {
+ public:
+  // The scenario must outlive it.
+  explicit Planner(const Scenario& scenario);
+
+  Plan decide(const Telemetry& telemetry);
+
+  const FabricView& view() const { return view_; }
+  const AlertBoard& alerts() const { return alerts_; }
+
+ private:
+  const Telemetry& without_stale_samples(const Telemetry& telemetry);
+
+  FabricView view_;
+  AlertBoard alerts_;
+  Monitor monitor_;
+  std::vector<std::unique_ptr<Tuner>> tuners_;
+  std::optional<ThresholdGuard> threshold_guard_;
+  std::optional<FlowGuard> flow_guard_;
+  Telemetry fresh_;
+};
+
+}  // namespace weir::sdn
