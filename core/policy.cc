@@ -51,11 +51,11 @@ std::optional<ClassId> Policy::classify(const Match& traffic) const {
   return std::nullopt;
 }
 
-EcnProfile starting_profile(const Objective& objective, bool with_pacing) {
-  // A shallow start is safest for the delay bound, but it may cut flows for good. Pacing undoes
-  // that.
-  const Depth depth{.of_link = objective.queue_delay_p99 / (with_pacing ? 8 : 3)};
-  return {.kmin = depth, .kmax = depth};
+EcnProfile starting_profile(const Objective& objective) {
+  // A job's first burst is over before any controller can react. Early marks keep it within the
+  // bound, and spare its flows the deep cuts that DCQCN takes so long to undo.
+  return {.kmin = {.of_link = objective.queue_delay_p99 / 100},
+          .kmax = {.of_link = objective.queue_delay_p99 / 25}};
 }
 
 Thresholds initial_thresholds(const TrafficClass& traffic_class, Rate link_rate) {

@@ -89,7 +89,7 @@ struct Objective {
 };
 
 // Where the adaptive tuner starts a class whose thresholds are left to it.
-EcnProfile starting_profile(const Objective& objective, bool with_pacing);
+EcnProfile starting_profile(const Objective& objective);
 
 struct TrafficClass {
   std::string name = "training";

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <limits>
-#include <unordered_map>
+#include <optional>
 
 #include "weir/core/topology/routing.h"
 
@@ -21,22 +21,25 @@ CostedPath cheapest_path(const Topology& topology, Routing& routing, PortId sour
     PortId port = kNoPort;
     double cost = std::numeric_limits<double>::infinity();
   };
-  std::unordered_map<NodeId, Way> ways;
+  std::vector<std::optional<Way>> ways(topology.switch_count());
+  const auto way_from = [&](NodeId node) -> std::optional<Way>& {
+    return ways[node - topology.host_count()];
+  };
   const auto cost_from = [&](const auto& self, NodeId node) -> double {
     if (topology.is_host(node)) return 0;
-    if (const auto known = ways.find(node); known != ways.end()) return known->second.cost;
+    if (way_from(node)) return way_from(node)->cost;
     Way best;
     // Asking for the same destination leaves the span alone.
     for (const PortId port : routing.next_hops(node, destination)) {
       const double cost = extend(port, self(self, topology.neighbour(port)));
       if (cost < best.cost) best = {port, cost};
     }
-    ways[node] = best;
+    way_from(node) = best;
     return best.cost;
   };
   CostedPath best{{source}, cost_from(cost_from, topology.neighbour(source))};
   while (!topology.is_nic(far_port(best.path.back()))) {
-    best.path.push_back(ways[topology.neighbour(best.path.back())].port);
+    best.path.push_back(way_from(topology.neighbour(best.path.back()))->port);
     if (best.path.back() == kNoPort) return {};
   }
   return best;

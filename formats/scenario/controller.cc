@@ -162,8 +162,7 @@ ClassDefaults read_controller(const Field& section, const Topology* topology,
   }
 
   ClassDefaults defaults{.starts_from_objective = out.kind == ControllerKind::adaptive &&
-                                                  !out.shadow && out.canaries.empty(),
-                         .with_pacing = out.pacing};
+                                                  !out.shadow && out.canaries.empty()};
   if (const std::optional<Field> preset = section.optional("preset")) {
     defaults.preset.emplace(*preset, preset->row_of(kPresets).profile);
   }

@@ -21,7 +21,6 @@ struct ClassDefaults {
   std::optional<Objective> objective{};
   std::optional<std::pair<Field, EcnProfile>> preset{};
   bool starts_from_objective = false;
-  bool with_pacing = false;
 };
 
 // With no topology, what depends on the fabric goes unchecked.

@@ -159,7 +159,7 @@ void read_ecn(const Field& section, const ClassDefaults& defaults, TrafficClass&
   update_ecn(section, ecn);
   if (defaults.starts_from_objective && !defaults.preset && out.reacts_to_marks() && !ecn.kmin &&
       !ecn.kmax) {
-    ecn.automatic = starting_profile(out.bounds(), defaults.with_pacing);
+    ecn.automatic = starting_profile(out.bounds());
   }
 }
 

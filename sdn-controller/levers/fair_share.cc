@@ -1,64 +1,98 @@
 #include "weir/sdn-controller/levers/fair_share.h"
 
 #include <algorithm>
-#include <map>
+#include <cmath>
+#include <numeric>
 #include <queue>
 
 namespace weir::sdn {
 namespace {
 
-// A link; or one claim's ceiling, which acts as a link of its own.
-struct Bottleneck {
-  double left = 0;
-  double weight = 0;  // of the claims that are still rising
-  std::vector<size_t> claims{};
+class Filling {
+ public:
+  Filling(std::span<const Claim> claims, std::vector<double> capacities)
+      : claims_(claims),
+        left_(std::move(capacities)),
+        weights_(left_.size()),
+        first_user_(left_.size() + 1),
+        shares_(claims.size(), kRising) {
+    for (const Claim& claim : claims) {
+      for (const PortId port : claim.links) ++first_user_[port];
+    }
+    std::partial_sum(first_user_.begin(), first_user_.end(), first_user_.begin());
+    users_.resize(first_user_.back());
+    for (size_t i = 0; i < claims.size(); ++i) {
+      for (const PortId port : claims[i].links) {
+        users_[--first_user_[port]] = i;
+        weights_[port] += claims[i].weight;
+      }
+    }
+  }
 
-  double level() const { return std::max(left, 0.0) / weight; }
+  std::vector<double> fill() {
+    // The level at which each link is full; and each claim at its ceiling, numbered after the
+    // links.
+    using Stop = std::pair<double, size_t>;
+    std::vector<Stop> stops;
+    for (size_t i = 0; i < claims_.size(); ++i) {
+      // A link with one user is no more than a ceiling on it.
+      double ceiling = claims_[i].ceiling;
+      for (const PortId port : claims_[i].links) {
+        if (user_count(port) == 1) ceiling = std::min(ceiling, left_[port]);
+      }
+      if (std::isfinite(ceiling)) stops.emplace_back(ceiling / claims_[i].weight, left_.size() + i);
+    }
+    for (size_t port = 0; port < left_.size(); ++port) {
+      if (user_count(port) > 1) stops.emplace_back(level_of(port), port);
+    }
+    std::priority_queue<Stop, std::vector<Stop>, std::greater<>> next(std::greater<>(),
+                                                                      std::move(stops));
+    while (stopped_ < claims_.size() && !next.empty()) {
+      const auto [level, index] = next.top();
+      next.pop();
+      if (index >= left_.size()) {
+        stop(index - left_.size(), level);
+      } else if (weights_[index] > kNoWeight && level_of(index) > level) {
+        next.emplace(level_of(index), index);  // claims that stopped elsewhere have left it room
+      } else {
+        for (size_t user = first_user_[index]; user < first_user_[index + 1]; ++user)
+          stop(users_[user], level);
+      }
+    }
+    return std::move(shares_);
+  }
+
+ private:
+  static constexpr double kRising = -1;
+  static constexpr double kNoWeight = 1e-9;
+
+  size_t user_count(size_t port) const { return first_user_[port + 1] - first_user_[port]; }
+  double level_of(size_t port) const { return std::max(left_[port], 0.0) / weights_[port]; }
+
+  void stop(size_t claim, double level) {
+    if (shares_[claim] != kRising) return;
+    ++stopped_;
+    shares_[claim] = level * claims_[claim].weight;
+    for (const PortId port : claims_[claim].links) {
+      left_[port] -= shares_[claim];
+      weights_[port] -= claims_[claim].weight;
+    }
+  }
+
+  std::span<const Claim> claims_;
+  // These three are by port. The weights are of the claims that are still rising.
+  std::vector<double> left_;
+  std::vector<double> weights_;
+  std::vector<size_t> first_user_;
+  std::vector<size_t> users_;
+  std::vector<double> shares_;
+  size_t stopped_ = 0;
 };
 
 }  // namespace
 
-std::vector<double> fair_shares(std::span<const Claim> claims,
-                                const std::function<double(PortId)>& capacity) {
-  std::vector<Bottleneck> bottlenecks;
-  std::map<PortId, size_t> of_link;
-  for (size_t i = 0; i < claims.size(); ++i) {
-    bottlenecks.push_back({claims[i].ceiling, claims[i].weight, {i}});
-    for (const PortId port : claims[i].links) {
-      const auto [link, added] = of_link.emplace(port, bottlenecks.size());
-      if (added) bottlenecks.push_back({capacity(port)});
-      bottlenecks[link->second].weight += claims[i].weight;
-      bottlenecks[link->second].claims.push_back(i);
-    }
-  }
-  using Entry = std::pair<double, size_t>;
-  std::priority_queue<Entry, std::vector<Entry>, std::greater<>> next_full;
-  for (size_t i = 0; i < bottlenecks.size(); ++i) next_full.emplace(bottlenecks[i].level(), i);
-
-  constexpr double kRising = -1;
-  constexpr double kNoWeight = 1e-9;
-  std::vector<double> shares(claims.size(), kRising);
-  while (!next_full.empty()) {
-    const auto [level, index] = next_full.top();
-    next_full.pop();
-    const Bottleneck& full = bottlenecks[index];
-    if (full.weight < kNoWeight) continue;
-    // Levels only rise as claims stop elsewhere, so an entry that is out of date goes back in.
-    if (full.level() > level) {
-      next_full.emplace(full.level(), index);
-      continue;
-    }
-    for (const size_t claim : full.claims) {
-      if (shares[claim] != kRising) continue;
-      shares[claim] = level * claims[claim].weight;
-      for (const PortId port : claims[claim].links) {
-        Bottleneck& link = bottlenecks[of_link[port]];
-        link.left -= shares[claim];
-        link.weight -= claims[claim].weight;
-      }
-    }
-  }
-  return shares;
+std::vector<double> fair_shares(std::span<const Claim> claims, std::vector<double> capacities) {
+  return Filling(claims, std::move(capacities)).fill();
 }
 
 }  // namespace weir::sdn

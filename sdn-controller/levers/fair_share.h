@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <limits>
 #include <span>
 #include <vector>
@@ -11,14 +10,13 @@ namespace weir::sdn {
 
 // Rates are in bits a second.
 struct Claim {
-  std::vector<PortId> links;
+  std::span<const PortId> links;
   double weight = 1;
   double ceiling = std::numeric_limits<double>::infinity();
 };
 
 // The weighted max-min fair rate of each claim: all rise together, and each stops at its ceiling or
-// when one of its links is full.
-std::vector<double> fair_shares(std::span<const Claim> claims,
-                                const std::function<double(PortId)>& capacity);
+// when one of its links is full. `capacities` is by port.
+std::vector<double> fair_shares(std::span<const Claim> claims, std::vector<double> capacities);
 
 }  // namespace weir::sdn

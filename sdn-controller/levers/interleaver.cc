@@ -71,6 +71,11 @@ std::vector<Interleaver::Job> Interleaver::periodic_jobs(const LongFlows& long_f
 }
 
 Interleaver::Turns Interleaver::take_turns(const LongFlows& long_flows) const {
+  const auto has_paused_before = [&](const FlowSample* flow) {
+    const Bursts* known = bursts_.find(flow->id);
+    return known != nullptr && known->usual > 0_B;
+  };
+  if (std::ranges::none_of(long_flows.flows(), has_paused_before)) return {};
   const std::vector<double> demands = long_flows.demands();
   std::vector<Job> jobs = periodic_jobs(long_flows, demands);
   std::ranges::stable_sort(jobs, std::greater<>(), &Job::progress);

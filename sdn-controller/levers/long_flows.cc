@@ -12,44 +12,47 @@ constexpr double kLeastCapacity = 0.2;
 
 }  // namespace
 
-double LongFlows::throughput(const FlowSample& flow) const {
-  const Rate line = view_.rate(flow.source());
-  return bps(line) * flow.sent.over(bytes_sent_in(view_.settings().interval, line));
+LongFlows::LongFlows(const FabricView& view)
+    : view_(view),
+      bps_per_byte_(8 / view.settings().interval.over(1_s)),
+      bulk_flows_(view.settings().interval) {
+  for (PortId port = 0; port < view.topology().port_count(); ++port)
+    rates_.push_back(bps(view.rate(port)));
 }
 
 void LongFlows::update(const Telemetry& telemetry) {
   flows_.clear();
-  short_load_.clear();
-  std::unordered_set<QpId> sent_now;
+  capacities_ = rates_;
   for (const FlowSample& flow : telemetry.flows) {
-    const Rate line = view_.rate(flow.source());
-    const bool is_bulk =
-        flow.sent >= view_.largest_frame() &&
-        throughput(flow) > std::min(kNoticeable * bps(line), kUsesItsPace * bps(flow.rate));
-    const bool is_large = flow.backlogged && throughput(flow) > kPlainlyLong * bps(line);
-    if (is_bulk) sent_now.insert(flow.id);
-    if (is_bulk && view_.faces_host(flow.path.back()) &&
-        (is_large || sent_before_.contains(flow.id))) {
-      flows_.push_back(&flow);
-    } else {
-      for (const PortId port : flow.path) short_load_[port] += throughput(flow);
+    const double line = rates_[flow.source()];
+    const double sent = throughput(flow);
+    bool is_long = false;
+    if (flow.sent >= view_.largest_frame() &&
+        sent > std::min(kNoticeable * line, kUsesItsPace * bps(flow.rate))) {
+      const bool sent_before =
+          std::exchange(bulk_flows_[flow.id].last_seen, telemetry.at) == last_round_;
+      is_long = view_.faces_host(flow.path.back()) &&
+                (sent_before || (flow.backlogged && sent > kPlainlyLong * line));
     }
+    if (is_long) {
+      flows_.push_back(&flow);
+      continue;
+    }
+    for (const PortId port : flow.path)
+      capacities_[port] = std::max(capacities_[port] - sent, kLeastCapacity * rates_[port]);
   }
-  sent_before_ = std::move(sent_now);
-}
-
-double LongFlows::capacity(PortId port) const {
-  const double rate = bps(view_.rate(port));
-  const auto load = short_load_.find(port);
-  return load == short_load_.end() ? rate : std::max(rate - load->second, kLeastCapacity * rate);
+  last_round_ = telemetry.at;
+  bulk_flows_.forget_old(telemetry.at);
 }
 
 std::vector<double> LongFlows::demands() const {
+  std::vector<std::array<PortId, 2>> ends;
+  ends.reserve(flows_.size());
   std::vector<Claim> claims;
   claims.reserve(flows_.size());
   for (const FlowSample* flow : flows_)
-    claims.push_back({{flow->source(), far_port(flow->destination)}});
-  return fair_shares(claims, [&](PortId port) { return bps(view_.rate(port)); });
+    claims.push_back({ends.emplace_back(std::array{flow->source(), far_port(flow->destination)})});
+  return fair_shares(claims, rates_);
 }
 
 }  // namespace weir::sdn

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <set>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "weir/core/control/fabric_view.h"
 #include "weir/sdn-controller/levers/fair_share.h"
+#include "weir/sdn-controller/tuners/flow_memory.h"
 
 namespace weir::sdn {
 
@@ -13,30 +12,34 @@ inline double bps(Rate rate) { return static_cast<double>(rate.count()); }
 inline Rate to_rate(double bits_per_second) { return Rate(static_cast<int64_t>(bits_per_second)); }
 
 // The flows that are likely to be there still when a change takes effect. The rest are only load.
+// Rates are in bits a second.
 class LongFlows {
  public:
-  explicit LongFlows(const FabricView& view) : view_(view) {}
+  explicit LongFlows(const FabricView& view);
 
-  // What it finds lasts as long as `telemetry`.
+  // What it finds lasts as long as `telemetry`, and is in its order.
   void update(const Telemetry& telemetry);
-
-  const std::vector<const FlowSample*>& flows() const { return flows_; }
   // For flows that turn out to be ending.
   void leave_out(const std::set<const FlowSample*>& ending) {
     std::erase_if(flows_, [&](const FlowSample* flow) { return ending.contains(flow); });
   }
-  // In bits a second, as are the next two.
-  double throughput(const FlowSample& flow) const;
-  // What the short flows leave of a link.
-  double capacity(PortId port) const;
+
+  const std::vector<const FlowSample*>& flows() const { return flows_; }
+  bool contains(const FlowSample& flow) const { return std::ranges::binary_search(flows_, &flow); }
+  double throughput(const FlowSample& flow) const { return flow.sent.over(1_B) * bps_per_byte_; }
+  // What the short flows leave of each link, by port.
+  const std::vector<double>& capacities() const { return capacities_; }
   // For each flow, what it would send if only the NICs held it back.
   std::vector<double> demands() const;
 
  private:
   const FabricView& view_;
+  double bps_per_byte_;  // in one interval
+  std::vector<double> rates_;
+  std::vector<double> capacities_;
   std::vector<const FlowSample*> flows_;
-  std::unordered_set<QpId> sent_before_;
-  std::unordered_map<PortId, double> short_load_;
+  FlowMemory<bool> bulk_flows_;
+  std::optional<Time> last_round_;
 };
 
 }  // namespace weir::sdn

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <set>
 
 namespace weir::sdn {
 namespace {
@@ -87,7 +86,7 @@ HostPacing::Allocation HostPacing::allocate(const std::map<QpId, FlowChange*>& m
   const std::vector<const FlowSample*>& flows = long_flows_.flows();
   Allocation allocation{
       .claims = {}, .limited_for = std::vector<std::string>(flows.size()), .shares = {}};
-  std::map<PortId, int> users;
+  std::vector<int> users(view_.topology().port_count());
   for (const FlowSample* flow : flows) {
     const auto move = moves.find(flow->id);
     allocation.claims.push_back(
@@ -95,7 +94,7 @@ HostPacing::Allocation HostPacing::allocate(const std::map<QpId, FlowChange*>& m
     for (const PortId port : allocation.claims.back().links) ++users[port];
   }
   if (!view_.settings().tenants.empty()) weigh_tenants(allocation);
-  cap_classes(allocation);
+  if (!class_caps_.caps().empty()) cap_classes(allocation);
   for (size_t i = 0; i < flows.size(); ++i) {
     const auto waits = turns.waiting.find(flows[i]);
     if (waits == turns.waiting.end()) continue;
@@ -104,10 +103,11 @@ HostPacing::Allocation HostPacing::allocate(const std::map<QpId, FlowChange*>& m
     allocation.limited_for[i] = "its job waits while another periodic job finishes its burst on " +
                                 view_.topology().port_name(waits->second);
   }
-  allocation.shares = fair_shares(allocation.claims, [&](PortId port) {
-    return long_flows_.capacity(port) *
-           (users[port] > 1 && !view_.topology().is_nic(port) ? 1 - kSlack : 1);
-  });
+  std::vector<double> capacities = long_flows_.capacities();
+  for (PortId port = 0; port < users.size(); ++port) {
+    if (users[port] > 1 && !view_.topology().is_nic(port)) capacities[port] *= 1 - kSlack;
+  }
+  allocation.shares = fair_shares(allocation.claims, std::move(capacities));
   return allocation;
 }
 
@@ -115,19 +115,19 @@ HostPacing::Allocation HostPacing::allocate(const std::map<QpId, FlowChange*>& m
 std::vector<bool> HostPacing::find_resumed(const Allocation& allocation) const {
   const std::vector<const FlowSample*>& flows = long_flows_.flows();
   std::vector<bool> resumed(flows.size());
-  std::set<PortId> needed;
-  std::map<PortId, double> offered;
+  std::vector<bool> needed(view_.topology().port_count());
+  std::vector<double> offered(needed.size());
   for (size_t i = 0; i < flows.size(); ++i) {
     resumed[i] = bps(flows[i]->rate) < kStarved * allocation.shares[i];
     for (const PortId port : allocation.claims[i].links) {
-      if (resumed[i]) needed.insert(port);
+      if (resumed[i]) needed[port] = true;
       offered[port] += std::max(allocation.shares[i], bps(flows[i]->rate));
     }
   }
   for (size_t i = 0; i < flows.size(); ++i) {
     if (bps(flows[i]->rate) * kStarved <= allocation.shares[i]) continue;
     resumed[i] = std::ranges::any_of(allocation.claims[i].links, [&](PortId port) {
-      return needed.contains(port) && offered[port] > bps(view_.rate(port)) &&
+      return needed[port] && offered[port] > bps(view_.rate(port)) &&
              !view_.topology().is_nic(port);
     });
   }
@@ -149,6 +149,7 @@ void HostPacing::propose(const Telemetry& telemetry, Plan& plan) {
   std::vector<FlowChange> added;
   for (size_t i = 0; i < allocation.shares.size(); ++i) {
     const FlowSample& flow = *long_flows_.flows()[i];
+    if (!resumed[i] && allocation.limited_for[i].empty() && flow.limit == Rate()) continue;
     const bool has_rate_control =
         view_.policy().classes[flow.traffic_class].cc != RateControl::none;
     const Rate share = std::max(to_rate(allocation.shares[i]), 1_Mbps);
@@ -173,9 +174,7 @@ void HostPacing::propose(const Telemetry& telemetry, Plan& plan) {
     }
   }
   for (const FlowSample& flow : telemetry.flows) {
-    if (flow.limit == Rate() || earlier.contains(flow.id) ||
-        std::ranges::binary_search(long_flows_.flows(), &flow))
-      continue;
+    if (flow.limit == Rate() || earlier.contains(flow.id) || long_flows_.contains(flow)) continue;
     added.push_back({.seen = flow, .reason = "release: it is no longer a long flow"});
   }
   if (!added.empty()) settled_at_ = telemetry.at + view_.settings().delay;

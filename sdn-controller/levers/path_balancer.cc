@@ -9,7 +9,7 @@ namespace {
 constexpr double kOverloaded = 1.02;
 constexpr size_t kLongestChain = 12;
 // It bounds a round's time. What is left waits for the next.
-constexpr size_t kMostSearches = 512;
+constexpr size_t kMostSearches = 256;
 // A move reorders packets, so it must gain more than rounding would.
 constexpr double kWorthAMove = 0.005;
 // Of equal paths this picks the emptiest.
@@ -23,42 +23,34 @@ double cost_of(double load) {
 }  // namespace
 
 PathBalancer::PathBalancer(const FabricView& view, Routing& routing, std::vector<Flow> flows)
-    : view_(view), routing_(routing), flows_(std::move(flows)) {
-  for (size_t flow = 0; flow < flows_.size(); ++flow) lay(flow, flows_[flow].path);
+    : view_(view),
+      routing_(routing),
+      flows_(std::move(flows)),
+      loads_(view.topology().port_count()),
+      users_(loads_.size()) {
+  for (size_t flow = 0; flow < flows_.size(); ++flow) count(flow, 1);
 }
 
-double PathBalancer::load(PortId port) const {
-  const auto link = links_.find(port);
-  return link == links_.end() ? 0 : link->second.load;
-}
-
-void PathBalancer::lift(size_t flow) {
+void PathBalancer::count(size_t flow, int sign) {
   for (const PortId port : flows_[flow].path) {
     if (!is_fabric_link(port)) continue;
-    Link& link = links_[port];
-    cost_ -= cost_of(link.load);
-    link.load -= flows_[flow].demand / bps(view_.rate(port));
-    cost_ += cost_of(link.load);
-    std::erase(link.flows, flow);
+    cost_ -= cost_of(loads_[port]);
+    loads_[port] += sign * flows_[flow].demand / bps(view_.rate(port));
+    cost_ += cost_of(loads_[port]);
+    users_[port].first += sign;
+    users_[port].second += sign > 0 ? flow : -flow;
   }
 }
 
 void PathBalancer::lay(size_t flow, Path path) {
   flows_[flow].path = std::move(path);
-  for (const PortId port : flows_[flow].path) {
-    if (!is_fabric_link(port)) continue;
-    Link& link = links_[port];
-    cost_ -= cost_of(link.load);
-    link.load += flows_[flow].demand / bps(view_.rate(port));
-    cost_ += cost_of(link.load);
-    link.flows.push_back(flow);
-  }
+  count(flow, 1);
 }
 
 std::optional<PortId> PathBalancer::worst_link(size_t flow) const {
   const PortId port =
-      *std::ranges::max_element(flows_[flow].path, {}, [&](PortId each) { return load(each); });
-  return load(port) > kOverloaded ? std::optional(port) : std::nullopt;
+      *std::ranges::max_element(flows_[flow].path, {}, [&](PortId each) { return loads_[each]; });
+  return loads_[port] > kOverloaded ? std::optional(port) : std::nullopt;
 }
 
 // For a flow that has been lifted. Empty if there is none.
@@ -68,7 +60,8 @@ Path PathBalancer::best_path(size_t flow, std::optional<PortId> avoided) {
   const auto extend = [&](PortId port, double rest) {
     if (port == avoided) return std::numeric_limits<double>::infinity();
     if (!is_fabric_link(port)) return rest;
-    return rest + cost_of(load(port) + own.demand / bps(view_.rate(port))) - cost_of(load(port));
+    return rest + cost_of(loads_[port] + own.demand / bps(view_.rate(port))) -
+           cost_of(loads_[port]);
   };
   return cheapest_path(view_.topology(), routing_, own.path.front(), own.destination, extend).path;
 }
@@ -94,10 +87,9 @@ bool PathBalancer::improve_from(size_t flow) {
     if (cost_ < before - kWorthAMove) return true;
     crowded = path.empty() ? std::nullopt : worst_link(flow);
     // Where every link is crowded, displacing another flow only passes the trouble round.
-    if (!crowded || links_[*crowded].flows.size() > 2) break;
-    const auto other = std::ranges::find_if_not(links_[*crowded].flows, has_moved);
-    if (other == links_[*crowded].flows.end()) break;
-    flow = *other;
+    if (!crowded || users_[*crowded].first != 2) break;
+    flow = users_[*crowded].second - flow;
+    if (has_moved(flow)) break;
   }
   for (; !undo.empty(); undo.pop_back()) {
     lift(undo.back().first);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "weir/core/control/fabric_view.h"
 
 namespace weir::sdn {
@@ -24,21 +22,18 @@ class PathBalancer {
   void balance();
 
   const Path& path(size_t flow) const { return flows_[flow].path; }
-  // Demand over capacity.
-  double load(PortId port) const;
+  // Demand over capacity, by port.
+  const std::vector<double>& loads() const { return loads_; }
 
  private:
-  struct Link {
-    double load = 0;
-    std::vector<size_t> flows;
-  };
   using Undo = std::vector<std::pair<size_t, Path>>;
 
   bool is_fabric_link(PortId port) const {
     return !view_.topology().is_nic(port) && !view_.faces_host(port);
   }
   std::optional<PortId> worst_link(size_t flow) const;
-  void lift(size_t flow);
+  void count(size_t flow, int sign);
+  void lift(size_t flow) { count(flow, -1); }
   void lay(size_t flow, Path path);
   Path best_path(size_t flow, std::optional<PortId> avoided);
   bool improve_from(size_t flow);
@@ -46,7 +41,9 @@ class PathBalancer {
   const FabricView& view_;
   Routing& routing_;
   std::vector<Flow> flows_;
-  std::unordered_map<PortId, Link> links_;
+  std::vector<double> loads_;
+  // By port: how many flows use it, and the sum of their numbers, which names the other of two.
+  std::vector<std::pair<int, size_t>> users_;
   double cost_ = 0;
   size_t searches_ = 0;
 };

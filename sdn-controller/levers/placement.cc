@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "weir/sdn-controller/levers/path_balancer.h"
 
 namespace weir::sdn {
@@ -38,15 +36,15 @@ void PathPlacement::place(const Telemetry& telemetry, std::map<QpId, FlowChange>
     std::rotate(flows.begin(),
                 flows.begin() + static_cast<ptrdiff_t>(mix(rounds_++) % flows.size()), flows.end());
   for (const FlowSample& flow : telemetry.flows) {
-    if (!links_.is_up(flow.path) && !std::ranges::binary_search(long_flows_.flows(), &flow))
+    if (!links_.is_up(flow.path) && !long_flows_.contains(flow))
       flows.emplace_back(&flow, long_flows_.throughput(flow));
   }
   std::vector<PathBalancer::Flow> present;
   present.reserve(flows.size());
   for (const auto& [flow, demand] : flows)
     present.push_back({flow->destination, demand, flow->path});
-  const PathBalancer before(view_, links_.routing(), present);
   PathBalancer after(view_, links_.routing(), std::move(present));
+  const std::vector<double> before = after.loads();
   for (size_t i = 0; i < flows.size(); ++i) {
     if (!links_.is_up(flows[i].first->path)) after.replace_path(i);
   }
@@ -58,9 +56,9 @@ void PathPlacement::place(const Telemetry& telemetry, std::map<QpId, FlowChange>
   for (size_t i = 0; i < flows.size(); ++i) {
     const FlowSample& flow = *flows[i].first;
     const PortId crowded =
-        *std::ranges::max_element(flow.path, {}, [&](PortId port) { return before.load(port); });
+        *std::ranges::max_element(flow.path, {}, [&](PortId port) { return before[port]; });
     const bool moves = after.path(i) != flow.path;
-    if (moves || (before.load(crowded) > 1 && after.load(crowded) < before.load(crowded) - 0.01))
+    if (moves || (before[crowded] > 1 && after.loads()[crowded] < before[crowded] - 0.01))
       relieved_until_[flow.id] = until;
     if (!moves) continue;
     const auto failed =
@@ -68,8 +66,8 @@ void PathPlacement::place(const Telemetry& telemetry, std::map<QpId, FlowChange>
     std::string reason = "move: to make room for another flow";
     if (failed != flow.path.end()) {
       reason = fmt::format("move: {} is down", topology.port_name(*failed));
-    } else if (before.load(crowded) > 1) {
-      reason = fmt::format("move: long flows want {:.0f}% of {}", 100 * before.load(crowded),
+    } else if (before[crowded] > 1) {
+      reason = fmt::format("move: long flows want {:.0f}% of {}", 100 * before[crowded],
                            topology.port_name(crowded));
     }
     changes[flow.id] = {.seen = flow, .path = after.path(i), .limit = flow.limit, .reason = reason};
@@ -82,8 +80,7 @@ void PathPlacement::resume_relieved(std::map<QpId, FlowChange>& changes) {
     const auto change = changes.find(flow->id);
     claims.push_back({change == changes.end() ? flow->path : change->second.path});
   }
-  const std::vector<double> shares =
-      fair_shares(claims, [&](PortId port) { return long_flows_.capacity(port); });
+  const std::vector<double> shares = fair_shares(claims, long_flows_.capacities());
   for (size_t i = 0; i < shares.size(); ++i) {
     const FlowSample& flow = *long_flows_.flows()[i];
     const bool has_rate_control =

@@ -12,20 +12,20 @@ struct Ramp {
   double pmax;
   std::string_view suits;
 };
-// Marks by chance fall unevenly on a few flows, and DCQCN is slow to even them out.
-constexpr Ramp kStep{1, 1, "a few steady flows"};
-// A step would cut them all at once.
-constexpr Ramp kShortRamp{0.5, 0.2, "many steady flows"};
+// Marks by chance fall unevenly on steady flows, and DCQCN is slow to even them out.
+constexpr Ramp kStep{1, 1, "steady flows"};
 // A light early mark slows a long flow before the short ones queue behind it.
 constexpr Ramp kLongRamp{0.25, 0.05, "flows that come and go"};
-constexpr double kManyFlows = 5.5;
+
 constexpr double kChurning = 0.1;
 constexpr double kFlowsMemory = 20;  // in samples
 constexpr int kFramesOfAFlow = 5;
 
-// A new flow starts at line rate and overshoots before any controller can react. Where that is
-// likely, Kmax leaves it this much of the bound.
-constexpr double kRoomForNewFlows = 0.5;
+// A new flow starts at line rate, and overshoots before any controller can react. So Kmax stays
+// under these shares of the bound where flows come and go, and where the next job's may come from
+// any host.
+constexpr double kCeilingWithChurn = 0.5;
+constexpr double kCeilingBetweenSwitches = 0.5625;
 
 constexpr double kHeldBack = 0.05;
 constexpr double kHighestAlpha = 2;
@@ -36,26 +36,21 @@ constexpr double kCeilingRecovery = 1.05;
 
 }  // namespace
 
-void AdaptiveTuner::count_flows(const Telemetry& telemetry) {
+void AdaptiveTuner::note_new_flows(const Telemetry& telemetry) {
   for (const FlowSample& flow : telemetry.flows) {
     if (flow.sent < view_.largest_frame() * kFramesOfAFlow) continue;
     auto& [is_known, last_seen] = known_flows_[flow.id];
-    for (const PortId port : flow.path) {
-      Queue& queue = queues_[view_.index(port, flow.traffic_class)];
-      if (std::exchange(queue.counted_at, telemetry.at) != telemetry.at)
-        std::tie(queue.flows_now, queue.has_new_flow) = std::pair(0, false);
-      ++queue.flows_now;
-      queue.has_new_flow |= !is_known;
-    }
-    is_known = true;
     last_seen = telemetry.at;
+    if (std::exchange(is_known, true)) continue;
+    for (const PortId port : flow.path)
+      queues_[view_.index(port, flow.traffic_class)].new_flow_at = telemetry.at;
   }
   known_flows_.forget_old(telemetry.at);
 }
 
 void AdaptiveTuner::propose(const Telemetry& telemetry, Plan& plan) {
   now_ = telemetry.at;
-  count_flows(telemetry);
+  note_new_flows(telemetry);
   switches_.clear();
   for (const QueueSample& sample : telemetry.queues) {
     if (sample.paused_share() > kHeldBack && view_.faces_host(sample.port))
@@ -112,9 +107,7 @@ void AdaptiveTuner::learn(const QueueSample& sample, Queue& queue, Bytes bound) 
       std::exchange(queue.sampled_kmax, sample.thresholds.kmax).value_or(sample.thresholds.kmax);
   const double busy = time_to_send(sample.sent, view_.rate(sample.port)).over(sample.span);
   queue.waits.learn(sample, kmax.over(bound), sample.watermark.over(bound), busy);
-  const bool has_flows = queue.counted_at == now_;
-  queue.flows = std::max(queue.flows * (1 - 1 / kFlowsMemory), has_flows ? queue.flows_now : 0.0);
-  queue.churn += ((has_flows && queue.has_new_flow ? 1 : 0) - queue.churn) / kFlowsMemory;
+  queue.churn += ((queue.new_flow_at == now_ ? 1 : 0) - queue.churn) / kFlowsMemory;
 
   const bool feeds_pauses = !switches_.empty() && switch_of(sample).must_mark_earlier &&
                             sample.watermark > view_.largest_frame() * kFramesOfAFlow;
@@ -135,11 +128,14 @@ std::string AdaptiveTuner::tune_ecn(const QueueSample& sample, Thresholds& thres
   learn(sample, queue, bound);
   if (!queue.waits.is_engaged() && queue.pause_ceiling == 1) return {};
 
-  // Between switches, the next job's flows may arrive from any host at any time.
   const bool churns = queue.churn > kChurning;
-  const double ceiling = churns || !view_.faces_host(sample.port) ? 1 - kRoomForNewFlows : 1;
-  const double depth = queue.waits.deepest_within(std::min(ceiling, queue.pause_ceiling));
-  const Ramp& ramp = churns ? kLongRamp : queue.flows > kManyFlows ? kShortRamp : kStep;
+  const double ceiling = churns                          ? kCeilingWithChurn
+                         : view_.faces_host(sample.port) ? 1
+                                                         : kCeilingBetweenSwitches;
+  const double depth =
+      std::min(queue.waits.deepest_within(ceiling),
+               std::ceil(queue.pause_ceiling / WaitModel::kLevelWidth) * WaitModel::kLevelWidth);
+  const Ramp& ramp = churns ? kLongRamp : kStep;
   const Thresholds before = thresholds;
   thresholds.kmax =
       std::clamp(bound.scaled(depth), view_.largest_frame(), view_.pool(sample.port) / 2);
@@ -149,8 +145,7 @@ std::string AdaptiveTuner::tune_ecn(const QueueSample& sample, Thresholds& thres
   if (thresholds.kmax == before.kmax) return fmt::format("reshape: to suit {}", ramp.suits);
 
   const auto percent = [](double share) { return std::lround(100 * share); };
-  if (thresholds.kmax < before.kmax && depth + WaitModel::kLevelWidth > queue.pause_ceiling &&
-      queue.pause_ceiling < ceiling) {
+  if (thresholds.kmax < before.kmax && depth < queue.waits.deepest_within(ceiling)) {
     return "mark earlier: this queue makes its switch pause too much, and alpha cannot rise";
   }
   return fmt::format(

@@ -25,11 +25,9 @@ class AdaptiveTuner final : public Tuner {
     std::optional<Bytes> sampled_kmax;  // and so in force during the next sample
     double pause_credit = 0;            // in samples
     double pause_ceiling = 1;           // on Kmax, for pauses that alpha cannot mend
-    double flows = 0;
-    double churn = 0;          // the share of recent samples that brought a new flow
-    Time counted_at = kNever;  // the round that the next two are of
-    uint32_t flows_now = 0;
-    bool has_new_flow = false;
+
+    double churn = 0;  // the share of recent samples that brought a new flow
+    Time new_flow_at = kNever;
   };
   // What a switch's ports have in common in one round, for one class.
   struct SwitchState {
@@ -37,7 +35,7 @@ class AdaptiveTuner final : public Tuner {
     bool must_mark_earlier = false;
   };
 
-  void count_flows(const Telemetry& telemetry);
+  void note_new_flows(const Telemetry& telemetry);
   SwitchState& switch_of(const QueueSample& sample) {
     return switches_[{view_.owner(sample.port), sample.traffic_class}];
   }

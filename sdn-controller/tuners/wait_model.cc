@@ -11,6 +11,8 @@ constexpr double kLateShareOfP99 = 0.01;
 constexpr double kAim = 0.002;
 constexpr double kLeastAllowance = 0.0005;
 constexpr double kMostAllowance = 0.05;
+// Below it, late packets come from bursts that no threshold could hold.
+constexpr size_t kShallowestLevel = 1;
 // In busy samples: how long it remembers, and over how long it settles its credit.
 constexpr double kMemory = 20;
 // In memories. A quiet week must not pay for a bad hour, nor a bad hour cost a week.
@@ -78,7 +80,7 @@ double WaitModel::allowance() const {
 
 double WaitModel::deepest_within(double ceiling) const {
   const double allowed = allowance() * packets_;
-  size_t level = 0;
+  size_t level = kShallowestLevel;
   while (level + 1 < kLevels && depth_of(level + 1) <= ceiling && late_at_[level + 1] <= allowed)
     ++level;
   return depth_of(level);
