@@ -25,7 +25,8 @@ ExitStatus rank_in_both(const Parsed& parsed, size_t seeds) {
     options.in_lab = true;
     Trials live(file, overrides_of(parsed), options);
     const experiments::Ranking ranking = experiments::compare_rankings(
-        name_of(file), simulated.score(variants, seeds), live.score(variants, seeds));
+        name_of(file), live.scenario().goal, simulated.score(variants, seeds),
+        live.score(variants, seeds));
     fmt::print("{}", ranking.table_rows);
     std::fflush(stdout);
     agrees &= ranking.agrees;
@@ -45,6 +46,7 @@ ExitStatus bench_tuners_command(const Command& self, const Arguments& arguments)
   const std::optional<Parsed> parsed = parse(self, arguments, options, -1);
   if (!parsed) return ExitStatus::done;
   const size_t seeds = seed_count(*parsed);
+  if (seeds < 2) throw InputError("one seed gives no confidence interval; use --seeds 2 or more");
   const bool in_lab = parsed->options.count("lab") != 0;
   // So that a mistake in the last file does not cost the time of the others.
   for (const std::string& file : parsed->files) {

@@ -41,7 +41,7 @@ ExitStatus explain_command(const Command& self, const Arguments& arguments) {
   options.add_options()(
       "port", po::value<std::string>()->value_name("NAME"),
       "only this port's incidents, and each change to its thresholds with its inputs")(
-      "all", "every incident, not only the worst five");
+      "all", "every incident that the run kept, not only the worst five");
   const std::optional<Parsed> parsed = parse(self, arguments, options, 1);
   if (!parsed) return ExitStatus::done;
   const fs::path folder = find_run(parsed->files.front());

@@ -24,8 +24,9 @@ void protect(const fs::path& output) {
 std::string row(const std::string& title, const experiments::Score& score) {
   if (!score.failure.empty()) return fmt::format("{:<34} failed: {}\n", title, score.failure);
   const experiments::Estimate goal = experiments::estimate(score.goals);
-  return fmt::format("{:<34}{:>12.1f} +-{:<9.1f}{:>8.0f}%{:>8.0f}%  {}\n", title, goal.mean,
-                     goal.margin, 100 * score.delay, 100 * score.pauses,
+  return fmt::format("{:<34}{:>12.1f} {:<11}{:>8.0f}%{:>8.0f}%  {}\n", title, goal.mean,
+                     score.goals.size() > 1 ? fmt::format("+-{:.1f}", goal.margin) : "",
+                     100 * score.delay, 100 * score.pauses,
                      score.meets_objective() ? "met" : "missed");
 }
 
@@ -44,13 +45,14 @@ ExitStatus tune_command(const Command& self, const Arguments& arguments) {
   protect(output);
   os::StagedFolder staged(output.parent_path());
 
+  const experiments::Score own = trials.score({{}}, seeds).front();
   const std::vector<experiments::Candidate> ranked = experiments::search_static(trials, seeds);
   const Scenario& scenario = trials.scenario();
   std::string table = fmt::format("{:<34}{:>24}{:>9}{:>9}\n", "Kmin-Kmax, as time of the link",
                                   scenario.goal + " (95%)", "delay", "pauses");
   for (size_t i = 0; i < std::min(kRowsShown, ranked.size()); ++i)
     table += row(describe(scenario.policy, ranked[i]), ranked[i].score);
-  table += row("the scenario's own policy", trials.score({{}}, seeds).front());
+  table += row("the scenario's own policy", own);
   fmt::print("{}\nDelay and pauses are means of {} seeds, as shares of their bounds.\n", table,
              seeds);
   const experiments::Candidate& best = ranked.front();

@@ -54,8 +54,8 @@ std::optional<ClassId> Policy::classify(const Match& traffic) const {
 EcnProfile starting_profile(const Objective& objective) {
   // A job's first burst is over before any controller can react. Early marks keep it within the
   // bound, and spare its flows the deep cuts that DCQCN takes so long to undo.
-  return {.kmin = {.of_link = objective.queue_delay_p99 / 100},
-          .kmax = {.of_link = objective.queue_delay_p99 / 25}};
+  const Depth shallow{.of_link = objective.queue_delay_p99 / 25};
+  return {.kmin = shallow, .kmax = shallow};
 }
 
 Thresholds initial_thresholds(const TrafficClass& traffic_class, Rate link_rate) {

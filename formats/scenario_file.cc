@@ -96,6 +96,11 @@ void sort_sections(Node& root) {
   root.children.sort([&](const Node& a, const Node& b) { return rank(a) < rank(b); });
 }
 
+void remove_nulls(Node& node) {
+  node.children.remove_if([](const Node& child) { return child.is(Node::Kind::null); });
+  for (Node& child : node.children) remove_nulls(child);
+}
+
 Node parse_with_overrides(std::string_view text, const fs::path& path,
                           std::span<const std::string> overrides) {
   Node root = parse_file(text, path);
@@ -137,6 +142,7 @@ std::string policy_file_of(const LoadedScenario& loaded) {
   Node root = parse_file(loaded.resolved, "scenario.yaml");
   Node& policy = root.child("policy");
   policy.children.remove_if([](const Node& child) { return child.key == "version"; });
+  remove_nulls(policy);
   return fmt::format("version: {}\n{}", kScenarioVersion, emit_yaml(policy));
 }
 

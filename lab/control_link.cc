@@ -118,7 +118,12 @@ void ControlLink::links_changed(std::span<const PortId> link_ends, bool up) {
       down_.push_back(end);
     }
   }
-  testbed_.trunk().change_flows([&] { call(sdn::kRoute, routes()); });
+  std::optional<Json> routed;
+  testbed_.trunk().change_flows([&] { routed = call(sdn::kRoute, routes()); });
+  if (!routed)
+    warnings_.emplace_back(
+        "a link changed while the controller was dead, so the routes stayed as they were until its "
+        "restart");
 }
 
 void ControlLink::follow_thresholds(Time now, Fabric& fabric, bool catch_up) {

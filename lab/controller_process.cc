@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "weir/core/error.h"
 
 namespace weir::lab {
@@ -11,6 +13,7 @@ namespace {
 constexpr const char* kSocket = "controller.sock";
 // It may have a user's tuner to start first.
 constexpr std::chrono::seconds kStartPatience{90};
+constexpr std::chrono::seconds kEndPatience{3};
 
 }  // namespace
 
@@ -33,6 +36,11 @@ ControllerProcess::ControllerProcess(const fs::path& scenario_file, const fs::pa
     return rpc_.has_value();
   };
   os::Deadline(kStartPatience).wait_until(listens, "the controller to start");
+}
+
+ControllerProcess::~ControllerProcess() {
+  ::kill(process_.pid(), SIGTERM);
+  process_.await_exit(kEndPatience);
 }
 
 }  // namespace weir::lab

@@ -12,6 +12,8 @@ class ControllerProcess {
   // Returns once it listens. Throws if it ends first.
   ControllerProcess(const std::filesystem::path& scenario_file,
                     const std::filesystem::path& ovs_folder, const NetworkNamespace& home);
+  // Lets it end a user's tuner in good order.
+  ~ControllerProcess();
 
   // Throws RunError.
   sdn::Json call(const char* method, sdn::Json params, std::chrono::milliseconds bound) {

@@ -102,6 +102,16 @@ int Process::wait(Deadline deadline, std::string_view awaited) const {
   return *exit_status();
 }
 
+std::optional<int> Process::await_exit(std::chrono::milliseconds bound) const noexcept {
+  constexpr std::chrono::milliseconds kSlice{2};
+  try {
+    for (; !exit_status() && bound.count() > 0; bound -= kSlice) ::poll(nullptr, 0, kSlice.count());
+    return exit_status();
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
 std::optional<std::filesystem::path> find_program(std::string_view name) {
   const char* path = std::getenv("PATH");
   std::istringstream folders(std::string(path != nullptr ? path : "/usr/bin") +

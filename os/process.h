@@ -44,6 +44,8 @@ class Process {
   // As a shell reports it, with 128 added to a fatal signal; nothing while it runs.
   std::optional<int> exit_status() const;
   int wait(Deadline deadline, std::string_view awaited) const;
+  // For a destructor: it heeds no signal, and does not throw. Nothing if it is still running.
+  std::optional<int> await_exit(std::chrono::milliseconds bound) const noexcept;
   // Once it has ended.
   Usage usage() const;
   pid_t pid() const { return pid_; }

@@ -33,7 +33,7 @@ Json encode_routes(std::span<const QueuePairSpec> queue_pairs, std::span<const P
 Controller::Controller(const Scenario& fabric, const std::filesystem::path& run_folder, Log log)
     : fabric_(fabric),
       log_(std::move(log)),
-      planner_(std::in_place, fabric),
+      planner_(std::make_unique<Planner>(fabric)),
       queues_(run_folder, fabric.topology, fabric.policy),
       forwarding_(run_folder, fabric.topology) {}
 
@@ -65,11 +65,12 @@ Json Controller::handle(const std::string& method, const Json& params) {
 
 Plan Controller::decide(const Json& message) {
   Telemetry telemetry = decode_telemetry(planner_->view(), message);
-  if (std::exchange(last_round_, telemetry.at) > telemetry.at) {
+  if (telemetry.at < last_round_) {
     // The source has started again, and what was learnt by its old clock is void.
-    planner_.emplace(fabric_);
+    planner_ = std::make_unique<Planner>(fabric_);
     uncommitted_.clear();
   }
+  last_round_ = telemetry.at;
   queues_.refresh(false);
   for (QueueSample& queue : telemetry.queues) {
     if (queue.thresholds == Thresholds{})

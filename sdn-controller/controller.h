@@ -54,7 +54,7 @@ class Controller {
 
   const Scenario& fabric_;
   Log log_;
-  std::optional<Planner> planner_;
+  std::unique_ptr<Planner> planner_;
   QueueTable queues_;
   Forwarding forwarding_;
   std::deque<Plan> uncommitted_;

@@ -9,6 +9,9 @@ namespace {
 
 constexpr int kMostFailuresInARow = 3;
 constexpr size_t kQuoted = 60;
+// A program closes its output a moment before it has ended, and its status is the better message.
+constexpr std::chrono::milliseconds kDying{500};
+constexpr std::chrono::seconds kSaving{2};
 enum Subject : size_t { kFailedRound, kGivenUp };
 
 std::string find_tuner(const ExternalTunerSettings& settings) {
@@ -48,16 +51,26 @@ ExternalTuner::ExternalTuner(const FabricView& view, AlertBoard& alerts)
         std::max<std::chrono::milliseconds>(
             os::kPatience, std::chrono::milliseconds(to_ns(settings.reply_within) / 1'000'000)));
   } catch (const RunError& error) {
-    throw RunError(
-        fmt::format("{} did not start: {}. It must answer each line with one, and flush its output",
-                    fmt::join(settings.command, " "), error.what()));
+    const std::optional<int> status = process_->await_exit(kDying);
+    throw RunError(fmt::format(
+        "{} did not start: {}", fmt::join(settings.command, " "),
+        status ? fmt::format("it ended with status {}", *status)
+               : error.what() +
+                     std::string(". It must answer each line with one, and flush its output")));
   }
+}
+
+ExternalTuner::~ExternalTuner() {
+  stream_.reset();
+  if (process_) process_->await_exit(kSaving);
 }
 
 Json ExternalTuner::ask(Json message, std::chrono::milliseconds bound) {
   message["round"] = round_;
   os::Deadline deadline(bound);
+  is_mid_line_ = true;
   stream_->write(dump(message) + '\n', deadline);
+  is_mid_line_ = false;
   for (size_t searched = 0;;) {
     const size_t end = received_.find('\n', searched);
     if (end == std::string::npos) {
@@ -91,18 +104,22 @@ void ExternalTuner::propose(const Telemetry& telemetry, Plan& plan) {
     failures_in_a_row_ = 0;
     alerts_.clear(telemetry.at, Alert::Kind::tuner, kFailedRound);
   } catch (const RunError& error) {
-    alerts_.raise(telemetry.at, Alert::Kind::tuner, kFailedRound,
-                  fmt::format("round {} changed nothing: {}", round_, error.what()));
-    if (++failures_in_a_row_ < kMostFailuresInARow) return;
-    const std::optional<int> status = process_->exit_status();
-    alerts_.raise(telemetry.at, Alert::Kind::tuner, kGivenUp,
-                  (status ? fmt::format("the tuner ended with status {}", *status)
-                          : fmt::format("the tuner failed {} rounds in a row and was stopped",
-                                        kMostFailuresInARow)) +
-                      "; the last thresholds stay");
-    stream_.reset();
-    process_.reset();
+    fail_round(telemetry.at, error.what());
   }
+}
+
+void ExternalTuner::fail_round(Time now, const std::string& why) {
+  const std::optional<int> status = process_->await_exit(kDying);
+  if (!status)
+    alerts_.raise(now, Alert::Kind::tuner, kFailedRound,
+                  fmt::format("round {} changed nothing: {}", round_, why));
+  if (!status && !is_mid_line_ && ++failures_in_a_row_ < kMostFailuresInARow) return;
+  const std::string fate =
+      status ? fmt::format("ended with status {}", *status) : "kept failing and was stopped";
+  alerts_.raise(now, Alert::Kind::tuner, kGivenUp,
+                fmt::format("the tuner {}; the last thresholds stay", fate));
+  stream_.reset();
+  process_.reset();
 }
 
 }  // namespace weir::sdn

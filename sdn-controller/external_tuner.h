@@ -14,12 +14,16 @@ class ExternalTuner final : public Tuner {
  public:
   // Returns once the program has answered the greeting. Throws if it cannot be started.
   ExternalTuner(const FabricView& view, AlertBoard& alerts);
+  // Ends its input, and gives it a moment to save its work.
+  ~ExternalTuner() override;
 
   void propose(const Telemetry& telemetry, Plan& plan) override;
 
  private:
   // Skips the answers to earlier rounds. Throws RunError.
   Json ask(Json message, std::chrono::milliseconds bound);
+
+  void fail_round(Time now, const std::string& why);
 
   const FabricView& view_;
   AlertBoard& alerts_;
@@ -28,6 +32,7 @@ class ExternalTuner final : public Tuner {
   std::string received_;
   uint64_t round_ = 0;
   int failures_in_a_row_ = 0;
+  bool is_mid_line_ = false;  // after a write that it did not take in time
 };
 
 }  // namespace weir::sdn

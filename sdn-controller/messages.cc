@@ -8,6 +8,7 @@ namespace weir::sdn {
 namespace {
 
 constexpr size_t kAnyId = UINT32_MAX;
+constexpr size_t kLongestReason = 500;
 constexpr const char* kNoReason = "the tuner gave no reason";
 
 void put_thresholds(Json& json, const Thresholds& thresholds) {
@@ -50,6 +51,15 @@ Json encode(const FabricView& view, const QueueSample& queue) {
 // A source that leaves the thresholds out gets `Thresholds{}`, for the controller to fill in.
 QueueSample decode_queue(const FabricView& view, const Json& json, Time now) {
   const MessageReader in(json);
+  in.allow_keys({"port",         "name",        "class",           "time_us",
+                 "span_us",      "depth_bytes", "watermark_bytes", "sent_bytes",
+                 "packets",      "waited_over", "marks",           "drops",
+                 "pause_frames", "paused_us",   "pausing_us",      "watchdog",
+                 "pool_used",    "kmin_bytes",  "kmax_bytes",      "pmax",
+                 "pfc_alpha"});
+  const int given =
+      in.has("kmin_bytes") + in.has("kmax_bytes") + in.has("pmax") + in.has("pfc_alpha");
+  if (given % 4 != 0) throw RunError("a sample must have all four thresholds, or none");
   QueueSample queue{
       .port = in.index("port", view.topology().port_count()),
       .traffic_class = static_cast<ClassId>(in.index("class", view.policy().class_count())),
@@ -97,6 +107,8 @@ Json encode(const FlowSample& flow) {
 FlowSample decode_flow(const FabricView& view, const Json& json) {
   const MessageReader in(json);
   const Topology& topology = view.topology();
+  in.allow_keys({"flow", "destination", "udp_source_port", "class", "path", "sent_bytes", "cnps",
+                 "backlogged", "rate_bps", "limit_bps"});
   FlowSample flow{
       .id = in.index("flow", kAnyId),
       .destination = in.index("destination", topology.port_count()),
@@ -122,6 +134,15 @@ ThresholdChange get_change(const MessageReader& in, const QueueSample& seen) {
 FlowChange get_change(const MessageReader& in, const FlowSample& seen, size_t port_count) {
   return {seen, in.indices("path", port_count), in.quantity("limit_bps", seen.limit),
           in.quantity<Rate>("resume_bps"), in.text("reason", kNoReason)};
+}
+
+// For a line of a log.
+void tidy(std::string& reason) {
+  size_t length = std::min(reason.size(), kLongestReason);
+  while (length < reason.size() && (reason[length] & 0xc0) == 0x80) --length;  // inside a character
+  reason.resize(length);
+  std::ranges::replace_if(
+      reason, [](unsigned char c) { return c < ' '; }, ' ');
 }
 
 template <class Change>
@@ -181,7 +202,7 @@ Json encode_telemetry(const FabricView& view, const Telemetry& telemetry) {
 
 Telemetry decode_telemetry(const FabricView& view, const Json& message) {
   const MessageReader in(message);
-  in.at("time_us");
+  in.allow_keys({"time_us", "queues", "flows", "down", "silent"}).at("time_us");
   Telemetry telemetry{.at = in.microseconds("time_us"),
                       .down = in.indices("down", view.topology().port_count()),
                       .silent = in.indices("silent", view.topology().node_count())};
@@ -210,7 +231,7 @@ Plan decode_proposals(const FabricView& view, const Json& message, const Telemet
       throw RunError(
           fmt::format("port {}, class {}, is not in this round's samples, or comes twice",
                       key.first, key.second));
-    plan.thresholds.push_back(get_change(in, *queue.mapped()));
+    tidy(plan.thresholds.emplace_back(get_change(in, *queue.mapped())).reason);
   }
   for (const Json& item : reply.list("flows")) {
     const MessageReader in(item);
@@ -219,7 +240,8 @@ Plan decode_proposals(const FabricView& view, const Json& message, const Telemet
     if (!flow)
       throw RunError(fmt::format("flow {} is not in this round's samples, or comes twice",
                                  in.index("flow", kAnyId)));
-    plan.flows.push_back(get_change(in, *flow.mapped(), view.topology().port_count()));
+    tidy(plan.flows.emplace_back(get_change(in, *flow.mapped(), view.topology().port_count()))
+             .reason);
   }
   return plan;
 }

@@ -13,15 +13,23 @@ constexpr double kHeldBack = 0.1;
 // Another path counts as free if its busiest link carries at most this much of what the root does.
 constexpr double kClearlyLessBusy = 0.75;
 constexpr size_t kFlowsTried = 4;
+constexpr int kFramesOfAQueue = 4;
 // Below this a queue pair has carried only grants.
 constexpr Bytes kLeastData = 4_KB;
 
-bool is_congested(const FabricView& view, const QueueSample& queue) {
+bool has_failed(const Telemetry& telemetry, PortId port) {
+  return std::ranges::count(telemetry.down, port) != 0;
+}
+
+bool is_congested(const FabricView& view, const Telemetry& telemetry, const QueueSample& queue) {
+  if (view.faces_host(queue.port) && queue.paused_share() >= kHeldBack) return true;
   // Between switches, a queue that the watchdog has given up on only shows the trouble of another.
   if (queue.watchdog) return view.faces_host(queue.port);
-  return queue.marks > 0 || (queue.drops > 0 && queue.watermark > view.largest_frame()) ||
-         time_to_send(queue.watermark, view.rate(queue.port)) >
-             view.class_of(queue).bounds().queue_delay_p99;
+  if (queue.drops > 0 && has_failed(telemetry, queue.port)) return true;
+  const bool is_late = time_to_send(queue.watermark, view.rate(queue.port)) >
+                       view.class_of(queue).bounds().queue_delay_p99;
+  return queue.marks > 0 ||
+         (queue.watermark > view.largest_frame() * kFramesOfAQueue && (queue.drops > 0 || is_late));
 }
 
 }  // namespace
@@ -29,12 +37,13 @@ bool is_congested(const FabricView& view, const QueueSample& queue) {
 class RootCauseFinder::Round {
  public:
   Round(const FabricView& view, const Telemetry& telemetry, Routing& routing)
-      : view_(view), topology_(view.topology()), routing_(routing) {
+      : view_(view), topology_(view.topology()), telemetry_(telemetry), routing_(routing) {
     for (const QueueSample& queue : telemetry.queues) {
       queues_[view.index(queue)] = &queue;
       utilisation_[queue.port] += time_to_send(queue.sent, view.rate(queue.port)).over(queue.span);
       if (queue.pausing > Time()) flows_[view.index(far_port(queue.port), queue.traffic_class)];
-      if (queue.watermark > view.largest_frame() || queue.watchdog) flows_[view.index(queue)];
+      if (queue.watermark > view.largest_frame() || queue.watchdog || queue.drops > 0)
+        flows_[view.index(queue)];
     }
     for (const FlowSample& flow : telemetry.flows) {
       if (flow.sent < kLeastData && !flow.backlogged) continue;
@@ -46,7 +55,8 @@ class RootCauseFinder::Round {
   }
 
   void add(const QueueSample& queue) {
-    if (is_congested(view_, queue) && (!is_held_back(queue) || view_.faces_host(queue.port)))
+    if (is_congested(view_, telemetry_, queue) &&
+        (!is_held_back(queue) || view_.faces_host(queue.port)))
       congestion_at(queue);
     if (queue.pausing == Time()) return;
     const PortId paused = far_port(queue.port);
@@ -59,6 +69,11 @@ class RootCauseFinder::Round {
     std::vector<Congestion> all;
     for (auto& [index, congestion] : found_) {
       congestion.flows = flows_[index];
+      const auto is_slight = [](const FlowSample* flow) {
+        return flow->sent > 0_B && flow->sent < kLeastData;
+      };
+      if (!std::ranges::all_of(congestion.flows, is_slight))
+        std::erase_if(congestion.flows, is_slight);
       congestion.cause = cause_of(congestion);
       add_victims(congestion);
       all.push_back(std::move(congestion));
@@ -123,6 +138,7 @@ class RootCauseFinder::Round {
   Cause cause_of(const Congestion& congestion) {
     const QueueSample& root = *congestion.root;
     const bool at_host = view_.faces_host(root.port);
+    if (root.drops > 0 && has_failed(telemetry_, root.port)) return Cause::link_failure;
     if (deadlocks_.contains(&root)) return Cause::deadlock;
     if (at_host && (root.watchdog || root.paused_share() > 0.99)) return Cause::storm;
     if (at_host && is_held_back(root)) return Cause::slow_receiver;
@@ -174,6 +190,7 @@ class RootCauseFinder::Round {
 
   const FabricView& view_;
   const Topology& topology_;
+  const Telemetry& telemetry_;
   Routing& routing_;
   // These three go by FabricView::index.
   std::unordered_map<size_t, const QueueSample*> queues_;
@@ -185,7 +202,7 @@ class RootCauseFinder::Round {
 
 std::vector<Congestion> RootCauseFinder::find(const Telemetry& telemetry) {
   if (std::ranges::none_of(telemetry.queues, [&](const QueueSample& queue) {
-        return queue.pausing > Time() || is_congested(view_, queue);
+        return queue.pausing > Time() || is_congested(view_, telemetry, queue);
       }))
     return {};
   if (!links_) links_.emplace(view_.topology());

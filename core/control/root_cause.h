@@ -13,12 +13,14 @@ enum class Cause : uint8_t {
   deadlock,
   storm,
   slow_receiver,
+  link_failure,
   incast,
   hash_collision,
   oversubscription
 };
-inline constexpr std::array<std::string_view, 6> kCauseNames{
-    "deadlock", "storm", "slow receiver", "incast", "hash collision", "oversubscription"};
+inline constexpr std::array<std::string_view, 7> kCauseNames{
+    "deadlock", "storm",          "slow receiver",   "link failure",
+    "incast",   "hash collision", "oversubscription"};
 
 // Its pointers lead into the telemetry.
 struct Congestion {

@@ -35,7 +35,7 @@ Sampler::Sampler(const Scenario& scenario, Fabric& fabric, const Watchdog& watch
 const Telemetry& Sampler::sample(Time now, const FlowLimits& limits) {
   telemetry_.down.clear();
   for (const PortId port : may_fail_) {
-    if (fabric_.port(port).is_down()) telemetry_.down.push_back(port);
+    if (fabric_.port(port).is_down() || !fabric_.is_routed(port)) telemetry_.down.push_back(port);
   }
   read_queues(now);
   read_flows(limits);

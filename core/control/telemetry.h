@@ -67,7 +67,7 @@ struct Telemetry {
   Time at{};
   std::vector<QueueSample> queues{};
   std::vector<FlowSample> flows{};
-  std::vector<PortId> down{};    // both ends of each link that has no signal
+  std::vector<PortId> down{};    // both ends of each link that has no signal, or no routes yet
   std::vector<NodeId> silent{};  // switches that sent no sample
 
   bool is_empty() const { return queues.empty() && flows.empty() && silent.empty(); }

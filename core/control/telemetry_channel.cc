@@ -29,7 +29,8 @@ void accumulate(std::vector<QueueSample>& unread, QueueSample later) {
 
 }  // namespace
 
-TelemetryChannel::TelemetryChannel(const Scenario& scenario) : topology_(scenario.topology) {
+TelemetryChannel::TelemetryChannel(const Scenario& scenario)
+    : topology_(scenario.topology), stale_after_(scenario.policy.controller.guards.stale_after) {
   for (const Fault& fault : scenario.faults) {
     if (fault.kind != Fault::Kind::telemetry) continue;
     for (const PortId port : fault.ports) {
@@ -51,8 +52,8 @@ void TelemetryChannel::report(Time now, Source& source) {
     sample.at = now;
     sample.span = now - source.last_read;
   }
-  source.last_read = now;
-  source.under_way.push_back({now + lag, std::exchange(source.unread, {})});
+  source.under_way.push_back(
+      {now + lag, std::exchange(source.last_read, now), std::exchange(source.unread, {})});
 }
 
 const Telemetry& TelemetryChannel::pass(const Telemetry& sampled) {
@@ -74,7 +75,8 @@ const Telemetry& TelemetryChannel::pass(const Telemetry& sampled) {
          source.under_way.pop_front()) {
       newest = std::move(source.under_way.front());
     }
-    if (newest) {
+    // An empty report has no sample to show its age.
+    if (newest && (!newest->queues.empty() || sampled.at - newest->from <= stale_after_)) {
       delivered_.queues.insert(delivered_.queues.end(), newest->queues.begin(),
                                newest->queues.end());
     } else {

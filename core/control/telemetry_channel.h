@@ -21,6 +21,7 @@ class TelemetryChannel {
  private:
   struct Report {
     Time arrival;
+    Time from;
 
     std::vector<QueueSample> queues;
   };
@@ -35,6 +36,7 @@ class TelemetryChannel {
   static void report(Time now, Source& source);
 
   const Topology& topology_;
+  Time stale_after_;
   std::map<NodeId, Source> sources_;  // the switches that have faults
   Telemetry delivered_;
 };

@@ -31,6 +31,7 @@ class Fabric : Pinned {
   // It ends early where a switch has no route.
   Path path_of(QpId qp);
   void pin(QpId qp, const Path& path);
+  bool is_routed(PortId port) const { return routing_.is_up(port); }
   // Changes whenever a path may have.
   uint64_t routes_version() const { return routes_version_; }
 

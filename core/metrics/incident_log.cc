@@ -3,33 +3,45 @@
 namespace weir {
 namespace {
 
-constexpr size_t kIncidentsKept = 100;
 constexpr size_t kFlowsKept = 64;
 constexpr size_t kVictimsKept = 1024;
+constexpr size_t kEpisodesOfSlowness = 3;
 
 template <class Amount>
 void add_within(std::map<QpId, Amount>& totals, size_t most, QpId qp, Amount amount) {
   if (totals.size() < most || totals.contains(qp)) totals[qp] += amount;
 }
 
-void extend(Incident& incident, const Congestion& congestion) {
+Incident incident_of(const Congestion& congestion) {
   const QueueSample& root = *congestion.root;
-  incident.until = root.at;
-  incident.duration += root.span;
-  incident.peak = std::max(incident.peak, root.watermark);
-  incident.sent += root.sent;
-  incident.marks += root.marks;
-  incident.drops += root.drops;
-  incident.root_paused += root.paused;
-  incident.most_flows = std::max(incident.most_flows, congestion.flows.size());
+  Incident incident{congestion.cause, root.port,  root.traffic_class, root.at - root.span,
+                    root.at,          root.span,  root.watermark,     root.sent,
+                    root.marks,       root.drops, root.paused,        congestion.flows.size()};
   for (const FlowSample* flow : congestion.flows)
     add_within(incident.flows, kFlowsKept, flow->id, flow->sent);
-  for (const Congestion::Pause& pause : congestion.pauses) {
-    incident.pauses[pause.port].after = pause.after;
-    incident.pauses[pause.port].duration += pause.duration;
-  }
+  for (const Congestion::Pause& pause : congestion.pauses)
+    incident.pauses[pause.port] = {pause.after, pause.duration};
   for (const auto& [flow, paused] : congestion.victims)
     add_within(incident.victims, kVictimsKept, flow->id, paused);
+  return incident;
+}
+
+void absorb(Incident& incident, const Incident& more) {
+  if (more.from > incident.until) ++incident.episodes;
+  incident.from = std::min(incident.from, more.from);
+  incident.until = std::max(incident.until, more.until);
+  incident.duration += more.duration;
+  incident.peak = std::max(incident.peak, more.peak);
+  incident.sent += more.sent;
+  incident.marks += more.marks;
+  incident.drops += more.drops;
+  incident.root_paused += more.root_paused;
+  incident.most_flows = std::max(incident.most_flows, more.most_flows);
+  for (const auto& [flow, sent] : more.flows) add_within(incident.flows, kFlowsKept, flow, sent);
+  for (const auto& [port, pause] : more.pauses)
+    incident.pauses[port] = {pause.after, incident.pauses[port].duration + pause.duration};
+  for (const auto& [flow, paused] : more.victims)
+    add_within(incident.victims, kVictimsKept, flow, paused);
 }
 
 }  // namespace
@@ -42,11 +54,24 @@ Time Incident::time_paused() const {
 
 void IncidentLog::observe(const Telemetry& telemetry) {
   for (const Congestion& congestion : finder_.find(telemetry)) {
-    const QueueSample& root = *congestion.root;
-    const Incident fresh{congestion.cause, root.port, root.traffic_class, root.at - root.span};
-    extend(incidents_.try_emplace({view_.index(root), congestion.cause}, fresh).first->second,
-           congestion);
+    const Incident seen = incident_of(congestion);
+    const auto [entry, added] =
+        incidents_.try_emplace({view_.index(*congestion.root), congestion.cause}, seen);
+    if (!added) absorb(entry->second, seen);
   }
+}
+
+// A very slow receiver pauses for whole samples too, and then takes a little, again and again.
+void IncidentLog::merge_broken_storms() {
+  std::erase_if(incidents_, [&](const auto& entry) {
+    const Incident& storm = entry.second;
+    const auto slow = incidents_.find({entry.first.first, Cause::slow_receiver});
+    if (storm.cause != Cause::storm || slow == incidents_.end() ||
+        storm.episodes < kEpisodesOfSlowness)
+      return false;
+    absorb(slow->second, storm);
+    return true;
+  });
 }
 
 // A fault that begins or ends inside a sample makes that one sample look like something milder.
@@ -65,12 +90,13 @@ bool IncidentLog::is_edge_of_graver(const Incident& incident) const {
   return false;
 }
 
-std::vector<Incident> IncidentLog::worst_first() const {
+std::vector<Incident> IncidentLog::worst_first() {
+  merge_broken_storms();
   using Gravity = std::tuple<bool, Time, Time, Bytes>;
   std::vector<std::pair<Gravity, const Incident*>> ranked;
   for (const auto& [key, incident] : incidents_) {
     if (is_edge_of_graver(incident)) continue;
-    ranked.emplace_back(Gravity{incident.cause <= Cause::slow_receiver, incident.time_paused(),
+    ranked.emplace_back(Gravity{incident.cause <= Cause::link_failure, incident.time_paused(),
                                 incident.duration, incident.peak},
                         &incident);
   }

@@ -28,9 +28,12 @@ struct Incident {
   std::map<QpId, Bytes> flows{};  // the first of them, and what they sent
   std::map<PortId, Pause> pauses{};
   std::map<QpId, Time> victims{};
+  size_t episodes = 1;
 
   Time time_paused() const;
 };
+
+inline constexpr size_t kIncidentsKept = 100;
 
 class IncidentLog : Pinned {
  public:
@@ -38,9 +41,10 @@ class IncidentLog : Pinned {
 
   void observe(const Telemetry& telemetry);
   // Faults first, and then by the pauses that they caused and by how long they lasted.
-  std::vector<Incident> worst_first() const;
+  std::vector<Incident> worst_first();
 
  private:
+  void merge_broken_storms();
   bool is_edge_of_graver(const Incident& incident) const;
 
   FabricView view_;

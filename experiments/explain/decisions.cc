@@ -38,7 +38,7 @@ std::string history_of(const Table& decisions, const std::string& port) {
         row.text("late_packets"), row.text("packets"), row.text("marks"), row.text("drops"),
         100 * row.number("paused_share"), 100 * row.number("pausing_share"));
   }
-  return out.empty() ? fmt::format("The controller proposed no change to {}.\n", port) : out;
+  return out.empty() ? fmt::format("The log has no change to {}.\n", port) : out;
 }
 
 // A reason opens with its kind, up to a colon.

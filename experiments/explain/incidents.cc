@@ -59,6 +59,10 @@ std::pair<std::string, std::string> diagnose(const Json& incident) {
         fmt::format("Look at how fast {} drains its NIC; the ECN thresholds are not the cause.",
                     peer)};
   }
+  if (cause == "link failure") {
+    return {"The link was down, and routes still led into it.",
+            "policy.controller.placement moves flows off it before routing does."};
+  }
   if (cause == "incast") {
     return {fmt::format("Up to {} at once converge on one host.", flows),
             "Earlier marks shorten the queue, and staggered senders avoid it."};
@@ -67,6 +71,11 @@ std::pair<std::string, std::string> diagnose(const Json& incident) {
     return {fmt::format("Up to {} at once were hashed to this link, while an equal path had room.",
                         flows),
             "policy.controller.placement moves long flows apart."};
+  }
+  if (incident.at("most_flows") < 2) {
+    return {
+        "Its traffic arrived faster than the link, or its class's part of the link, could take it.",
+        "A larger `share` or a faster link would help."};
   }
   return {fmt::format(
               "Up to {} at once offered more than this link carries, and no equal path had room.",
@@ -148,9 +157,12 @@ std::string explain_incidents(const std::filesystem::path& folder, size_t most,
       if (port && !involves(incident, *port)) continue;
       if (++count <= most) out += describe(incident, count);
     }
+    const bool was_cut = json.at("incidents").size() >= kIncidentsKept;
+    if (was_cut && (port || count <= most))
+      out += fmt::format("The run kept only its {} worst incidents.\n\n", kIncidentsKept);
     if (count == 0)
-      return port ? fmt::format("{} had no part in any congestion.\n\n", *port)
-                  : "No queue marked, paused, dropped or passed its delay bound.\n\n";
+      return out + (port ? fmt::format("No incident involves {}.\n\n", *port)
+                         : "No queue marked, paused, overflowed or passed its delay bound.\n\n");
     return count > most
                ? out + fmt::format("--all shows {}.\n\n", counted(count - most, "milder incident"))
                : out;

@@ -117,10 +117,8 @@ class Search {
 Overrides static_controller(const Scenario& scenario) {
   Overrides overrides{"policy.controller.kind=static", "policy.controller.placement=off",
                       "policy.controller.pacing=off"};
-  for (const char* key : {"preset", "delay", "mode", "switches", "tenants", "guards", "command",
-                          "folder", "reply_within"}) {
-    overrides.push_back(fmt::format("policy.controller.{}=null", key));
-  }
+  // What that leaves without effect is dropped by itself.
+  overrides.emplace_back("policy.controller.preset=null");
   for (const TrafficClass& each : scenario.policy.classes) {
     overrides.push_back(fmt::format(
         "policy.classes.{}.objective={{queue_delay_p99: {}, pause_share: {}}}", each.name,

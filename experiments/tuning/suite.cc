@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 namespace weir::experiments {
 namespace {
 
@@ -20,14 +22,14 @@ std::vector<size_t> phase_numbers(const Scenario& scenario) {
 
 // Paths and arrivals go by a workload's place in the list, so the others shrink to a byte each.
 Overrides only_phase(const Scenario& scenario, const std::vector<size_t>& phases, size_t kept) {
-  Overrides overrides;
+  Overrides overrides{"expect=null"};
   for (size_t i = 0; i < phases.size(); ++i) {
     if (phases[i] == kept) continue;
 
     overrides.push_back(fmt::format(
-        "workloads.{}={{name: \"{}\", kind: flows, flows: [{{src: {}, dst: {}, size: 1B}}]}}", i,
-        scenario.workloads[i].name, scenario.topology.node(0).name,
-        scenario.topology.node(1).name));
+        "workloads.{}={{name: '{}', kind: flows, flows: [{{src: {}, dst: {}, size: 1B}}]}}", i,
+        boost::replace_all_copy(scenario.workloads[i].name, "'", "''"),
+        scenario.topology.node(0).name, scenario.topology.node(1).name));
   }
   return overrides;
 }

@@ -34,6 +34,7 @@ std::string absolute(const Score& score, std::string_view goal) {
 
 std::string relative(const Score& score, const Score& base) {
   if (!score.failure.empty()) return "failed";
+  if (!base.failure.empty()) return "-";
   const Estimate ratio = ratio_of_means(score.goals, base.goals);
   return fmt::format("{:+.1f} \u00b1 {:.1f}%{}", 100 * (ratio.mean - 1), 100 * ratio.margin,
                      mark(score));
@@ -53,8 +54,11 @@ std::vector<double> saved(const Score& before, const Score& after) {
 template <class Pick>
 std::string geometric_mean(const std::vector<const SuiteEntry*>& entries, const Pick& pick) {
   double logs = 0;
-  for (const SuiteEntry* entry : entries)
-    logs += std::log(pick(*entry).goal() / entry->best_static.goal());
+  for (const SuiteEntry* entry : entries) {
+    const Score score = pick(*entry);
+    if (!score.failure.empty() || !entry->best_static.failure.empty()) return "-";
+    logs += std::log(score.goal() / entry->best_static.goal());
+  }
   return fmt::format("{:+.1f}%", 100 * (std::exp(logs / static_cast<double>(entries.size())) - 1));
 }
 
@@ -172,15 +176,15 @@ std::string ranking_header() {
   return header(titles);
 }
 
-Ranking compare_rankings(const std::string& name, const std::vector<Score>& sim,
-                         const std::vector<Score>& lab) {
+Ranking compare_rankings(const std::string& name, const std::string& goal,
+                         const std::vector<Score>& sim, const std::vector<Score>& lab) {
   int clear = 0;
   int alike = 0;
   Cells simulated{name, "simulation"};
   Cells live{"", "lab"};
   for (size_t a = 0; a < sim.size(); ++a) {
-    simulated.push_back(absolute(sim[a], "_us"));
-    live.push_back(absolute(lab[a], "_us"));
+    simulated.push_back(absolute(sim[a], goal));
+    live.push_back(absolute(lab[a], goal));
     for (size_t b = 0; b < a; ++b) {
       if (order(sim[a], sim[b]) == 0 && order(lab[a], lab[b]) == 0) continue;
       ++clear;

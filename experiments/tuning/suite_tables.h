@@ -15,7 +15,7 @@ struct Ranking {
 };
 inline constexpr size_t kRankedContenders = 4;
 std::string ranking_header();
-Ranking compare_rankings(const std::string& name, const std::vector<Score>& sim,
-                         const std::vector<Score>& lab);
+Ranking compare_rankings(const std::string& name, const std::string& goal,
+                         const std::vector<Score>& sim, const std::vector<Score>& lab);
 
 }  // namespace weir::experiments

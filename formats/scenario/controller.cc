@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint32_t kIntervalsUntilStale = 3;
 constexpr uint32_t kIntervalsUntilStorm = 5;
+constexpr uint32_t kLongestDelay = 1000;  // in intervals
 
 struct Preset {
   std::string_view name;
@@ -146,7 +147,8 @@ ClassDefaults read_controller(const Field& section, const Topology* topology,
   read_mode(section, topology, out);
   out.delay = out.interval = section.quantity_or("interval", out.interval, 1_us, 10_s);
   const Field delay = section.with_default("delay", "auto");
-  if (!delay.is_word("auto")) out.delay = delay.quantity(Time(), 10_s);
+  if (!delay.is_word("auto"))
+    out.delay = delay.quantity(Time(), std::min(10_s, out.interval * kLongestDelay));
   const std::optional<Field> guards = section.optional("guards");
   out.guards = read_guards(guards, out.interval);
   if (!out.acts()) {

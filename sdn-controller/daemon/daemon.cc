@@ -11,7 +11,7 @@ namespace weir::sdn {
 namespace {
 
 // How often it looks for a signal, and for an OVSDB server that has come back.
-constexpr std::chrono::milliseconds kTick{100};
+constexpr std::chrono::milliseconds kTick{25};
 
 class Daemon : Pinned {
  public:
@@ -67,11 +67,14 @@ class Daemon : Pinned {
                       entry["text"].get<std::string>()));
   }
 
-  std::optional<std::string> answer(std::string_view line) {
-    if (line.find_first_not_of(" \t\r\n") == std::string_view::npos) return "";
+  Server::Reply answer(std::string_view line) {
+    if (line.find_first_not_of(" \t\r\n") == std::string_view::npos) return {};
     Json request = parse_message(line);
     // It may be another protocol's, and nothing that follows should pass for a call.
-    if (!request.is_object()) return std::nullopt;
+    if (!request.is_object())
+      return {R"({"error":"the line is not a JSON object","id":null,"result":null})"
+              "\n",
+              true};
     Json reply{{"id", request["id"]}, {"result", nullptr}, {"error", nullptr}};
     try {
       reply["result"] = controller_.handle(request["method"].is_string() ? request["method"] : "",
@@ -80,7 +83,7 @@ class Daemon : Pinned {
       reply["error"] = error.what();
     }
     write_log();
-    return dump(reply) + '\n';
+    return {dump(reply) + '\n'};
   }
 
   const DaemonOptions& options_;

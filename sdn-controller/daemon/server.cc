@@ -171,7 +171,7 @@ std::string Server::serve_lines(const std::string& address, LineHandler handler)
 
 std::string Server::serve_metrics(const std::string& address, PageHandler handler) {
   const auto answer = [page = std::move(handler)](std::string_view request) {
-    return http_reply(request, page);
+    return Reply{http_reply(request, page), true};
   };
   return sockets_->listen(address, {"\r\n\r\n", kLongestHttpRequest, false, answer});
 }

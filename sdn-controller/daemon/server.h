@@ -19,8 +19,11 @@ struct TlsFiles {
 // Addresses are "unix:PATH", "IPV4:PORT" or "[IPV6]:PORT". All work is done inside run_for().
 class Server {
  public:
-  // Gives the reply to a line; or nothing, to hang up.
-  using LineHandler = std::function<std::optional<std::string>(std::string_view line)>;
+  struct Reply {
+    std::string text;
+    bool is_last = false;
+  };
+  using LineHandler = std::function<Reply(std::string_view line)>;
   using PageHandler = std::function<std::string()>;
 
   // Throws InputError, as do the next two: for a bad address, one in use, or one that other

@@ -71,16 +71,13 @@ class Session : public std::enable_shared_from_this<Session> {
   }
 
   void answer(size_t length) {
-    std::optional<std::string> reply =
-        service_->answer(std::string_view(received_).substr(0, length));
-    if (!reply) return;
+    reply_ = service_->answer(std::string_view(received_).substr(0, length));
     received_.erase(0, length);
-    reply_ = std::move(*reply);
     limit_time();
     on_stream([&](auto& stream) {
-      asio::async_write(stream, asio::buffer(reply_),
+      asio::async_write(stream, asio::buffer(reply_.text),
                         [self = shared_from_this()](const Error& error, size_t /*length*/) {
-                          if (!error && self->service_->stays_open) self->read();
+                          if (!error && !self->reply_.is_last) self->read();
                         });
     });
   }
@@ -90,7 +87,7 @@ class Session : public std::enable_shared_from_this<Session> {
   asio::steady_timer timer_;
   std::shared_ptr<const Service> service_;
   std::string received_;
-  std::string reply_;
+  Server::Reply reply_;
 };
 
 }  // namespace weir::sdn

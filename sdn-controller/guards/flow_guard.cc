@@ -51,14 +51,13 @@ bool FlowGuard::review(const Telemetry& telemetry, FlowChange& change) {
   if (change.path == flow.path) change.path.clear();
   if (under_way_.contains(flow.id) || (!change.moves() && !change.paces())) return false;
   change.at = telemetry.at + view_.settings().delay;
-  const auto is_silent = [&](PortId port) {
-    return std::ranges::binary_search(telemetry.silent, view_.owner(port));
-  };
   std::optional<std::string> objection = find_objection(change);
-  // Lifting a limit is always safe.
-  const bool only_releases = !change.moves() && change.limit == Rate() && flow.limit != Rate();
-  if (!objection && !only_releases &&
-      (std::ranges::any_of(flow.path, is_silent) || std::ranges::any_of(change.path, is_silent))) {
+  // Silence must not leave a flow throttled.
+  const bool only_eases = !change.moves() && flow.limit != Rate() &&
+                          (change.limit == Rate() || change.limit > flow.limit);
+  if (!objection && !only_eases &&
+      (crosses_silence(view_, telemetry, flow.path) ||
+       crosses_silence(view_, telemetry, change.path))) {
     objection = "a switch on its path has sent no fresh sample";
   }
   if (objection) {
@@ -98,13 +97,9 @@ std::optional<std::string> FlowGuard::find_objection(const FlowChange& change) {
 }
 
 bool FlowGuard::is_in_scope(const FlowChange& change) const {
-  const Topology& topology = view_.topology();
-  if (change.paces() && !writes_to(view_.settings(), topology.neighbour(change.seen.source())))
-    return false;
-  for (size_t hop = 1; hop < change.path.size(); ++hop) {
-    if (!writes_to(view_.settings(), view_.owner(change.path[hop]))) return false;
-  }
-  return true;
+  return writes_along(view_, change.path) &&
+         (!change.paces() ||
+          writes_to(view_.settings(), view_.topology().neighbour(change.seen.source())));
 }
 
 }  // namespace weir::sdn

@@ -8,6 +8,8 @@ namespace {
 using Kind = Alert::Kind;
 
 constexpr int kSamplesWithoutMarks = 3;
+constexpr int kSamplesOfSlowness = 3;
+constexpr int kPatienceWithSlowness = 4;  // times `storm_after`
 
 }  // namespace
 
@@ -30,12 +32,25 @@ void Monitor::observe(const Telemetry& telemetry) {
 
 Monitor::Symptom& Monitor::note(const Telemetry& telemetry, Kind kind, const QueueSample& queue) {
   Symptom& symptom =
-      symptoms_.try_emplace({kind, view_.index(queue)}, Symptom{queue.port}).first->second;
+      symptoms_.try_emplace({kind, view_.index(queue)}, Symptom{queue.port, telemetry.at})
+          .first->second;
   if (std::exchange(symptom.last_seen, telemetry.at) != telemetry.at) {
     symptom.lasted += queue.span;
     ++symptom.samples;
   }
   return symptom;
+}
+
+bool Monitor::has_lasted(const Telemetry& telemetry, Kind kind, const QueueSample& queue) {
+  const Time enough = view_.settings().guards.storm_after;
+  const Symptom& symptom = note(telemetry, kind, queue);
+  // Each end of a storm leaves one sample that is paused only in part.
+  if (kind == Kind::slow_receiver)
+    return symptom.samples >= kSamplesOfSlowness &&
+           telemetry.at - symptom.first_seen + queue.span >= enough;
+  // A very slow receiver's pauses are long too, but they end.
+  const bool is_slow = alerts_.stands(Kind::slow_receiver, view_.index(queue));
+  return queue.watchdog || symptom.lasted >= enough * (is_slow ? kPatienceWithSlowness : 1);
 }
 
 void Monitor::watch_pauses(const Telemetry& telemetry) {
@@ -45,8 +60,7 @@ void Monitor::watch_pauses(const Telemetry& telemetry) {
     const Kind kind = congestion.cause == Cause::deadlock ? Kind::deadlock
                       : congestion.cause == Cause::storm  ? Kind::storm
                                                           : Kind::slow_receiver;
-    const Time lasted = note(telemetry, kind, root).lasted;
-    if (lasted < view_.settings().guards.storm_after && !root.watchdog) continue;
+    if (!has_lasted(telemetry, kind, root)) continue;
     const std::string queue = view_.name_of(root.port, root.traffic_class);
     const std::string& peer = view_.topology().owner_name(far_port(root.port));
     std::string text = fmt::format("a PFC deadlock holds {}", queue);
@@ -98,9 +112,9 @@ void Monitor::forget_what_has_passed(const Telemetry& telemetry) {
     // A circle cannot be followed through a switch that is silent.
     if (key.first == Kind::deadlock && !telemetry.silent.empty()) return false;
     // Traffic to a slow host comes and goes, and the host stays slow.
-    const bool stands = alerts_.stands(key.first, key.second);
-    if (stands && key.first == Kind::slow_receiver &&
-        telemetry.at - symptom.last_seen < view_.settings().guards.storm_after * 4)
+    if (key.first == Kind::slow_receiver &&
+        telemetry.at - symptom.last_seen <
+            view_.settings().guards.storm_after * kPatienceWithSlowness)
       return false;
     alerts_.clear(telemetry.at, key.first, key.second);
     return true;

@@ -17,12 +17,14 @@ class Monitor {
  private:
   struct Symptom {
     PortId port = 0;
+    Time first_seen{};
     Time lasted{};
     int samples = 0;
     Time last_seen{};
   };
 
   Symptom& note(const Telemetry& telemetry, Alert::Kind kind, const QueueSample& queue);
+  bool has_lasted(const Telemetry& telemetry, Alert::Kind kind, const QueueSample& queue);
   void watch_pauses(const Telemetry& telemetry);
   void watch_marks(const Telemetry& telemetry, const QueueSample& queue);
   void watch_silence(const Telemetry& telemetry);

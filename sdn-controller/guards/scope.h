@@ -1,15 +1,35 @@
+// Where the controller may write.
 #pragma once
 
 #include <algorithm>
 
-#include "weir/core/control/settings.h"
+#include "weir/core/control/fabric_view.h"
 
 namespace weir::sdn {
 
-// Whether the controller writes to this switch and its hosts, or only says what it would.
+// Whether it writes to this switch and its hosts, or only says what it would.
 inline bool writes_to(const ControllerSettings& settings, NodeId node) {
   return !settings.shadow &&
          (settings.canaries.empty() || std::ranges::count(settings.canaries, node) != 0);
+}
+
+inline bool writes_along(const FabricView& view, const Path& path) {
+  return path.empty() || std::all_of(path.begin() + 1, path.end(), [&](PortId port) {
+           return writes_to(view.settings(), view.owner(port));
+         });
+}
+
+inline bool crosses_silence(const FabricView& view, const Telemetry& telemetry, const Path& path) {
+  return std::ranges::any_of(path, [&](PortId port) {
+    return std::ranges::binary_search(telemetry.silent, view.owner(port));
+  });
+}
+
+// If not, the guards will withhold the move, and nothing else should count on it.
+inline bool may_move(const FabricView& view, const Telemetry& telemetry, const FlowSample& flow,
+                     const Path& to) {
+  return writes_along(view, to) && !crosses_silence(view, telemetry, to) &&
+         !crosses_silence(view, telemetry, flow.path);
 }
 
 }  // namespace weir::sdn

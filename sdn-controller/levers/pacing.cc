@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "weir/sdn-controller/guards/scope.h"
+
 namespace weir::sdn {
 namespace {
 
@@ -20,43 +22,18 @@ bool is_about(Rate limit, double wanted) {
 
 }  // namespace
 
-HostPacing::HostPacing(const FabricView& view)
-    : view_(view),
-      long_flows_(view),
-      interleaver_(view),
-      class_caps_(view),
-      tenant_of_host_(view.topology().host_count()) {
-  for (const Tenant& tenant : view.settings().tenants) {
-    for (const NodeId host : tenant.hosts) tenant_of_host_[host] = &tenant;
-  }
-}
-
-void HostPacing::weigh_tenants(Allocation& allocation) const {
+void HostPacing::weigh(Allocation& allocation) const {
   const std::vector<const FlowSample*>& flows = long_flows_.flows();
-  const auto tenant_of = [&](size_t i) { return tenant_of_host_[view_.owner(flows[i]->source())]; };
-  double unowned = 1;
-  for (const Tenant& tenant : view_.settings().tenants) unowned -= tenant.share;
-  std::map<PortId, std::map<const Tenant*, int>> users;
+  const std::vector<std::optional<PortId>> contended = weights_.apply(flows, allocation.claims);
   for (size_t i = 0; i < flows.size(); ++i) {
-    for (const PortId port : allocation.claims[i].links) ++users[port][tenant_of(i)];
-  }
-  for (size_t i = 0; i < flows.size(); ++i) {
-    const Tenant* tenant = tenant_of(i);
-    std::optional<PortId> contended;
-    for (const PortId port : allocation.claims[i].links) {
-      if (users[port].size() > 1 && (!contended || users[port][tenant] > users[*contended][tenant]))
-        contended = port;
-    }
-    if (!contended) continue;
-    Claim& claim = allocation.claims[i];
-    claim.weight =
-        (tenant != nullptr ? tenant->share : std::max(unowned, 0.01)) / users[*contended][tenant];
+    if (!contended[i]) continue;
     // What a tenant leaves unused goes to the others, and it gets it back by doubling.
-    if (!flows[i]->backlogged) claim.ceiling = 2 * long_flows_.throughput(*flows[i]);
+    if (!flows[i]->backlogged) allocation.claims[i].ceiling = 2 * long_flows_.throughput(*flows[i]);
+    const Tenant* tenant = weights_.tenant_of(*flows[i]);
     allocation.limited_for[i] =
         fmt::format("{} shares {} with other tenants",
                     tenant != nullptr ? "tenant '" + tenant->name + "'" : "a host of no tenant",
-                    view_.topology().port_name(*contended));
+                    view_.topology().port_name(*contended[i]));
   }
 }
 
@@ -93,7 +70,7 @@ HostPacing::Allocation HostPacing::allocate(const std::map<QpId, FlowChange*>& m
         {move != moves.end() && move->second->moves() ? move->second->path : flow->path});
     for (const PortId port : allocation.claims.back().links) ++users[port];
   }
-  if (!view_.settings().tenants.empty()) weigh_tenants(allocation);
+  weigh(allocation);
   if (!class_caps_.caps().empty()) cap_classes(allocation);
   for (size_t i = 0; i < flows.size(); ++i) {
     const auto waits = turns.waiting.find(flows[i]);
@@ -112,13 +89,20 @@ HostPacing::Allocation HostPacing::allocate(const std::map<QpId, FlowChange*>& m
 }
 
 // The starved flows; and, so that lifting them builds no queue, those that have taken their room.
-std::vector<bool> HostPacing::find_resumed(const Allocation& allocation) const {
+std::vector<bool> HostPacing::find_resumed(const Telemetry& telemetry,
+                                           const Allocation& allocation) const {
+  // Towards a slow host a link's rate is no guide to a flow's share.
+  std::set<PortId> held_back;
+  for (const QueueSample& queue : telemetry.queues) {
+    if (queue.paused > Time() && view_.faces_host(queue.port)) held_back.insert(queue.port);
+  }
   const std::vector<const FlowSample*>& flows = long_flows_.flows();
   std::vector<bool> resumed(flows.size());
   std::vector<bool> needed(view_.topology().port_count());
   std::vector<double> offered(needed.size());
   for (size_t i = 0; i < flows.size(); ++i) {
-    resumed[i] = bps(flows[i]->rate) < kStarved * allocation.shares[i];
+    resumed[i] = bps(flows[i]->rate) < kStarved * allocation.shares[i] &&
+                 !held_back.contains(flows[i]->path.back());
     for (const PortId port : allocation.claims[i].links) {
       if (resumed[i]) needed[port] = true;
       offered[port] += std::max(allocation.shares[i], bps(flows[i]->rate));
@@ -140,11 +124,14 @@ void HostPacing::propose(const Telemetry& telemetry, Plan& plan) {
   class_caps_.observe(telemetry);
   if (telemetry.at < settled_at_) return;
   std::map<QpId, FlowChange*> earlier;
-  for (FlowChange& change : plan.flows) earlier[change.seen.id] = &change;
+  for (FlowChange& change : plan.flows) {
+    if (!change.moves() || may_move(view_, telemetry, change.seen, change.path))
+      earlier[change.seen.id] = &change;
+  }
   const Interleaver::Turns turns = interleaver_.take_turns(long_flows_);
   long_flows_.leave_out(turns.ending);
   const Allocation allocation = allocate(earlier, turns);
-  const std::vector<bool> resumed = find_resumed(allocation);
+  const std::vector<bool> resumed = find_resumed(telemetry, allocation);
 
   std::vector<FlowChange> added;
   for (size_t i = 0; i < allocation.shares.size(); ++i) {
@@ -159,6 +146,10 @@ void HostPacing::propose(const Telemetry& telemetry, Plan& plan) {
       change.reason = "limit: " + allocation.limited_for[i];
     } else if (flow.limit != Rate()) {
       change.reason = "release: nothing needs its room any longer";
+    } else if (share < flow.rate) {
+      change.reason =
+          fmt::format("yield: at {} it crowds out a starved flow, and its fair share is {}",
+                      approximately(flow.rate), approximately(share));
     } else {
       change.reason = fmt::format("resume: rate control holds it at {}, and its fair share is {}",
                                   approximately(flow.rate), approximately(share));

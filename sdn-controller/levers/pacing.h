@@ -2,6 +2,7 @@
 
 #include "weir/sdn-controller/levers/class_caps.h"
 #include "weir/sdn-controller/levers/interleaver.h"
+#include "weir/sdn-controller/levers/weights.h"
 #include "weir/sdn-controller/tuners/tuner.h"
 
 namespace weir::sdn {
@@ -12,7 +13,8 @@ namespace weir::sdn {
 // well under its share.
 class HostPacing final : public Tuner {
  public:
-  explicit HostPacing(const FabricView& view);
+  explicit HostPacing(const FabricView& view)
+      : view_(view), long_flows_(view), interleaver_(view), class_caps_(view), weights_(view) {}
 
   void propose(const Telemetry& telemetry, Plan& plan) override;
 
@@ -26,15 +28,15 @@ class HostPacing final : public Tuner {
 
   Allocation allocate(const std::map<QpId, FlowChange*>& moves,
                       const Interleaver::Turns& turns) const;
-  void weigh_tenants(Allocation& allocation) const;
+  void weigh(Allocation& allocation) const;
   void cap_classes(Allocation& allocation) const;
-  std::vector<bool> find_resumed(const Allocation& allocation) const;
+  std::vector<bool> find_resumed(const Telemetry& telemetry, const Allocation& allocation) const;
 
   const FabricView& view_;
   LongFlows long_flows_;
   Interleaver interleaver_;
   ClassCaps class_caps_;
-  std::vector<const Tenant*> tenant_of_host_;
+  Weights weights_;
   Time settled_at_;
 };
 

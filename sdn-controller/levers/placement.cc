@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "weir/sdn-controller/guards/scope.h"
 #include "weir/sdn-controller/levers/path_balancer.h"
 
 namespace weir::sdn {
@@ -21,6 +22,14 @@ void PathPlacement::propose(const Telemetry& telemetry, Plan& plan) {
   std::erase_if(relieved_until_, [&](const auto& flow) { return flow.second < telemetry.at; });
   std::map<QpId, FlowChange> changes;
   place(telemetry, changes);
+  // A withheld move frees nothing.
+  const auto is_withheld = [&](const auto& change) {
+    return !may_move(view_, telemetry, change.second.seen, change.second.path);
+  };
+  for (auto next = changes.begin(); next != changes.end();) {
+    const auto change = next++;
+    if (is_withheld(*change)) plan.flows.push_back(std::move(changes.extract(change).mapped()));
+  }
   if (!relieved_until_.empty()) resume_relieved(changes);
   if (!changes.empty()) settled_at_ = telemetry.at + view_.settings().delay;
   for (auto& [id, change] : changes) plan.flows.push_back(std::move(change));
@@ -50,6 +59,13 @@ void PathPlacement::place(const Telemetry& telemetry, std::map<QpId, FlowChange>
   }
   after.balance();
 
+  std::vector<bool> vacated(before.size());
+  for (size_t i = 0; i < flows.size(); ++i) {
+    if (after.path(i) == flows[i].first->path ||
+        !may_move(view_, telemetry, *flows[i].first, after.path(i)))
+      continue;
+    for (const PortId port : flows[i].first->path) vacated[port] = true;
+  }
   const Topology& topology = view_.topology();
   const Time until =
       telemetry.at + view_.settings().delay + view_.settings().interval * kRoundsOfAftercare;
@@ -58,8 +74,10 @@ void PathPlacement::place(const Telemetry& telemetry, std::map<QpId, FlowChange>
     const PortId crowded =
         *std::ranges::max_element(flow.path, {}, [&](PortId port) { return before[port]; });
     const bool moves = after.path(i) != flow.path;
-    if (moves || (before[crowded] > 1 && after.loads()[crowded] < before[crowded] - 0.01))
-      relieved_until_[flow.id] = until;
+    const bool is_relieved = moves ? may_move(view_, telemetry, flow, after.path(i))
+                                   : vacated[crowded] && before[crowded] > 1 &&
+                                         after.loads()[crowded] < before[crowded] - 0.01;
+    if (is_relieved) relieved_until_[flow.id] = until;
     if (!moves) continue;
     const auto failed =
         std::ranges::find_if(flow.path, [&](PortId port) { return !links_.routing().is_up(port); });
@@ -80,6 +98,7 @@ void PathPlacement::resume_relieved(std::map<QpId, FlowChange>& changes) {
     const auto change = changes.find(flow->id);
     claims.push_back({change == changes.end() ? flow->path : change->second.path});
   }
+  weights_.apply(long_flows_.flows(), claims);
   const std::vector<double> shares = fair_shares(claims, long_flows_.capacities());
   for (size_t i = 0; i < shares.size(); ++i) {
     const FlowSample& flow = *long_flows_.flows()[i];

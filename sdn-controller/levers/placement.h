@@ -4,6 +4,7 @@
 
 #include "weir/core/control/link_state.h"
 #include "weir/sdn-controller/levers/long_flows.h"
+#include "weir/sdn-controller/levers/weights.h"
 #include "weir/sdn-controller/tuners/tuner.h"
 
 namespace weir::sdn {
@@ -16,7 +17,7 @@ namespace weir::sdn {
 class PathPlacement final : public Tuner {
  public:
   explicit PathPlacement(const FabricView& view)
-      : view_(view), links_(view.topology()), long_flows_(view) {}
+      : view_(view), links_(view.topology()), long_flows_(view), weights_(view) {}
 
   void propose(const Telemetry& telemetry, Plan& plan) override;
 
@@ -27,6 +28,7 @@ class PathPlacement final : public Tuner {
   const FabricView& view_;
   LinkState links_;
   LongFlows long_flows_;
+  Weights weights_;
   Time settled_at_;
   size_t rounds_ = 0;
   std::map<QpId, Time> relieved_until_;

@@ -14,6 +14,8 @@ struct Ramp {
 };
 // Marks by chance fall unevenly on steady flows, and DCQCN is slow to even them out.
 constexpr Ramp kStep{1, 1, "steady flows"};
+// But a step cuts two flows alike, and so never evens them out. A ramp marks the faster one more.
+constexpr Ramp kPairRamp{0.25, 0.02, "two steady flows"};
 // A light early mark slows a long flow before the short ones queue behind it.
 constexpr Ramp kLongRamp{0.25, 0.05, "flows that come and go"};
 
@@ -36,21 +38,25 @@ constexpr double kCeilingRecovery = 1.05;
 
 }  // namespace
 
-void AdaptiveTuner::note_new_flows(const Telemetry& telemetry) {
+void AdaptiveTuner::count_flows(const Telemetry& telemetry) {
   for (const FlowSample& flow : telemetry.flows) {
     if (flow.sent < view_.largest_frame() * kFramesOfAFlow) continue;
     auto& [is_known, last_seen] = known_flows_[flow.id];
     last_seen = telemetry.at;
-    if (std::exchange(is_known, true)) continue;
-    for (const PortId port : flow.path)
-      queues_[view_.index(port, flow.traffic_class)].new_flow_at = telemetry.at;
+    const bool is_new = !std::exchange(is_known, true);
+    for (const PortId port : flow.path) {
+      Queue& queue = queues_[view_.index(port, flow.traffic_class)];
+      if (std::exchange(queue.counted_at, telemetry.at) != telemetry.at) queue.flows = 0;
+      ++queue.flows;
+      if (is_new) queue.new_flow_at = telemetry.at;
+    }
   }
   known_flows_.forget_old(telemetry.at);
 }
 
 void AdaptiveTuner::propose(const Telemetry& telemetry, Plan& plan) {
   now_ = telemetry.at;
-  note_new_flows(telemetry);
+  count_flows(telemetry);
   switches_.clear();
   for (const QueueSample& sample : telemetry.queues) {
     if (sample.paused_share() > kHeldBack && view_.faces_host(sample.port))
@@ -109,6 +115,8 @@ void AdaptiveTuner::learn(const QueueSample& sample, Queue& queue, Bytes bound) 
   queue.waits.learn(sample, kmax.over(bound), sample.watermark.over(bound), busy);
   queue.churn += ((queue.new_flow_at == now_ ? 1 : 0) - queue.churn) / kFlowsMemory;
 
+  if (sample.marks > 0 && queue.counted_at == now_) queue.marking_flows = queue.flows;
+
   const bool feeds_pauses = !switches_.empty() && switch_of(sample).must_mark_earlier &&
                             sample.watermark > view_.largest_frame() * kFramesOfAFlow;
   queue.pause_ceiling = feeds_pauses
@@ -135,7 +143,7 @@ std::string AdaptiveTuner::tune_ecn(const QueueSample& sample, Thresholds& thres
   const double depth =
       std::min(queue.waits.deepest_within(ceiling),
                std::ceil(queue.pause_ceiling / WaitModel::kLevelWidth) * WaitModel::kLevelWidth);
-  const Ramp& ramp = churns ? kLongRamp : kStep;
+  const Ramp& ramp = churns ? kLongRamp : queue.marking_flows == 2 ? kPairRamp : kStep;
   const Thresholds before = thresholds;
   thresholds.kmax =
       std::clamp(bound.scaled(depth), view_.largest_frame(), view_.pool(sample.port) / 2);

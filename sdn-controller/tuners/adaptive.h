@@ -28,6 +28,9 @@ class AdaptiveTuner final : public Tuner {
 
     double churn = 0;  // the share of recent samples that brought a new flow
     Time new_flow_at = kNever;
+    Time counted_at = kNever;
+    uint32_t flows = 0;          // in that round
+    uint32_t marking_flows = 0;  // in the last sample that had marks
   };
   // What a switch's ports have in common in one round, for one class.
   struct SwitchState {
@@ -35,7 +38,7 @@ class AdaptiveTuner final : public Tuner {
     bool must_mark_earlier = false;
   };
 
-  void note_new_flows(const Telemetry& telemetry);
+  void count_flows(const Telemetry& telemetry);
   SwitchState& switch_of(const QueueSample& sample) {
     return switches_[{view_.owner(sample.port), sample.traffic_class}];
   }

@@ -20,7 +20,7 @@ void FreeBufferTuner::propose(const Telemetry& telemetry, Plan& plan) {
     next.kmin = next.kmax / 4;
     if (std::abs(queue.thresholds.kmax.over(next.kmax) - 1) < kWorthAWrite) continue;
     plan.thresholds.push_back({queue, next,
-                               fmt::format("with {} free, an ingress pauses at {}",
+                               fmt::format("follow the pool: with {} free, an ingress pauses at {}",
                                            approximately(free), approximately(pause_point))});
   }
 }

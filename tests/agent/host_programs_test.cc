@@ -145,6 +145,24 @@ TEST_F(HostProgramsTest, DepartureTimesFollowTheRate) {
   EXPECT_NEAR(context.tstamp - 1'000'000, expected_ns, expected_ns * 0.01);
 }
 
+TEST_F(HostProgramsTest, AnOrderLimitsAndResumesTheFlowAndUsageIsCounted) {
+  policy.classes[0].dcqcn.cut_period = Time();
+  load(WEIR_PACER_DEPARTURE_TIME);
+  programs->set_virtual_time(1_ms);
+  programs->order(0, {.limit_bps = 10'000'000'000});
+  for (int i = 0; i < 101; ++i) egress(roce(true, lab::kWriteMiddle));
+  const double expected_ns = 100 * (1024 + 82) * 8 / 10.0;
+  EXPECT_NEAR(context.tstamp - 1'000'000, expected_ns, expected_ns * 0.01);
+  ingress(roce(false, lab::kCongestionNotification));
+  EXPECT_EQ(programs->usage(0).sent_bytes, 101 * (1024 + 62));
+  EXPECT_EQ(programs->usage(0).cnps, 1);
+
+  programs->order(0, {});
+  EXPECT_EQ(programs->pace(0).rate_bps, 50'000'000'000);
+  programs->order(0, {.resume_bps = 80'000'000'000});
+  EXPECT_EQ(programs->pace(0).rate_bps, 80'000'000'000);
+}
+
 TEST_F(HostProgramsTest, RateControlInTheKernelMatchesTheSameSourceInCpp) {
   policy.classes[0].dcqcn.byte_counter = 20_KB;
   load();

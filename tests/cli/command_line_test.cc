@@ -14,7 +14,8 @@ using CommandLine = CommandTest;
 TEST_F(CommandLine, SimWritesItsFilesAndTheSameResultForTheSameSeed) {
   ASSERT_EQ(run({"sim"}, shipped("demo")).status, 0);
   EXPECT_EQ(shell("ls -A out | xargs").output,
-            "decisions.csv flows.csv ports.csv queues.csv result.json run.json scenario.yaml\n");
+            "alarms.csv decisions.csv flow_decisions.csv flows.csv incidents.json ports.csv "
+            "queues.csv result.json run.json scenario.yaml\n");
   const std::string first = text_of(path("out/result.json"));
   ASSERT_EQ(weir({"sim", path("out/scenario.yaml"), "-o", path("again")}).status, 0);
   EXPECT_EQ(text_of(path("again/result.json")), first);

@@ -1,78 +1,144 @@
-#include "weir/sdn-controller/tuners/adaptive.h"
-
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
-#include "weir/core/topology/shapes.h"
+#include "controller/rounds.h"
+#include "weir/sdn-controller/planner.h"
 
-namespace weir::sdn {
+namespace weir::test {
 namespace {
 
-// The default objective allows 100 us, which is 1250 KB at 100G, and 1% of the time in pause.
-class Adaptive : public ::testing::Test {
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+class Tuners : public Rounds {
  protected:
-  std::vector<Decision> observe(QueueSample sample, Time at = 100_us) {
-    sample.port = topology.switch_ports()[0];
-    sample.thresholds = thresholds;
-    return tuner.decide({at, {sample}});
+  void configure(const Overrides& overrides) override {
+    Rounds::configure(overrides);
+    planner.emplace(scenario);
   }
 
-  Topology topology = make_star(2, {});
-  Policy policy;
-  Thresholds thresholds = initial_thresholds(policy.classes[0], 100_Gbps);
-  AdaptiveTuner tuner{topology, policy};
+  // Its change takes effect at once, for every port.
+  std::vector<ThresholdChange> play(const Telemetry& telemetry) {
+    const Plan plan = planner->decide(telemetry);
+    for (const ThresholdChange& change : plan.thresholds) {
+      if (change.outcome == Outcome::applied) thresholds = change.after;
+    }
+    return plan.thresholds;
+  }
+
+  // A queue that rate control holds just above its threshold, as that was a round ago.
+  double settle(double overshoot, const std::string& name, bool new_flows = false) {
+    double in_force = thresholds.kmax.over(1250_KB);
+    for (QpId round = 0; round < 100; ++round) {
+      Telemetry telemetry = next({busy(in_force - 0.02, in_force + overshoot, name)});
+      telemetry.queues[0].marks = 100;
+      telemetry.flows.push_back(
+          {.id = new_flows ? round : 0, .path = {port("h1-leaf0"), port(name)}, .sent = 1_MB});
+      in_force = thresholds.kmax.over(1250_KB);
+      play(telemetry);
+    }
+    return thresholds.kmax.over(1250_KB);
+  }
+
+  std::optional<sdn::Planner> planner;
 };
 
-TEST_F(Adaptive, MarksEarlierWhenTheQueueOutlastsTheBound) {
-  const Decision decision = observe({.depth = 1500_KB, .watermark = 1500_KB}).at(0);
-  EXPECT_EQ(decision.after, (Thresholds{200_KB, 800_KB, 0.2, 0.125}));
-  EXPECT_EQ(decision.at, 200_us);
-  EXPECT_THAT(decision.reason, ::testing::HasSubstr("120 us, over the bound of 100 us"));
+TEST_F(Tuners, AdaptiveTakesTheDepthThatTheOvershootLeaves) {
+  EXPECT_NEAR(settle(0.1, "leaf0-h0"), 0.875, 0.07);
+  EXPECT_EQ(thresholds.kmin, thresholds.kmax);
+  configure({});
+  EXPECT_NEAR(settle(0.6, "leaf0-h0"), 0.375, 0.07);
 }
 
-TEST_F(Adaptive, MarksLaterWhenThereIsDelayToSpare) {
-  EXPECT_EQ(observe({.watermark = 500_KB, .marks = 3}).at(0).after.kmin, 500_KB);
+TEST_F(Tuners, AdaptiveLeavesRoomForNewFlows) {
+  EXPECT_EQ(settle(0.05, "leaf0-spine0"), 0.5625);
+  configure({});
+  EXPECT_EQ(settle(0.05, "leaf0-h0", true), 0.5);
+  EXPECT_EQ(thresholds.kmin, thresholds.kmax / 4);
+  EXPECT_EQ(thresholds.pmax, 0.05);
 }
 
-TEST_F(Adaptive, DoesNotRaiseKmaxWithoutLimit) {
-  thresholds.kmin = 0_B;
-  thresholds.kmax = 2400_KB;
-  EXPECT_TRUE(observe({.watermark = 100_KB, .marks = 3}).empty());
+TEST_F(Tuners, AdaptiveGivesTwoSteadyFlowsARamp) {
+  for (int round = 0; round < 4; ++round) {
+    Telemetry telemetry = next({busy(0.2, 0.4)});
+    for (const QpId id : {0, 2})
+      telemetry.flows.push_back(
+          {.id = id, .path = {port("h1-leaf0"), port("leaf0-h0")}, .sent = 1_MB});
+    play(telemetry);
+  }
+  EXPECT_EQ(thresholds.kmin, thresholds.kmax / 4);
+  EXPECT_EQ(thresholds.pmax, 0.02);
 }
 
-TEST_F(Adaptive, LeavesAHealthyOrDrainingQueueAlone) {
-  EXPECT_TRUE(observe({.watermark = 100_KB}).empty());
-  EXPECT_TRUE(observe({.depth = 900_KB, .watermark = 900_KB, .marks = 9}).empty());
-  EXPECT_TRUE(observe({.depth = 10_KB, .watermark = 3_MB}).empty());
+TEST_F(Tuners, AdaptiveMarksEarlierWhenPacketsAreLateAndSaysWhy) {
+  const ThresholdChange change = play(next({busy(0.2, 1.2)})).at(0);
+  EXPECT_LT(change.after.kmax, 400_KB);
+  EXPECT_EQ(change.at, 2_ms);
+  EXPECT_THAT(change.reason, StartsWith("mark earlier: "));
+  EXPECT_EQ(change.seen.watermark, 1500_KB);
 }
 
-TEST_F(Adaptive, WaitsToSeeTheEffectOfAChange) {
-  const QueueSample deep{.depth = 2_MB, .watermark = 2_MB};
-  EXPECT_EQ(observe(deep, 100_us).size(), 1);
-  EXPECT_EQ(observe(deep, 200_us).size(), 0);
-  EXPECT_EQ(observe(deep, 300_us).size(), 1);
+TEST_F(Tuners, AdaptiveLeavesAloneAQueueThatDoesNotMarkOrThatItsPeerHoldsBack) {
+  EXPECT_TRUE(play(next({busy(0, 0.2)})).empty());
+  QueueSample held = busy(2, 3);
+  held.paused = 750_us;
+  EXPECT_TRUE(play(next({held})).empty());
 }
 
-TEST_F(Adaptive, PausesLaterOnlyWhileThePoolHasRoom) {
-  EXPECT_TRUE(observe({.pausing = 20_us, .pool_used = 0.6}).empty());
-  thresholds = observe({.pausing = 20_us, .pool_used = 0.2}).at(0).after;
-  EXPECT_EQ(thresholds.pfc_alpha, 0.25);
-  EXPECT_EQ(observe({.pool_used = 0.9}, 1_ms).at(0).after.pfc_alpha, 0.125);
+TEST_F(Tuners, AdaptiveMovesAlphaInPowersOfTwoWhileThePoolHasRoom) {
+  configure({"policy.classes.training.pfc.alpha=0.11"});
+  const QueueSample pausing{.port = port("leaf0-h1"), .pausing = 200_us, .pool_used = 0.2};
+  EXPECT_EQ(play(next({pausing})).at(0).after.pfc_alpha, 0.125);
+  EXPECT_EQ(play(next({pausing})).at(0).after.pfc_alpha, 0.25);
+  EXPECT_EQ(play(next({{.port = pausing.port, .pool_used = 0.9}})).at(0).after.pfc_alpha, 0.125);
 }
 
-RC_GTEST_FIXTURE_PROP(Adaptive, NeverProposesInvalidThresholds, ()) {
-  for (int round = 1; round <= 100; ++round) {
-    const Bytes depth = 10_KB * *rc::gen::inRange(0, 400);
-    const QueueSample sample{.depth = depth,
-                             .watermark = depth,
-                             .marks = *rc::gen::inRange<uint64_t>(0, 3),
-                             .pausing = 1_us * *rc::gen::element(0, 50),
-                             .pool_used = *rc::gen::element(0.1, 0.95)};
-    for (const Decision& decision : observe(sample, 1_ms * round)) thresholds = decision.after;
+TEST_F(Tuners, AdaptiveMarksEarlierForPausesThatAlphaCannotMend) {
+  const ThresholdChange change =
+      play(next({busy(0.1, 0.3), {.port = port("leaf0-h1"), .pausing = 200_us, .pool_used = 0.6}}))
+          .at(0);
+  EXPECT_EQ(change.seen.port, port("leaf0-h0"));
+  EXPECT_LT(change.after.kmax, 400_KB);
+  EXPECT_THAT(change.reason, HasSubstr("pause too much"));
+}
+
+TEST_F(Tuners, TheStepperMovesEveryPortUpOnMarksAndDownOnPauses) {
+  configure({"policy.controller.kind=stepper"});
+  const std::vector<ThresholdChange> up =
+      play(next({busy(0.2, 0.4), busy(0, 0.1, "spine1-leaf1")}));
+  ASSERT_EQ(up.size(), 2);
+  const Bytes tenth = view->pool(up[0].seen.port) / 90;
+  EXPECT_NEAR(up[0].after.kmin.count(), (400_KB + tenth).count(), 10);
+  play(next({}));
+  thresholds = up[0].after;
+  const std::vector<ThresholdChange> down =
+      play(next({{.port = port("leaf0-h0"), .pause_frames = 1}}));
+  EXPECT_NEAR(down.at(0).after.kmin.count(), (400_KB + tenth / 2).count(), 10);
+}
+
+TEST_F(Tuners, FreeBufferFollowsThePausePoint) {
+  configure({"policy.controller.kind=free-buffer"});
+  const ThresholdChange change = play(next({{.port = port("leaf0-h0"), .pool_used = 0.5}})).at(0);
+  EXPECT_NEAR(change.after.kmax.count(), view->pool(change.seen.port).count() / 32, 1);
+  EXPECT_TRUE(play(next({{.port = port("leaf0-h0"), .pool_used = 0.52}})).empty());
+}
+
+RC_GTEST_FIXTURE_PROP(Tuners, NoneLeavesInvalidThresholdsOrTakesALongStep, ()) {
+  configure({"policy.controller.kind=" +
+                 *rc::gen::element<std::string>("adaptive", "stepper", "free-buffer"),
+             "policy.controller.guards.rollback=off"});
+  for (int round = 0; round < 30; ++round) {
+    QueueSample sample = busy(0, 0.01 * *rc::gen::resize(100, rc::gen::inRange(1, 400)));
+    sample.pausing = 1_us * *rc::gen::element(0, 500);
+    sample.pause_frames = sample.pausing > Time() ? 1 : 0;
+    sample.pool_used = *rc::gen::element(0.1, 0.6, 1.0);
+    const Thresholds before = thresholds;
+    play(next({sample}));
     RC_ASSERT(!find_defect(thresholds).has_value());
-    RC_ASSERT(thresholds.kmin > 0_B);
+    RC_ASSERT(thresholds.kmax <= before.kmax * 4 + 20_KB);
+    RC_ASSERT(thresholds.kmax >= before.kmax / 4);
   }
 }
 
 }  // namespace
-}  // namespace weir::sdn
+}  // namespace weir::test

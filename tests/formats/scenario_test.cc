@@ -40,7 +40,7 @@ TEST(Scenario, ReadsEverySection) {
   EXPECT_EQ(backup.match, (Match{IpProtocol::tcp, 5201}));
   EXPECT_EQ(backup.max_rate, 10_Gbps);
   EXPECT_FALSE(backup.lossless || backup.marks);
-  EXPECT_EQ(scenario.policy.classes[0].tuning.ecn.kmax, 1600_KB);
+  EXPECT_EQ(scenario.policy.classes[0].tuning.ecn.kmax->size, 1600_KB);
   EXPECT_EQ(scenario.workloads.at(1).start, 200_us);
   EXPECT_EQ(scenario.topology.port_name(scenario.faults.at(0).ports.at(0)), "leaf0-spine1");
   EXPECT_EQ(scenario.expectations.at(0).metric, "fabric.drops");
@@ -53,6 +53,24 @@ TEST(Scenario, TheResolvedFormResolvesToItself) {
   const std::string odd = "a: \"b\", <c> \\ #d \u00e9";
   const Overrides rename{"workloads.one.name='" + odd + "'"};
   EXPECT_EQ(scenario_of(resolved(kOneFlow, rename)).workloads[0].name, odd);
+}
+
+TEST(Scenario, ThresholdsMayBeTimesOfTheLinkOrAPreset) {
+  const auto at_400g = [](const std::string& setting) {
+    return initial_thresholds(scenario_of(resolved(kOneFlow, {setting})).policy.classes.at(0),
+                              400_Gbps);
+  };
+  EXPECT_EQ(at_400g("policy.classes.training.ecn={kmin: 10us, kmax: 1MB}"),
+            (Thresholds{500_KB, 1_MB, 0.2, 0.125}));
+  EXPECT_EQ(at_400g("policy.controller.preset=dcqcn"), (Thresholds{5_KB, 200_KB, 0.01, 0.125}));
+  EXPECT_EQ(at_400g("policy.controller.kind=adaptive"), (Thresholds{200_KB, 200_KB, 0.2, 0.125}));
+}
+
+TEST(Scenario, ALonePolicyIsNotHeldToOneLinkRate) {
+  EXPECT_NO_THROW(formats::parse_policy(
+      "classes: [{name: a, ecn: {kmin: 3MB}, dcqcn: {min_rate: 200G}}]", "p.yaml"));
+  EXPECT_THROW(formats::parse_policy("classes: [{name: a, ecn: {kmin: 3MB, kmax: 2MB}}]", "p.yaml"),
+               InputError);
 }
 
 TEST(Scenario, DefaultThresholdsFollowEachLinksRate) {
@@ -118,6 +136,23 @@ INSTANTIATE_TEST_SUITE_P(
         Mistake{"AfterNothing", "start: 200us", "after: probes", "s.yaml:33:", "list it first"},
         Mistake{"SlowPoll", "  controller:", "  watchdog: {detect: 1ms, poll: 2ms}\n  controller:",
                 "s.yaml:27:", "no longer than"},
+        Mistake{"StormBetweenSamples", "kind: adaptive",
+                "kind: adaptive\n    guards: {storm_after: 50us}",
+                "s.yaml:29:", "no shorter than `interval`"},
+        Mistake{"TenantsWithoutPacing", "kind: adaptive",
+                "kind: adaptive\n    tenants: [{name: a, hosts: h0, share: 1}]",
+                "s.yaml:29:", "unless pacing is on"},
+        Mistake{"HostOfTwoTenants", "kind: adaptive",
+                "kind: adaptive\n    pacing: on\n    tenants: [{name: a, hosts: h0-h1, share: "
+                "0.5}, {name: b, hosts: h1, share: 0.5}]",
+                "s.yaml:30:", "give each host to one"},
+        Mistake{"HostAsCanary", "kind: adaptive",
+                "kind: adaptive\n    mode: canary\n    switches: [h0]",
+                "s.yaml:30:", "name a switch"},
+        Mistake{"ShellCommand", "kind: adaptive", "kind: external\n    command: python3 t.py",
+                "s.yaml:29:", "write it as a list"},
+        Mistake{"PresetBesideThresholds", "kind: adaptive", "kind: adaptive\n    preset: hpcc",
+                "s.yaml:20:", "no effect"},
         Mistake{"TooManyHosts", "per_leaf: 4", "per_leaf: 60000", "s.yaml:3:", "the limits are"},
         Mistake{"TooManyMessages", "size: 8MB", "size: 1000GB, window: 16KiB",
                 "s.yaml:32:", "smaller size"}),
@@ -169,7 +204,7 @@ TEST(Overrides, ReachDefaultsAndListItems) {
   const Scenario scenario =
       scenario_of(kOneFlow, {"policy.classes.training.ecn.kmin=100KB", "seed=9",
                              "workloads.one.flows.0.start=5us", "expect.fabric.cnps=>= 1"});
-  EXPECT_EQ(scenario.policy.classes[0].tuning.ecn.kmin, 100_KB);
+  EXPECT_EQ(scenario.policy.classes[0].tuning.ecn.kmin->size, 100_KB);
   EXPECT_EQ(scenario.seed, 9);
   EXPECT_EQ(scenario.workloads[0].pattern->build().steps()[0].amount, (5_us).count());
   EXPECT_EQ(scenario.expectations.at(0).relation, Expectation::Relation::at_least);

@@ -12,7 +12,8 @@ class Pairing : public LabTest {
   void expect_the_same_results(const std::string& yaml, const Arguments& extra = {}) {
     const Outcome outcome = run({"run"}, yaml, extra);
     ASSERT_EQ(outcome.status, 0) << outcome.output << outcome.errors;
-    EXPECT_EQ(shell("for file in result.json flows.csv ports.csv queues.csv decisions.csv; do "
+    EXPECT_EQ(shell("for file in result.json flows.csv ports.csv queues.csv decisions.csv "
+                    "flow_decisions.csv alarms.csv incidents.json; do "
                     "diff -I '\"backend\"' out/sim/$file out/lab/$file; done")
                   .output,
               "");
@@ -65,6 +66,30 @@ faults:
   - {kind: slow-receiver, host: h1, drain: 25%}
   - {kind: pause-storm, host: h0, at: 30us, duration: 300us})");
   EXPECT_GT(figure("watchdog_storms", "out/lab"), 0);
+}
+
+TEST_F(Pairing, PlacementPacingAndAFailedLinkPlayOutTheSame) {
+  expect_the_same_results(R"(
+topology: {kind: fat-tree, k: 4}
+transport: {timeout: 300us}
+policy:
+  controller: {kind: adaptive, interval: 50us, placement: on, pacing: on, tenants: [{name: a, hosts: h0-h7, share: 70%}]}
+workloads: [{kind: all-reduce, placement: spread, size: 3MB}, {kind: incast, senders: [h2, h9], receiver: h5, size: 3MB}]
+faults:
+  - {kind: switch-down, switch: core1, at: 230us, duration: 400us, reroute_after: 200us}
+  - {kind: bad-telemetry, switch: leaf3, missing: 30%})");
+  EXPECT_THAT(text_of(path("out/lab/flow_decisions.csv")),
+              ::testing::AllOf(HasSubstr("long flows want"), HasSubstr("is down"),
+                               HasSubstr("limit: "), HasSubstr("resume: ")));
+}
+
+TEST_F(Pairing, AUsersTunerPlaysOutTheSame) {
+  expect_the_same_results(kSmallIncast,
+                          {"--set",
+                           "policy.controller={kind: external, interval: 20us, reply_within: 10s, "
+                           "objective: {queue_delay_p99: 20us}, command: [python3, " +
+                               source_path("sdn-controller/examples/tuner.py").string() + "]}"});
+  EXPECT_GT(figure("changes", "out/lab"), 0);
 }
 
 TEST_F(Pairing, HostsWithSeveralNicsPlayOutTheSame) {

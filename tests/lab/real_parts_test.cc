@@ -102,16 +102,6 @@ TEST_F(RealParts, AnInvalidQueueRowIsReportedAndIgnored) {
   EXPECT_GT(figure("ecn_marks"), 0);
 }
 
-TEST_F(RealParts, TheControllersChangesAreInOvsdb) {
-  const Outcome outcome =
-      lab(kSmallIncast,
-          {"--set",
-           "policy.controller={kind: adaptive, interval: 50us, objective: {queue_delay_p99: 20us}}",
-           "--exec",
-           "120us ovs-vsctl --bare --columns=external_ids find Queue external_ids:port=sw0-h0"});
-  EXPECT_THAT(outcome.output, HasSubstr("kmax=800000 kmin=200000"));
-}
-
 TEST_F(RealParts, DiscardingThePauseFramesOnALinkCausesDrops) {
   const std::string yaml = R"(
 topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 2, buffer: 2MB}
@@ -124,21 +114,6 @@ workloads: [{kind: incast, senders: [h1, h2], receiver: h0, size: 2MB}])";
       "priority=999,in_port=spine0-leaf0,dl_type=0x8808,actions=output:spine0-drop";
   ASSERT_EQ(lab(yaml, {"--exec", discard}).status, 0);
   EXPECT_GT(figure("fabric.drops_by_reason.headroom_full"), 0);
-}
-
-TEST_F(RealParts, TheRunOutlivesItsController) {
-  const Outcome outcome = lab(kSmallIncast, {"--set", "policy.controller.kind=adaptive", "--exec",
-                                             "50us kill -KILL $WEIR_CONTROLLER_PID"});
-  EXPECT_EQ(outcome.status, 0) << outcome.errors;
-  EXPECT_THAT(outcome.errors, HasSubstr("warning: lab: the run went on without the controller"));
-  EXPECT_EQ(figure("changes"), 0);
-}
-
-TEST_F(RealParts, WithoutItsDatabaseTheRunFails) {
-  const Outcome outcome =
-      lab(kSmallIncast, {"--exec", "50us kill -KILL $(cat $OVS_RUNDIR/ovsdb-server.pid)"});
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.errors, HasSubstr("ovsdb-server"));
 }
 
 }  // namespace

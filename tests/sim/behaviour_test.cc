@@ -55,9 +55,10 @@ TEST(Behaviour, TheControllerActsOnItsIntervalAfterItsDelayAndShortensTheQueue) 
   const RunResult fixed = simulated(kSmallIncast, longer);
   longer.emplace_back("policy.controller={kind: adaptive, interval: 50us, delay: 7us}");
   const RunResult tuned = simulated(kSmallIncast, longer);
-  EXPECT_TRUE(fixed.decisions.empty());
-  ASSERT_FALSE(tuned.decisions.empty());
-  for (const Decision& decision : tuned.decisions) EXPECT_EQ(to_ns(decision.at) % 50'000, 7000);
+  EXPECT_TRUE(fixed.control.thresholds.empty());
+  ASSERT_FALSE(tuned.control.thresholds.empty());
+  for (const ThresholdChange& change : tuned.control.thresholds)
+    EXPECT_EQ(to_ns(change.at) % 50'000, 7000);
   EXPECT_LT(tuned.fabric.queue_delay_p99, fixed.fabric.queue_delay_p99);
 }
 

@@ -26,7 +26,9 @@ namespace {
 
 TEST(Ns3Module, TenTimesThePacketsTakeHardlyAnyMoreAllocations) {
   const auto cost_of = [](const std::string& size) {
-    const Scenario scenario = scenario_of(shipped("incast"), {"workloads.incast.size=" + size});
+    // A round of telemetry does allocate, so both runs have only one.
+    const Scenario scenario = scenario_of(
+        shipped("incast"), {"workloads.incast.size=" + size, "policy.controller.interval=1s"});
     const size_t before = allocations;
     const uint64_t hops = sim::simulate(scenario).data_packet_hops;
     return std::pair<double, double>(allocations - before, hops);

@@ -49,7 +49,10 @@ Overrides any_lossless_setup() {
       "policy.classes.training.cc=" + any_of({"none", "dcqcn"}),
       "policy.classes.training.pfc=" +
           any_of({"{alpha: 0.00390625}", "{}", "{alpha: 8}", "{threshold: 20KB}"}),
-      "policy.controller.kind=" + any_of({"static", "adaptive"})};
+      "policy.controller.kind=" + any_of({"static", "adaptive", "stepper", "free-buffer"}),
+      "policy.controller.interval=" + any_of({"5us", "100us"}),
+      "policy.controller.placement=" + any_of({"on", "off"}),
+      "policy.controller.pacing=" + any_of({"on", "off"})};
 }
 
 // Between any two neighbours of the fabric.
@@ -84,7 +87,8 @@ RC_GTEST_PROP(AnyScenario, ThatIsLosslessDeliversEverythingAndDropsNothing, ()) 
   const RunResult result = sim::simulate(scenario);
   RC_ASSERT(result.failure == "");
   RC_ASSERT(result.fabric.drops == 0U);
-  RC_ASSERT(result.transport.retransmissions == 0U);
+  // Moving a flow reorders its packets, and go-back-N then sends some again.
+  RC_ASSERT(result.transport.retransmissions == 0U || result.control.moves > 0U);
   RC_ASSERT(result.flows.payload.count() == planned_payload(scenario).count());
 }
 

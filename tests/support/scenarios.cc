@@ -19,6 +19,11 @@ std::filesystem::path binary_path(const std::string& relative) {
 
 std::string text_of(const std::filesystem::path& file) { return os::read_file(file, 1_GB); }
 
+Scenario from_suite(const std::string& name, const Overrides& overrides) {
+  return formats::load_scenario(source_path("experiments/suite/" + name + ".yaml"), overrides)
+      .scenario;
+}
+
 std::string shipped(const std::string& name) {
   return text_of(source_path("experiments/scenarios/" + name + ".yaml"));
 }

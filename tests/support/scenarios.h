@@ -29,5 +29,7 @@ std::filesystem::path binary_path(const std::string& relative);
 std::string text_of(const std::filesystem::path& file);
 // One of experiments/scenarios.
 std::string shipped(const std::string& name);
+// One of experiments/suite.
+Scenario from_suite(const std::string& name, const Overrides& overrides = {});
 
 }  // namespace weir::test
