@@ -53,12 +53,14 @@ class LabController : public LabTest {
 TEST_F(LabController, ItsChangesAreInOvsdbAndItsMetrics) {
   const Outcome outcome =
       lab(kSmallIncast,
-          {"--set", "policy.controller={kind: adaptive, interval: 50us}", "--exec",
+          {"--set",
+           "policy.controller={kind: adaptive, interval: 50us, objective: {queue_delay_p99: 20us}}",
+           "--set", "policy.classes.training.ecn={kmin: 400KB, kmax: 1600KB}", "--exec",
            "120us ovs-vsctl --bare --columns=external_ids find Queue external_ids:port=sw0-h0; "
            "curl -sS -m 10 --unix-socket $OVS_RUNDIR/metrics.sock http://localhost/metrics"});
-  EXPECT_THAT(outcome.output, HasSubstr("kmax=200000 kmin=50000"));
+  EXPECT_THAT(outcome.output, HasSubstr("kmax=400000 kmin=100000"));
   EXPECT_THAT(outcome.output,
-              HasSubstr("weir_controller_kmax_bytes{port=\"sw0-h0\",class=\"training\"} 200000\n"));
+              HasSubstr("weir_controller_kmax_bytes{port=\"sw0-h0\",class=\"training\"} 400000\n"));
   EXPECT_THAT(outcome.output, HasSubstr("weir_controller_ovsdb_connected 1\n"));
 }
 

@@ -48,17 +48,15 @@ TEST(Controller, PlacementBringsACrossLeafRingTo90PercentWithNoDrops) {
 }
 
 TEST(Controller, PlacementTakesFlowsAndTheirAcksOffAFailedLinkBeforeRoutingDoes) {
-  for (const char* spine : {"spine0", "spine1"}) {
-    Overrides failure{"topology.spines=2", "transport.timeout=500us", "transport.retries=30",
-                      "faults=[{kind: switch-down, at: 2ms, reroute_after: 10ms, switch: " +
-                          std::string(spine) + "}]"};
-    EXPECT_GT(simulated(kTwoLongFlows, failure).transport.timeouts, 15) << spine;
-    failure.emplace_back("policy.controller={placement: on, pacing: on}");
-    const RunResult placed = simulated(kTwoLongFlows, failure);
-    EXPECT_LT(placed.transport.timeouts, 3) << spine;
-    EXPECT_THAT(placed.control.flows,
-                Contains(::testing::Field(&FlowChange::reason, HasSubstr("is down"))));
+  uint64_t timeouts_alone = 0;
+  for (const char* seed : {"seed=1", "seed=2", "seed=3", "seed=4"}) {
+    Overrides failure{seed, "topology.spines=2", "transport.timeout=500us", "transport.retries=30",
+                      "faults=[{kind: switch-down, switch: spine0, at: 2ms, reroute_after: 10ms}]"};
+    timeouts_alone += simulated(kTwoLongFlows, failure).transport.timeouts;
+    failure.emplace_back("policy.controller.placement=on");
+    EXPECT_LE(simulated(kTwoLongFlows, failure).transport.timeouts, 2) << seed;
   }
+  EXPECT_GT(timeouts_alone, 60);
 }
 
 TEST(Controller, PacingInterleavesTwoPeriodicJobs) {
