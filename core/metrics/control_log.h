@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "weir/core/control/plan.h"
 
 namespace weir {

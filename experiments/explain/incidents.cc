@@ -110,7 +110,7 @@ void add_pause_tree(const Json& pauses, const std::string& behind, size_t depth,
 std::string describe(const Json& incident, size_t position) {
   const auto [what, remedy] = diagnose(incident);
   std::string cause = text(incident, "cause");
-  if (!cause.empty()) cause.front() = static_cast<char>(std::toupper(cause.front()));
+  cause.front() = static_cast<char>(std::toupper(cause.front()));
   std::string out = fmt::format("{}. {} at {}, class '{}': for {}, between {} and {}\n   {}\n",
                                 position, cause, text(incident, "port"), text(incident, "class"),
                                 duration(incident, "duration_us"), duration(incident, "from_us"),
@@ -154,6 +154,10 @@ std::string explain_incidents(const std::filesystem::path& folder, size_t most,
     std::string out;
     size_t count = 0;
     for (const Json& incident : json.at("incidents")) {
+      if (std::ranges::count(kCauseNames, text(incident, "cause")) == 0) {
+        throw InputError(fmt::format("{} has the unknown cause {}; run the scenario again",
+                                     file.string(), formats::in_quotes(text(incident, "cause"))));
+      }
       if (port && !involves(incident, *port)) continue;
       if (++count <= most) out += describe(incident, count);
     }

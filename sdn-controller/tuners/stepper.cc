@@ -45,7 +45,7 @@ void StepperTuner::step(const Telemetry& telemetry, ClassId id) {
 }
 
 void StepperTuner::propose(const Telemetry& telemetry, Plan& plan) {
-  for (ClassId id = 0; id < profiles_.size(); ++id) step(telemetry, id);
+  for (ClassId id = 0; id < view_.policy().class_count(); ++id) step(telemetry, id);
   for (const QueueSample& queue : telemetry.queues) {
     const Profile& profile = profiles_[queue.traffic_class];
     if (profile.reason.empty() || !view_.class_of(queue).reacts_to_marks()) continue;

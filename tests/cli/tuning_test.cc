@@ -45,10 +45,11 @@ TEST_F(Tune, SaysSoWhenNothingMeetsTheObjectiveAndKeepsOtherFiles) {
 }
 
 TEST_F(Tune, TheBenchmarksPrintTheirTables) {
-  const Outcome suite =
-      weir({"bench", "tuners", write("two.yaml", kIncast), "--seeds", "2", "--set",
-            "workloads=[{name: a, kind: incast, receiver: h0, size: 200KB}, {name: b, kind: "
-            "all-to-all, size: 200KB, after: a}]"});
+  const std::string phases = R"(topology: {kind: star, hosts: 4}
+workloads:
+  - {name: a, kind: incast, receiver: h0, size: 200KB}
+  - {name: b, kind: all-to-all, size: 200KB, after: a})";
+  const Outcome suite = weir({"bench", "tuners", write("two.yaml", phases), "--seeds", "2"});
   ASSERT_EQ(suite.status, 0) << suite.errors;
   for (const char* title :
        {"| Best static |", "| stepper |", "| Share of the gap won |", "| 100% |"})

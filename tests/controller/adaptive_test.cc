@@ -119,7 +119,7 @@ TEST_F(Tuners, TheStepperMovesEveryPortUpOnMarksAndDownOnPauses) {
 TEST_F(Tuners, FreeBufferFollowsThePausePoint) {
   configure({"policy.controller.kind=free-buffer"});
   const ThresholdChange change = play(next({{.port = port("leaf0-h0"), .pool_used = 0.5}})).at(0);
-  EXPECT_NEAR(change.after.kmax.count(), view->pool(change.seen.port).count() / 32, 1);
+  EXPECT_NEAR(change.after.kmax.count(), view->pool(change.seen.port).count() / 32.0, 1);
   EXPECT_TRUE(play(next({{.port = port("leaf0-h0"), .pool_used = 0.52}})).empty());
 }
 

@@ -51,13 +51,14 @@ class LabController : public LabTest {
 };
 
 TEST_F(LabController, ItsChangesAreInOvsdbAndItsMetrics) {
-  const Outcome outcome =
-      lab(kSmallIncast,
-          {"--set",
-           "policy.controller={kind: adaptive, interval: 50us, objective: {queue_delay_p99: 20us}}",
-           "--set", "policy.classes.training.ecn={kmin: 400KB, kmax: 1600KB}", "--exec",
-           "120us ovs-vsctl --bare --columns=external_ids find Queue external_ids:port=sw0-h0; "
-           "curl -sS -m 10 --unix-socket $OVS_RUNDIR/metrics.sock http://localhost/metrics"});
+  const std::string policy = R"(policy:
+  classes: [{name: training, ecn: {kmin: 400KB, kmax: 1600KB}}]
+  controller: {kind: adaptive, interval: 50us, objective: {queue_delay_p99: 20us}})";
+  const std::string look =
+      "120us ovs-vsctl --bare --columns=external_ids find Queue external_ids:port=sw0-h0; "
+      "curl -sS --noproxy '*' -m 10 --unix-socket $OVS_RUNDIR/metrics.sock "
+      "http://localhost/metrics";
+  const Outcome outcome = lab(kSmallIncast + policy, {"--exec", look});
   EXPECT_THAT(outcome.output, HasSubstr("kmax=400000 kmin=100000"));
   EXPECT_THAT(outcome.output,
               HasSubstr("weir_controller_kmax_bytes{port=\"sw0-h0\",class=\"training\"} 400000\n"));
@@ -95,14 +96,13 @@ TEST_F(LabController, ARestartKeepsThePathsAndThresholdsThatTheSwitchesHave) {
 }
 
 TEST_F(LabController, LimitsDoNotOutliveIt) {
-  const Arguments tenants{"--set",
-                          "policy.controller={pacing: on, interval: 20us, tenants: [{name: a, "
-                          "hosts: h1, share: 99%}, {name: b, hosts: h2, share: 1%}]}",
-                          "--restart-after",
-                          "1s",
-                          "--exec",
-                          "90us kill -KILL $WEIR_CONTROLLER_PID; sleep 0.1"};
-  ASSERT_EQ(lab(kSmallIncast, tenants).status, 0);
+  const std::string policy = R"(policy:
+  controller:
+    pacing: on
+    interval: 20us
+    tenants: [{name: a, hosts: h1, share: 99%}, {name: b, hosts: h2, share: 1%}])";
+  const std::string kill = "90us kill -KILL $WEIR_CONTROLLER_PID; sleep 0.1";
+  ASSERT_EQ(lab(kSmallIncast + policy, {"--restart-after", "1s", "--exec", kill}).status, 0);
   EXPECT_THAT(text_of(path("out/flow_decisions.csv")), HasSubstr("limit: tenant 'b'"));
   EXPECT_LT(figure("duration_us"), 2000) << "at its limit, b would need 12 ms";
 }
