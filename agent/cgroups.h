@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "weir/core/policy.h"
+#include "weir/core/config/policy.h"
 
 namespace weir::agent {
 

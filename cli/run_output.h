@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 #include "weir/formats/run_folder.h"
 #include "weir/os/output.h"
 

@@ -1,7 +1,7 @@
 // The controller's logs and the incidents of a run, as the files of a run folder.
 #pragma once
 
-#include "weir/core/metrics/result.h"
+#include "weir/core/results/result.h"
 
 namespace weir::formats {
 

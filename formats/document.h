@@ -1,7 +1,7 @@
 // Any of Weir's own YAML files, told apart by their keys.
 #pragma once
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 #include "weir/formats/text.h"
 #include "weir/formats/yaml/node.h"
 

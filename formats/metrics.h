@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 
 namespace weir::formats {
 

@@ -3,7 +3,8 @@
 #include <chrono>
 #include <string>
 
-#include "weir/core/run.h"
+#include "weir/core/results/progress.h"
+#include "weir/core/results/result.h"
 
 namespace weir::formats {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "weir/core/metrics/result.h"
+#include "weir/core/results/result.h"
 
 namespace weir::formats {
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <map>
 
-#include "weir/core/metrics/result.h"
+#include "weir/core/results/result.h"
 
 #include "weir/formats/metrics.h"
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 #include "weir/os/folder_lock.h"
 #include "weir/os/output.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 
 namespace weir::formats {
 

@@ -158,7 +158,7 @@ void ControlLink::links_changed(std::span<const PortId> link_ends, bool up) {
 
 void ControlLink::loop_changed(const Fault& loop, bool begins) {
   for (const PortId port : loop.ports) {
-    const Switch::Detour detour{loop.host, port};
+    const Detour detour{loop.host, port};
     if (begins) {
       routes_.detours.push_back(detour);
     } else {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/core/control/control_loop.h"
+#include "weir/core/run/control_loop.h"
 #include "weir/lab/controller_process.h"
 #include "weir/lab/testbed.h"
 #include "weir/sdn-controller/ovs/queue_table.h"

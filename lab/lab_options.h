@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "weir/core/run.h"
+#include "weir/core/results/progress.h"
+#include "weir/core/results/result.h"
 #include "weir/lab/data_path.h"
 #include "weir/lab/hosts/container_options.h"
 

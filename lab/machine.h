@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 #include "weir/lab/data_path.h"
 
 namespace weir::lab {

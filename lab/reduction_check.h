@@ -3,8 +3,8 @@
 #include <deque>
 #include <map>
 
-#include "weir/core/run.h"
-#include "weir/core/transport/roce.h"
+#include "weir/core/run/run.h"
+#include "weir/core/transport/rc/header.h"
 
 namespace weir::lab {
 

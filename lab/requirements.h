@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 #include "weir/lab/data_path.h"
 
 namespace weir::lab {

@@ -1,4 +1,4 @@
-weir_layer(weir_ns3 PUBLIC weir_core weir_controller weir_plugins ns3::stock)
+weir_layer(weir_ns3 PUBLIC weir_sim ns3::stock)
 weir_program(weir-sim libexec/weir weir_ns3 weir_formats)
 
 # Built here so that the linter sees it. Its own CMakeLists.txt builds it against an installed Weir.

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "weir/core/run.h"
+#include "weir/core/run/run.h"
 
 namespace weir::sim {
 

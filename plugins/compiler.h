@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "weir/core/algorithm_settings.h"
+#include "weir/core/config/algorithms.h"
 #include "weir/os/files.h"
 
 namespace weir::plugins {

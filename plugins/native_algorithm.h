@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "weir/bpf/cc/algorithm.h"
-#include "weir/core/event.h"
+#include "weir/core/pinned.h"
 #include "weir/plugins/compiler.h"
 
 struct weir_guard;

@@ -15,7 +15,7 @@ constexpr size_t kMostUncommitted = 10'000;
 
 }  // namespace
 
-Controller::Controller(const Scenario& fabric, const std::filesystem::path& run_folder, Log log,
+Controller::Controller(const FabricConfig& fabric, const std::filesystem::path& run_folder, Log log,
                        Hosts* hosts)
     : fabric_(fabric),
       log_(std::move(log)),

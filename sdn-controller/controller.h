@@ -35,7 +35,7 @@ class Controller {
   // Gets each change and each alarm, as it is in a plan's JSON.
   using Log = std::function<void(const Json& entry)>;
 
-  Controller(const Scenario& fabric, const std::filesystem::path& run_folder, Log log,
+  Controller(const FabricConfig& fabric, const std::filesystem::path& run_folder, Log log,
              Hosts* hosts = nullptr);
 
   // Their answers throw RunError for what they cannot do.
@@ -58,7 +58,7 @@ class Controller {
 
   void record(const Plan& plan);
 
-  const Scenario& fabric_;
+  const FabricConfig& fabric_;
   Log log_;
   Hosts* hosts_;
   std::unique_ptr<Planner> planner_;

@@ -62,7 +62,7 @@ void add_rules_for_any_traffic(const Topology& topology, Routing& routing, NodeI
   }
 }
 
-void add_detours(const Topology& topology, std::span<const Switch::Detour> detours,
+void add_detours(const Topology& topology, std::span<const Detour> detours,
                  std::vector<FlowTable>& tables) {
   std::map<std::pair<NodeId, NodeId>, PortId> in_force;
   for (const auto& [host, egress] : detours) in_force[{topology.port(egress).node, host}] = egress;

@@ -4,7 +4,7 @@
 #include <set>
 #include <span>
 
-#include "weir/core/control/telemetry.h"
+#include "weir/core/telemetry/telemetry.h"
 
 #include "weir/sdn-controller/ovs/openflow.h"
 #include "weir/sdn-controller/routes.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/core/control/plan.h"
+#include "weir/core/telemetry/plan.h"
 #include "weir/sdn-controller/flow_tables.h"
 
 namespace weir::sdn {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "weir/core/control/fabric_view.h"
-#include "weir/core/control/plan.h"
+#include "weir/core/telemetry/fabric_view.h"
+#include "weir/core/telemetry/plan.h"
 #include "weir/service/json.h"
 
 namespace weir::sdn {

@@ -3,7 +3,7 @@
 // above 0; these are the rules that would act on its being small. docs/daemon.md lists them.
 #pragma once
 
-#include "weir/core/control/fabric_view.h"
+#include "weir/core/telemetry/fabric_view.h"
 
 namespace weir::sdn::needs {
 

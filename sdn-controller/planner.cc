@@ -30,7 +30,7 @@ std::unique_ptr<Tuner> make_tuner(const FabricView& view, AlertBoard& alerts) {
 
 }  // namespace
 
-Planner::Planner(const Scenario& scenario) : view_(scenario), monitor_(view_, alerts_) {
+Planner::Planner(const FabricConfig& fabric) : view_(fabric), monitor_(view_, alerts_) {
   const ControllerSettings& settings = view_.settings();
   if (!settings.acts()) return;
   if (std::unique_ptr<Tuner> tuner = make_tuner(view_, alerts_))

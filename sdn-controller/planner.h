@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "weir/core/pinned.h"
 #include "weir/sdn-controller/guards/flow_guard.h"
 #include "weir/sdn-controller/guards/monitor.h"
 #include "weir/sdn-controller/guards/threshold_guard.h"
@@ -14,8 +15,8 @@ namespace weir::sdn {
 // over a running fabric.
 class Planner : Pinned {
  public:
-  // The scenario must outlive it.
-  explicit Planner(const Scenario& scenario);
+  // The configuration must outlive it.
+  explicit Planner(const FabricConfig& fabric);
 
   Plan decide(const Telemetry& telemetry);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 
 namespace weir::sdn {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/core/fabric/switch.h"
+#include "weir/core/topology/routing.h"
 #include "weir/service/json.h"
 
 namespace weir::sdn {
@@ -11,7 +11,7 @@ struct Routes {
   std::vector<PortId> down{};
   bool rerouted = false;     // whether some link has been down, so that packets may be anywhere
   bool any_traffic = false;  // whether there is other traffic between the NICs too
-  std::vector<Switch::Detour> detours{};  // of two for one host on one switch, the last holds
+  std::vector<Detour> detours{};  // of two for one host on one switch, the last holds
 };
 
 Json encode_routes(const Routes& routes);

@@ -6,7 +6,7 @@
 #include "weir/agent/daemon/problem.h"
 #include "weir/agent/daemon/soft_roce.h"
 #include "weir/agent/daemon/state_folder.h"
-#include "weir/core/event.h"
+#include "weir/core/pinned.h"
 
 namespace weir::agent {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "weir/agent/hardware/link_guard.h"
-#include "weir/core/policy.h"
+#include "weir/core/config/policy.h"
 #include "weir/service/net/tls_files.h"
 
 namespace weir::agent {

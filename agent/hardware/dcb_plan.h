@@ -1,7 +1,7 @@
 #pragma once
 
 #include "weir/agent/hardware/dcb.h"
-#include "weir/core/policy.h"
+#include "weir/core/config/policy.h"
 
 namespace weir::agent {
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "weir/agent/hardware/settings.h"
-#include "weir/core/policy.h"
+#include "weir/core/config/policy.h"
 
 namespace weir::agent {
 

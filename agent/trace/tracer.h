@@ -4,7 +4,7 @@
 
 #include "weir/agent/host_programs.h"
 #include "weir/agent/trace/bcc_program.h"
-#include "weir/core/event.h"
+#include "weir/core/pinned.h"
 
 struct ring_buffer;
 

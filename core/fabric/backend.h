@@ -6,9 +6,9 @@
 #include <span>
 
 #include "weir/bpf/cc/rate_control.h"
+#include "weir/core/engine/scheduler.h"
 #include "weir/core/error.h"
 #include "weir/core/packet.h"
-#include "weir/core/scheduler.h"
 #include "weir/core/transport/transport.h"
 
 namespace weir {

@@ -1,11 +1,11 @@
 #include "weir/core/fabric/fabric.h"
 
-#include "weir/core/fabric/aggregation.h"
-#include "weir/core/fabric/load_balancer.h"
-#include "weir/core/fabric/scheduled_fabric.h"
-#include "weir/core/transport/rc_transport.h"
-#include "weir/core/transport/reduction_transport.h"
-#include "weir/core/transport/uec_transport.h"
+#include "weir/core/switch/aggregation.h"
+#include "weir/core/switch/load_balancer.h"
+#include "weir/core/switch/scheduled_fabric.h"
+#include "weir/core/transport/rc/rc_transport.h"
+#include "weir/core/transport/reduction/reduction_transport.h"
+#include "weir/core/transport/uec/uec_transport.h"
 
 namespace weir {
 

@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "weir/core/fabric/fast_domain.h"
-#include "weir/core/fabric/nic.h"
-#include "weir/core/fabric/switch.h"
-#include "weir/core/workload/plan.h"
+#include "weir/core/nic/fast_domain.h"
+#include "weir/core/nic/nic.h"
+#include "weir/core/scenario/traffic_plan.h"
+#include "weir/core/switch/switch.h"
 
 namespace weir {
 

@@ -3,15 +3,9 @@
 #include <vector>
 
 #include "weir/core/fabric/fabric.h"
+#include "weir/core/switch/storm.h"
 
 namespace weir {
-
-struct Storm {
-  PortId port;
-  ClassId traffic_class;
-  Time detected;
-  Time restored = kNever;
-};
 
 // The PFC watchdog of every switch. A queue that holds packets and is paused for the whole
 // detection time is in a storm, until it has had no pause for the restoration time.

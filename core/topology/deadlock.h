@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/core/switching.h"
+#include "weir/core/config/switching.h"
 #include "weir/core/topology/routing.h"
 
 namespace weir {

@@ -1,7 +1,7 @@
 // Which hops of a lossless route need the second lane, so that no buffers wait in a circle.
 #pragma once
 
-#include "weir/core/switching.h"
+#include "weir/core/config/switching.h"
 #include "weir/core/topology/topology.h"
 
 namespace weir {

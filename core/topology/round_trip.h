@@ -1,7 +1,7 @@
 #pragma once
 
+#include "weir/core/config/transport.h"
 #include "weir/core/topology/topology.h"
-#include "weir/core/transport/settings.h"
 
 namespace weir {
 

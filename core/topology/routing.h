@@ -6,6 +6,7 @@
 #include <tuple>
 #include <vector>
 
+#include "weir/core/config/queue_pair.h"
 #include "weir/core/random.h"
 #include "weir/core/topology/topology.h"
 
@@ -19,6 +20,18 @@ constexpr uint32_t path_hash(PortId source, PortId destination, uint16_t udp_sou
   return static_cast<uint32_t>(
       hash_of((uint64_t{source} << 32U) | destination, uint64_t{udp_source_port}));
 }
+
+constexpr uint32_t path_hash_of(const QueuePairSpec& spec) {
+  return path_hash(spec.nic, spec.peer_nic, spec.udp_source_port);
+}
+
+// A wrong route: packets for `host` leave by `egress`.
+struct Detour {
+  NodeId host;
+  PortId egress;
+
+  bool operator==(const Detour&) const = default;
+};
 
 // Equal-cost shortest paths over the links that are up; in a torus, the one in dimension order.
 // Each is worked out when first needed, so a large fabric pays only for the part that it uses.

@@ -4,10 +4,6 @@
 
 namespace weir {
 
-uint32_t path_hash_of(const QueuePairSpec& spec) {
-  return path_hash(spec.nic, spec.peer_nic, spec.udp_source_port);
-}
-
 Packet addressed_from(QpId qp, const QueuePairSpec& spec, PacketKind kind) {
   Packet packet;
   packet.qp = far_qp(qp);

@@ -3,23 +3,12 @@
 
 #include <string>
 
-#include "weir/core/scheduler.h"
-#include "weir/core/transport/settings.h"
+#include "weir/core/config/queue_pair.h"
+#include "weir/core/config/transport.h"
+#include "weir/core/engine/scheduler.h"
+#include "weir/core/transport/counters.h"
 
 namespace weir {
-
-// One end of a connection. Both ends can send.
-struct QueuePairSpec {
-  PortId nic;
-  PortId peer_nic;
-  uint16_t udp_source_port;  // the same in both directions
-  ClassId traffic_class;
-  bool within_host = false;  // then it uses the fast domain, and no NIC
-  RankId rank = 0;
-  RankId peer_rank = 0;
-};
-
-inline constexpr Bytes kLargestMessage = 1024_MiB;
 
 // Hears what becomes of messages, in the order in which each queue pair was given them.
 class MessageListener : Pinned {
@@ -39,12 +28,6 @@ class TransportPort {
 
  protected:
   ~TransportPort() = default;
-};
-
-struct TransportCounters {
-  uint64_t retransmissions = 0;
-  uint64_t timeouts = 0;
-  Bytes received;  // in order
 };
 
 // What all the queue pairs of a fabric share.
@@ -70,8 +53,6 @@ class Transport : Pinned {
   // Carries on through other NICs, and sends again what the old ones may have lost.
   virtual void move(Time now, const QueuePairSpec& spec, TransportPort& port) = 0;
 };
-
-uint32_t path_hash_of(const QueuePairSpec& spec);
 
 // A packet from this queue pair to its peer, with no header or size yet.
 Packet addressed_from(QpId qp, const QueuePairSpec& spec, PacketKind kind);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "weir/core/transport/transport.h"
+#include "weir/core/config/queue_pair.h"
 
 namespace weir {
 namespace {

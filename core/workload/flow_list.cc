@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "weir/core/transport/transport.h"
+#include "weir/core/config/queue_pair.h"
 
 namespace weir {
 

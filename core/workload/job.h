@@ -6,19 +6,12 @@
 #include <unordered_map>
 #include <vector>
 
+#include "weir/core/engine/scheduler.h"
 #include "weir/core/random.h"
-#include "weir/core/scheduler.h"
-#include "weir/core/workload/plan.h"
+#include "weir/core/scenario/traffic_plan.h"
+#include "weir/core/workload/flow_record.h"
 
 namespace weir {
-
-struct FlowRecord {
-  QpId qp;  // the fabric's number
-  uint32_t iteration;
-  Bytes size;
-  Time start;
-  Time end = kNever;
-};
 
 class Job;
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "weir/core/control/root_cause.h"
+#include "weir/core/telemetry/root_cause.h"
 #include "weir/formats/metrics.h"
 
 namespace weir::experiments {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "weir/core/error.h"
-#include "weir/core/metrics/incident_log.h"
+#include "weir/core/telemetry/incident_log.h"
 #include "weir/experiments/explain/advice.h"
 #include "weir/experiments/wording.h"
 #include "weir/formats/result_json.h"

@@ -1,4 +1,4 @@
-#include "weir/core/metrics/incident_log.h"
+#include "weir/core/telemetry/incident_log.h"
 #include "weir/experiments/report/run_sections.h"
 
 namespace weir::experiments::report {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 
 namespace weir::experiments {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/core/policy.h"
+#include "weir/core/config/policy.h"
 #include "weir/core/topology/topology.h"
 #include "weir/formats/import/hpcc_config.h"
 

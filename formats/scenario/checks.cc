@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "weir/core/fabric/credits.h"
-#include "weir/core/fabric/switch.h"
+#include "weir/core/topology/buffer_sizes.h"
 
 namespace weir::formats {
 namespace {
@@ -44,7 +43,7 @@ void warn_of_marks_beyond_queue(Scenario& scenario) {
   if (!first.marks) return;
   for (const PortId port : scenario.topology.switch_ports()) {
     const Rate rate = scenario.topology.port(port).link.rate;
-    const std::optional<Bytes> queue = first.tuning_at(rate).pfc.threshold;
+    const std::optional<Bytes> queue = first.tuning_at(rate).queue_limit;
     const Bytes kmin = initial_thresholds(first, rate).kmin;
     if (!queue || kmin < *queue) continue;
     scenario.warnings.push_back(

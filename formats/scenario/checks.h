@@ -1,7 +1,7 @@
 // What no section shows alone.
 #pragma once
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 #include "weir/formats/yaml/field.h"
 
 namespace weir::formats {

@@ -68,7 +68,7 @@ void read_uec(const Field& section, Scenario& scenario) {
         bytes_sent_in(uec.base_round_trip, rate) * (uec.trims ? 1 : kQueueWithoutTrimming);
     PortTuning& tuning = by_rate[rate];
     tuning.ecn = ecn;
-    tuning.pfc.threshold = queue.value_or(usual);
+    tuning.queue_limit = queue.value_or(usual);
   }
   for (TrafficClass& traffic_class : scenario.policy.classes) {
     traffic_class.marks = true;
@@ -83,7 +83,7 @@ void read_tcp(const Field& section, Scenario& scenario) {
   tcp.initial_window =
       section.with_default("initial_window", std::to_string(tcp.initial_window)).count(1, 10'000);
   PortTuning tuning;
-  tuning.pfc.threshold = size_or_auto(section, "queue", scenario.transport.largest_frame());
+  tuning.queue_limit = size_or_auto(section, "queue", scenario.transport.largest_frame());
   const bool marks = tcp.control == TcpSettings::Control::dctcp;
   if (marks) {
     tuning.ecn = read_marking(section.section("ecn"), scenario, 1, 1);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/core/algorithm_settings.h"
+#include "weir/core/config/algorithms.h"
 #include "weir/formats/yaml/field.h"
 
 namespace weir::formats {

@@ -2,7 +2,7 @@
 // rest of the class.
 #pragma once
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 #include "weir/formats/yaml/field.h"
 
 namespace weir::formats {

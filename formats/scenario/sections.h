@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 #include "weir/core/workload/size_distribution.h"
 #include "weir/formats/yaml/field.h"
 

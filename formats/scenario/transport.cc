@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "weir/core/transport/uec_header.h"
+#include "weir/core/transport/uec/header.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {
@@ -25,7 +25,7 @@ Time uec_timeout(const Scenario& scenario) {
   constexpr int64_t kFullQueues = 6;
   Time drain;
   for (const auto& [rate, tuning] : scenario.policy.classes.front().tuning_by_rate)
-    drain = std::max(drain, time_to_send(tuning.pfc.threshold.value_or(0_B), rate));
+    drain = std::max(drain, time_to_send(tuning.queue_limit.value_or(0_B), rate));
   return std::min(10_s, scenario.transport.uec.base_round_trip * 2 +
                             drain * kFullQueues * scenario.policy.class_count());
 }

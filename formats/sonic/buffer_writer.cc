@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "weir/core/fabric/shared_buffer.h"
+#include "weir/core/config/policy.h"
 #include "weir/formats/export/common.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/switch/of_policy.h"
@@ -151,8 +151,7 @@ class BufferWriter {
     const PlatformProfile platform = change_.platform_profile();
     Json profile = platform.fields;
     if (profile.empty() && !headroom) headroom = ask_for_headroom();
-    if (headroom && !profile.contains("xoff"))
-      profile = {{"xon", in_bytes(SharedBuffer::kReserve)}};
+    if (headroom && !profile.contains("xoff")) profile = {{"xon", in_bytes(kIngressReserve)}};
     if (!profile.contains("pool")) profile["pool"] = pool_named("ingress_lossless_pool", "ingress");
     Json fields = threshold_fields();
     if (pfc_.resume_gap) fields["xon_offset"] = in_bytes(*pfc_.resume_gap);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "weir/core/fabric/switch.h"
+#include "weir/core/topology/buffer_sizes.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {
@@ -127,7 +127,7 @@ std::vector<SwitchSettings> switches_under(const Document& document, Flags& flag
       const Bytes automatic =
           least_headroom(rate, port.round_trip.value_or(Time()), port.largest_frame);
       pool -= (queue.buffer.value.value_or(PfcSettings()).headroom.value_or(automatic) +
-               SharedBuffer::kReserve) *
+               kIngressReserve) *
               ports;
     }
     // What the policy has for any rate is not held to one that was only assumed.

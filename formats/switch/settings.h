@@ -5,7 +5,7 @@
 #include <array>
 #include <string>
 
-#include "weir/core/policy.h"
+#include "weir/core/config/policy.h"
 #include "weir/formats/yaml/field.h"
 
 namespace weir::formats {

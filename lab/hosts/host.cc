@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "weir/core/sender_setup.h"
+#include "weir/core/scenario/sender_setup.h"
 #include "weir/core/topology/addresses.h"
 #include "weir/lab/net/links.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "weir/core/event.h"
+#include "weir/core/pinned.h"
 
 namespace weir::lab {
 

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 #include "weir/lab/ovs/rows.h"
 
 namespace weir::lab {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 #include "weir/lab/data_path.h"
 #include "weir/lab/ovs/rows.h"
 

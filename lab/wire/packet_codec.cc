@@ -2,7 +2,7 @@
 
 #include "weir/bpf/cc/telemetry.h"
 #include "weir/core/big_endian.h"
-#include "weir/core/transport/roce.h"
+#include "weir/core/transport/rc/header.h"
 #include "weir/lab/wire/ip_frame.h"
 #include "weir/lab/wire/pause_frame.h"
 #include "weir/lab/wire/roce_frame.h"

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 
 namespace weir::lab {
 

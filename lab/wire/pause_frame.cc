@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "weir/core/big_endian.h"
-#include "weir/core/fabric/pfc.h"
+#include "weir/core/link/pfc.h"
 
 namespace weir::lab {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "weir/core/config/policy.h"
 #include "weir/core/packet.h"
-#include "weir/core/policy.h"
 #include "weir/core/topology/addresses.h"
 
 namespace weir::lab {

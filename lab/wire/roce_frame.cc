@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "weir/core/big_endian.h"
+#include "weir/core/config/policy.h"
 #include "weir/core/packet.h"
-#include "weir/core/policy.h"
 #include "weir/lab/wire/ip_frame.h"
 
 namespace weir::lab {

@@ -2,12 +2,12 @@
 
 #include <ns3/node-container.h>
 
-#include "weir/core/run.h"
-#include "weir/ns3-scenarios/model/algorithm_hosts.h"
-#include "weir/ns3-scenarios/model/direct_control.h"
+#include "weir/core/run/run.h"
 #include "weir/ns3-scenarios/model/event_bridge.h"
 #include "weir/ns3-scenarios/model/fabric_device.h"
-#include "weir/ns3-scenarios/model/simulated_hosts.h"
+#include "weir/sim/algorithm_hosts.h"
+#include "weir/sim/direct_control.h"
+#include "weir/sim/simulated_hosts.h"
 
 namespace weir::sim {
 

@@ -4,7 +4,7 @@
 #include <ns3/nstime.h>
 #include <ns3/ptr.h>
 
-#include "weir/core/scheduler.h"
+#include "weir/core/engine/scheduler.h"
 
 namespace weir::sim {
 

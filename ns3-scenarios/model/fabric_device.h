@@ -5,7 +5,7 @@
 #include <ns3/node.h>
 #include <ns3/traced-callback.h>
 
-#include "weir/core/fabric/port.h"
+#include "weir/core/link/port.h"
 #include "weir/ns3-scenarios/model/fabric_channel.h"
 #include "weir/ns3-scenarios/model/queue_thresholds.h"
 

@@ -2,7 +2,7 @@
 
 #include <ns3/object.h>
 
-#include "weir/core/fabric/switch.h"
+#include "weir/core/switch/switch.h"
 
 namespace weir::sim {
 

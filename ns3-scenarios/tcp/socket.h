@@ -6,7 +6,7 @@
 
 #include <map>
 
-#include "weir/core/transport/settings.h"
+#include "weir/core/config/transport.h"
 
 namespace weir::sim {
 

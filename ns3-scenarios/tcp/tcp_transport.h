@@ -3,7 +3,7 @@
 #include <ns3/ipv4-interface.h>
 #include <ns3/ipv4-route.h>
 
-#include "weir/core/ring_queue.h"
+#include "weir/core/fifo.h"
 #include "weir/core/transport/transport.h"
 #include "weir/ns3-scenarios/tcp/socket.h"
 
@@ -68,13 +68,13 @@ class TcpTransport final : public Transport {
   Bytes fed_;
   Bytes sent_;
   Bytes received_;
-  RingQueue<Bytes> unacknowledged_;  // the ends of messages
-  RingQueue<Bytes> undelivered_;     // of the peer's
+  Fifo<Bytes> unacknowledged_;  // the ends of messages
+  Fifo<Bytes> undelivered_;     // of the peer's
   Bytes delivered_;
 
-  RingQueue<Outgoing> outbox_;
+  Fifo<Outgoing> outbox_;
   Bytes in_outbox_;
-  RingQueue<ns3::Ptr<ns3::Packet>> under_way_;
+  Fifo<ns3::Ptr<ns3::Packet>> under_way_;
   uint64_t first_under_way_ = 0;
 };
 

@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 
-#include "weir/core/control/plan.h"
 #include "weir/core/ip_address.h"
+#include "weir/core/telemetry/plan.h"
 #include "weir/service/json.h"
 
 namespace weir::sdn {

@@ -17,7 +17,7 @@ constexpr std::chrono::milliseconds kTick{25};
 
 class Daemon : Pinned {
  public:
-  Daemon(const Scenario& fabric, const DaemonOptions& options)
+  Daemon(const FabricConfig& fabric, const DaemonOptions& options)
       : options_(options),
         agents_(fabric.topology, options.agents, options.tls,
                 [this](std::string_view text) { say(text); }),
@@ -120,7 +120,7 @@ class Daemon : Pinned {
 
 }  // namespace
 
-void run_daemon(const Scenario& fabric, const DaemonOptions& options) {
+void run_daemon(const FabricConfig& fabric, const DaemonOptions& options) {
   os::require_unplanted(options.ovs_folder / Ovsdb::kSocket);
   try {
     Daemon(fabric, options).run();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/core/scenario.h"
+#include "weir/core/topology/fabric_config.h"
 #include "weir/sdn-controller/daemon/agent_links.h"
 #include "weir/service/net/server.h"
 
@@ -17,6 +17,6 @@ struct DaemonOptions {
 };
 
 // Serves until a signal ends it.
-void run_daemon(const Scenario& fabric, const DaemonOptions& options);
+void run_daemon(const FabricConfig& fabric, const DaemonOptions& options);
 
 }  // namespace weir::sdn

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "weir/core/control/plan.h"
+#include "weir/core/telemetry/plan.h"
 
 namespace weir::sdn {
 

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
-#include "weir/core/control/fabric_view.h"
-#include "weir/core/control/link_state.h"
+#include "weir/core/telemetry/fabric_view.h"
+#include "weir/core/telemetry/link_state.h"
 #include "weir/sdn-controller/guards/alert_board.h"
 
 namespace weir::sdn {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/core/control/root_cause.h"
+#include "weir/core/telemetry/root_cause.h"
 #include "weir/sdn-controller/guards/alert_board.h"
 
 namespace weir::sdn {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <unordered_map>
 
-#include "weir/core/control/fabric_view.h"
-#include "weir/core/control/plan.h"
+#include "weir/core/telemetry/fabric_view.h"
+#include "weir/core/telemetry/plan.h"
 
 namespace weir::sdn {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "weir/core/control/fabric_view.h"
+#include "weir/core/telemetry/fabric_view.h"
 
 namespace weir::sdn {
 

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "weir/core/policy.h"
+#include "weir/core/config/policy.h"
 
 namespace weir::sdn {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "weir/core/control/fabric_view.h"
+#include "weir/core/telemetry/fabric_view.h"
 
 namespace weir::sdn {
 

@@ -4,7 +4,7 @@
 #include <set>
 #include <span>
 
-#include "weir/core/control/fabric_view.h"
+#include "weir/core/telemetry/fabric_view.h"
 #include "weir/sdn-controller/levers/fair_share.h"
 #include "weir/sdn-controller/tuners/flow_memory.h"
 

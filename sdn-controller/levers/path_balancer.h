@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/core/control/fabric_view.h"
+#include "weir/core/telemetry/fabric_view.h"
 
 namespace weir::sdn {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "weir/core/control/link_state.h"
+#include "weir/core/telemetry/link_state.h"
 #include "weir/sdn-controller/levers/long_flows.h"
 #include "weir/sdn-controller/levers/weights.h"
 #include "weir/sdn-controller/tuners/tuner.h"

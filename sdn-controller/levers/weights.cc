@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "weir/core/fabric/priority_scheduler.h"
+#include "weir/core/link/priority_scheduler.h"
 
 namespace weir::sdn {
 namespace {

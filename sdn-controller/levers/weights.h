@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "weir/core/control/fabric_view.h"
+#include "weir/core/telemetry/fabric_view.h"
 #include "weir/sdn-controller/levers/fair_share.h"
 
 namespace weir::sdn {

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "weir/core/control/plan.h"
-#include "weir/core/event.h"
+#include "weir/core/pinned.h"
+#include "weir/core/telemetry/plan.h"
 #include "weir/core/topology/topology.h"
 #include "weir/sdn-controller/ovs/ovsdb.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "weir/core/control/fabric_view.h"
-#include "weir/core/control/plan.h"
+#include "weir/core/telemetry/fabric_view.h"
+#include "weir/core/telemetry/plan.h"
 
 namespace weir::sdn {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "weir/core/control/telemetry.h"
+#include "weir/core/telemetry/telemetry.h"
 
 namespace weir::sdn {
 

@@ -5,8 +5,8 @@
 #include "agent/agent_test.h"
 #include "support/own_algorithms.h"
 #include "weir/core/random.h"
-#include "weir/core/sender_setup.h"
-#include "weir/core/workload/plan.h"
+#include "weir/core/scenario/sender_setup.h"
+#include "weir/core/scenario/traffic_plan.h"
 #include "weir/lab/wire/roce_frame.h"
 
 namespace weir::test {

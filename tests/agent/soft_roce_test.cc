@@ -8,7 +8,7 @@
 #include "agent/roce_peer.h"
 #include "agent/traffic.h"
 #include "agent/verbs_queue_pair.h"
-#include "weir/core/transport/rc_transport.h"
+#include "weir/core/transport/rc/rc_transport.h"
 #include "weir/lab/wire/packet_codec.h"
 
 namespace weir::test {

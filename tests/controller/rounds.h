@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "support/scenarios.h"
-#include "weir/core/control/fabric_view.h"
+#include "weir/core/telemetry/fabric_view.h"
 
 namespace weir::test {
 

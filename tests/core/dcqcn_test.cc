@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "weir/core/policy.h"
+#include "weir/core/config/policy.h"
 
 namespace weir {
 namespace {

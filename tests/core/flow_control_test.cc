@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "weir/core/fabric/egress_queue.h"
-#include "weir/core/fabric/pfc.h"
-#include "weir/core/fabric/shared_buffer.h"
+#include "weir/core/link/pfc.h"
+#include "weir/core/switch/egress_queue.h"
+#include "weir/core/switch/shared_buffer.h"
 
 namespace weir {
 namespace {
@@ -17,7 +17,7 @@ TEST(SharedBuffer, SaturatedIngressesSettleAtTheirDynamicShare) {
       for (IngressAccount& account : accounts) ASSERT_TRUE(buffer.admit(account, 1_KB, kLimit));
     }
     const double expected = kLimit.alpha * 32e6 / (1 + count * kLimit.alpha);
-    EXPECT_NEAR((accounts[0].held - SharedBuffer::kReserve).count(), expected, 2000);
+    EXPECT_NEAR((accounts[0].held - kIngressReserve).count(), expected, 2000);
   }
 }
 

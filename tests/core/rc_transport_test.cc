@@ -1,4 +1,4 @@
-#include "weir/core/transport/rc_transport.h"
+#include "weir/core/transport/rc/rc_transport.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

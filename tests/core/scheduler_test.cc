@@ -1,4 +1,4 @@
-#include "weir/core/scheduler.h"
+#include "weir/core/engine/scheduler.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

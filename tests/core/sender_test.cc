@@ -6,8 +6,8 @@
 #include <functional>
 
 #include "support/scenarios.h"
-#include "weir/core/sender_setup.h"
-#include "weir/core/workload/plan.h"
+#include "weir/core/scenario/sender_setup.h"
+#include "weir/core/scenario/traffic_plan.h"
 
 namespace weir::test {
 namespace {

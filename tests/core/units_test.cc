@@ -4,7 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "weir/core/error.h"
-#include "weir/core/metrics/histogram.h"
+#include "weir/core/histogram.h"
 
 namespace weir {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "weir/core/scenario.h"
+#include "weir/core/scenario/scenario.h"
 
 namespace weir::test {
 

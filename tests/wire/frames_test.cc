@@ -2,7 +2,7 @@
 #include <pcap/pcap.h>
 
 #include "support/scenarios.h"
-#include "weir/core/fabric/pfc.h"
+#include "weir/core/link/pfc.h"
 #include "weir/lab/wire/ip_frame.h"
 #include "weir/lab/wire/pause_frame.h"
 #include "weir/lab/wire/roce_frame.h"

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "weir/core/ids.h"
+#include "weir/core/units.h"
+
+namespace weir {
+
+// One end of a connection. Both ends can send.
+struct QueuePairSpec {
+  PortId nic;
+  PortId peer_nic;
+  uint16_t udp_source_port;  // the same in both directions
+  ClassId traffic_class;
+  bool within_host = false;  // then it uses the fast domain, and no NIC
+  RankId rank = 0;
+  RankId peer_rank = 0;
+};
+
+inline constexpr Bytes kLargestMessage = 1024_MiB;
+
+}  // namespace weir

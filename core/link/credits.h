@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+
+#include "weir/core/link/flow_control.h"
+#include "weir/core/scenario/scenario.h"
+#include "weir/core/topology/buffer_sizes.h"
+
+namespace weir {
+
+// InfiniBand's link flow control. A priority is a virtual lane with a buffer of its own, and a port
+// sends only what the far end has room for. The two ends exchange running totals of 64-byte blocks,
+// so the next frame makes up for whatever the link has lost.
+class Credits final : public FlowControl, public PortObserver {
+ public:
+  Credits(const Scenario& scenario, PortId port, Scheduler& scheduler, Gate& gate);
+
+  // A packet enters this port's buffer, or leaves it. False if there was no room, which takes a
+  // peer that breaks the rules.
+  [[gnu::noinline]] bool take_in(Time now, const Packet& packet);
+  [[gnu::noinline]] void give_back(Time now, const Packet& packet);
+
+  // Withholds new credits.
+  void set_congested(Time now, Priority priority, bool congested) override;
+  Packet take_frame(Time now) override;
+  void receive(Time now, const Packet& frame) override;
+  FlowControlCounters counters(Time now, Priority priority) const override;
+
+  void sending(Time now, const Packet& packet) override;
+  void ring(Time now);
+
+ private:
+  using Blocks = uint32_t;  // totals wrap around
+
+  // Adds up the time for which something holds.
+  struct Stopwatch {
+    Time total;
+    Time since = kNever;
+
+    void set(Time now, bool runs);
+    Time read(Time now) const { return since == kNever ? total : total + now - since; }
+  };
+
+  struct Lane {
+    Blocks sent = 0;
+    Blocks limit = 0;  // on `sent`, as the far end last gave it
+    Blocks received = 0;
+    Blocks held = 0;
+    Blocks offered = 0;  // the limit that this end gives
+    bool withholds = false;
+    Stopwatch starved;
+    Stopwatch starving;
+  };
+
+  void offer(Time now, Priority priority);
+  void announce(Time now, PriorityMask lanes);
+  void update_gate(Time now, Priority priority);
+
+  Gate& gate_;
+  Alarm<Credits> alarm_;
+  Blocks capacity_;
+  Blocks largest_packet_;
+  Time asking_period_;
+  PriorityMask starved_ = 0;
+  PriorityMask to_announce_ = 0;
+  PriorityMask to_ask_ = 0;
+  Priority last_announced_ = 0;
+  std::array<Lane, kPriorities> lanes_{};
+};
+
+}  // namespace weir

@@ -1,0 +1,47 @@
+// The seam between a port and its link's flow control.
+#pragma once
+
+#include "weir/core/engine/scheduler.h"
+#include "weir/core/packet.h"
+
+namespace weir {
+
+struct FlowControlCounters {
+  Time paused;   // for which the peer held this port back
+  Time pausing;  // for which this port held its peer back
+  uint64_t pause_frames = 0;
+};
+
+// What flow control can do to its port.
+class Gate {
+ public:
+  virtual void set_blocked(Time now, PriorityMask blocked) = 0;
+  // The port calls `take_frame` as soon as it is free.
+  virtual void request_control_frame(Time now) = 0;
+
+ protected:
+  ~Gate() = default;
+};
+
+// Hears of a port's frames. A port that has none pays nothing for this.
+class PortObserver {
+ public:
+  // The frame starts to leave, whether or not the link will lose it.
+  virtual void sending(Time now, const Packet& packet) = 0;
+  virtual void dropped(const Packet& /*packet*/) {}
+
+ protected:
+  ~PortObserver() = default;
+};
+
+class FlowControl : Pinned {
+ public:
+  virtual ~FlowControl() = default;
+  // The buffer behind this port can take no more of a priority, or can again.
+  virtual void set_congested(Time now, Priority priority, bool congested) = 0;
+  virtual Packet take_frame(Time now) = 0;
+  virtual void receive(Time now, const Packet& frame) = 0;
+  virtual FlowControlCounters counters(Time now, Priority priority) const = 0;
+};
+
+}  // namespace weir

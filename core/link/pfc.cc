@@ -1,0 +1,91 @@
+#include "weir/core/link/pfc.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace weir {
+namespace {
+constexpr uint16_t kLongestPause = UINT16_MAX;
+constexpr Bytes kQuantum = 64_B;
+}  // namespace
+
+Pfc::Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate, PauseScope scope)
+    : gate_(gate), link_rate_(link_rate), scope_(scope), alarm_(scheduler, *this) {}
+
+Time Pfc::duration_of(uint16_t quanta) const { return time_to_send(kQuantum * quanta, link_rate_); }
+
+void Pfc::set_congested(Time now, Priority priority, bool congested) {
+  Lane& lane = lanes_[priority];
+  if (congested) {
+    congested_ |= mask_of(priority);
+    lane.congested_since = now;
+  } else {
+    congested_ = without(congested_, mask_of(priority));
+    lane.counters.pausing += now - lane.congested_since;
+  }
+  changed_ |= mask_of(priority);
+  gate_.request_control_frame(now);
+}
+
+Packet Pfc::take_frame(Time now) {
+  PauseQuanta quanta{};
+  for (Priority priority = 0; priority < kPriorities; ++priority) {
+    if ((congested_ & mask_of(priority)) == 0) continue;
+    quanta[priority] = kLongestPause;
+    ++lanes_[priority].counters.pause_frames;
+  }
+  refresh_at_ = congested_ == 0 ? kNever : now + duration_of(kLongestPause) / 2;
+  alarm_.ring_by(refresh_at_);
+
+  Packet frame;
+  frame.kind = PacketKind::flow_control;
+  frame.controlled = congested_ | std::exchange(changed_, 0);
+  if (scope_ == PauseScope::link) {
+    frame.controlled = UINT8_MAX;
+    quanta.fill(congested_ != 0 ? kLongestPause : 0);
+  }
+  frame.set_size(kMinimumFrame);
+  frame.set_header(quanta);
+  return frame;
+}
+
+void Pfc::receive(Time now, const Packet& frame) {
+  const auto quanta = frame.header<PauseQuanta>();
+  for (Priority priority = 0; priority < kPriorities; ++priority) {
+    if ((frame.controlled & mask_of(priority)) == 0) continue;
+    Lane& lane = lanes_[priority];
+    const Time until = now + duration_of(quanta[priority]);
+    lane.counters.paused += until - std::max(now, lane.paused_until);
+    lane.paused_until = until;
+  }
+  update_gate(now);
+}
+
+void Pfc::update_gate(Time now) {
+  PriorityMask blocked = 0;
+  for (Priority priority = 0; priority < kPriorities; ++priority) {
+    if (lanes_[priority].paused_until <= now) continue;
+    blocked |= mask_of(priority);
+    alarm_.ring_by(lanes_[priority].paused_until);
+  }
+  gate_.set_blocked(now, blocked);
+}
+
+void Pfc::ring(Time now) {
+  if (refresh_at_ <= now) {
+    refresh_at_ = kNever;
+    gate_.request_control_frame(now);
+  }
+  alarm_.ring_by(refresh_at_);
+  update_gate(now);
+}
+
+FlowControlCounters Pfc::counters(Time now, Priority priority) const {
+  const Lane& lane = lanes_[priority];
+  FlowControlCounters counters = lane.counters;
+  if (lane.paused_until > now) counters.paused -= lane.paused_until - now;
+  if ((congested_ & mask_of(priority)) != 0) counters.pausing += now - lane.congested_since;
+  return counters;
+}
+
+}  // namespace weir

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+
+#include "weir/core/config/policy.h"
+#include "weir/core/link/flow_control.h"
+
+namespace weir {
+
+// For each priority in Packet::controlled, how long to pause, in quanta of 512 bit times.
+using PauseQuanta = std::array<uint16_t, kPriorities>;
+
+// Priority flow control (IEEE 802.1Qbb), or pauses of the whole link (802.3x).
+// A pause runs out by itself, so a lost resume frame delays
+// a link and never wedges it, and a congested port repeats its pause at half time.
+class Pfc final : public FlowControl {
+ public:
+  Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate, PauseScope scope = PauseScope::priority);
+
+  void set_congested(Time now, Priority priority, bool congested) override;
+  Packet take_frame(Time now) override;
+  void receive(Time now, const Packet& frame) override;
+  FlowControlCounters counters(Time now, Priority priority) const override;
+  void ring(Time now);
+
+ private:
+  struct Lane {
+    FlowControlCounters counters;  // `paused` is booked in advance, up to `paused_until`
+    Time paused_until;
+    Time congested_since;
+  };
+
+  Time duration_of(uint16_t quanta) const;
+  void update_gate(Time now);
+
+  Gate& gate_;
+  Rate link_rate_;
+  PauseScope scope_;
+  Alarm<Pfc> alarm_;
+  PriorityMask congested_ = 0;
+  PriorityMask changed_ = 0;  // since the last frame
+  Time refresh_at_ = kNever;
+  std::array<Lane, kPriorities> lanes_{};
+};
+
+}  // namespace weir

@@ -1,0 +1,64 @@
+#include "weir/core/nic/gpu_links.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace weir {
+
+GpuLinks::GpuLinks(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs)
+    : framing_(scenario.transport.framing) {
+  constexpr int64_t kFramesInBurst = 4;
+  const Topology& topology = scenario.topology;
+  std::unordered_map<RankId, uint32_t> link_of;
+  for (const QueuePairSpec& spec : queue_pairs) {
+    const std::span<const PortId> own = topology.nics_of(spec.rank);
+    if (spec.within_host || std::ranges::count(own, spec.nic) != 0 ||
+        !link_of.try_emplace(spec.rank, static_cast<uint32_t>(links_.size())).second)
+      continue;
+    Rate rate;
+    for (const PortId nic : own) rate += topology.port(nic).link.rate;
+    links_.push_back(
+        {rate, framing_.duration(scenario.transport.largest_frame(), rate) * kFramesInBurst});
+  }
+  if (links_.empty()) return;
+  bookings_.resize(queue_pairs.size());
+  for (QpId qp = 0; qp < queue_pairs.size(); ++qp) {
+    const auto found = link_of.find(queue_pairs[qp].rank);
+    if (found == link_of.end()) continue;
+    const auto frame_time = [&](Rate rate) {
+      return framing_.duration(scenario.transport.largest_frame(), rate);
+    };
+    bookings_[qp].link = found->second;
+    bookings_[qp].lead =
+        std::max(Time(), frame_time(links_[found->second].rate) -
+                             frame_time(topology.port(queue_pairs[qp].nic).link.rate));
+  }
+}
+
+Time GpuLinks::earliest_start(Time now, const Booking& booking) const {
+  const Link& link = links_[booking.link];
+  return std::max({link.sent_until, booking.offered_at, now - booking.lead - link.burst});
+}
+
+Time GpuLinks::book(Time now, QpId qp) {
+  Booking& booking = bookings_[qp];
+  const Time earliest = earliest_start(now, booking);
+  if (booking.at == kNever) {
+    Link& link = links_[booking.link];
+    booking.at = std::max(link.booked_until, earliest);
+    booking.length = link.last_frame;
+    link.booked_until = booking.at + booking.length;
+  }
+  return std::max(booking.at, earliest) + booking.lead;
+}
+
+void GpuLinks::charge(Time now, QpId qp, Bytes frame) {
+  Booking& booking = bookings_[qp];
+  Link& link = links_[booking.link];
+  link.last_frame = framing_.duration(frame, link.rate);
+  link.booked_until += link.last_frame - booking.length;
+  link.sent_until = earliest_start(now, booking) + link.last_frame;
+  booking.at = kNever;
+}
+
+}  // namespace weir

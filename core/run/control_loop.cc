@@ -1,0 +1,137 @@
+#include "weir/core/run/control_loop.h"
+
+#include <algorithm>
+
+namespace weir {
+
+ControlLoop::ControlLoop(const Scenario& scenario, Fabric& fabric, Watchdog& watchdog,
+                         Scheduler& scheduler, ControlPlane& plane)
+    : settings_(scenario.policy.controller),
+      faults_(scenario.faults),
+      fabric_(fabric),
+      watchdog_(watchdog),
+      plane_(plane),
+      alarm_(scheduler, *this),
+      sampler_(scenario, fabric, watchdog, scheduler),
+      channel_(scenario),
+      incidents_(scenario),
+      next_sample_(settings_.interval) {}
+
+void ControlLoop::start() { alarm_.ring_by(next_sample_); }
+
+void ControlLoop::ring(Time now) {
+  if (!under_way_.empty() && under_way_.front().first <= now) {
+    carry_out(now, under_way_.front().second);
+    under_way_.pop_front();
+  }
+  if (next_sample_ <= now) {
+    next_sample_ += settings_.interval;
+    run_round(now);
+    if (can_rest(now)) {
+      is_resting_ = true;
+      watchdog_.rest();
+      return;
+    }
+  }
+  alarm_.ring_by(under_way_.empty() ? next_sample_
+                                    : std::min(next_sample_, under_way_.front().first));
+}
+
+bool ControlLoop::can_rest(Time now) const {
+  // These two need no traffic to show, and may not have shown yet.
+  const auto stirs = [&](const Fault& fault) {
+    return (fault.kind == Fault::Kind::telemetry || fault.kind == Fault::Kind::pause_storm) &&
+           fault.at <= now &&
+           (!fault.duration || now <= fault.at + *fault.duration + fault.lag + settings_.interval);
+  };
+  return may_rest_ && was_idle_ && under_way_.empty() && std::ranges::none_of(faults_, stirs);
+}
+
+void ControlLoop::count_rested_rounds(Time now) {
+  if (!is_resting_ || now <= next_sample_) return;
+  const int64_t rounds = (now - next_sample_ - Time(1)).count() / settings_.interval.count() + 1;
+  log_.rounds += static_cast<uint64_t>(rounds);
+  next_sample_ += settings_.interval * rounds;
+  // The next sample's span starts at the last of them.
+  last_sample_ = next_sample_ - settings_.interval;
+  channel_.pass(sampler_.sample(last_sample_, limits_));
+}
+
+void ControlLoop::end_rest(Time now) {
+  count_rested_rounds(now);
+  is_resting_ = false;
+  plane_.tend(last_sample_, fabric_);
+  watchdog_.wake(now);
+  alarm_.ring_by(next_sample_);
+}
+
+void ControlLoop::expect(const Fault& fault) {
+  sampler_.expect(fault);
+  channel_.expect(last_sample_, fault);
+}
+
+void ControlLoop::forget_plans(Time now) {
+  wake(now);
+  for (auto& [at, plan] : std::exchange(under_way_, {})) {
+    plan.lose();
+    log_.add_changes(std::move(plan));
+  }
+  lift_limits(now, true);
+  next_sample_ = std::max(now, last_sample_ + settings_.interval);
+  alarm_.ring_by(next_sample_);
+}
+
+void ControlLoop::run_round(Time now) {
+  ++log_.rounds;
+  last_sample_ = now;
+  plane_.tend(now, fabric_);
+  const Telemetry& sampled = sampler_.sample(now, limits_);
+  incidents_.observe(sampled);
+  lift_limits(now, false);
+  const Telemetry& telemetry = channel_.pass(sampled);
+  // A job may compute for thousands of rounds. The first of them tells the controller enough.
+  if (std::exchange(was_idle_, telemetry.is_empty()) && telemetry.is_empty()) return;
+  std::optional<Plan> plan = plane_.decide(telemetry);
+  if (!plan) {
+    lift_limits(now, true);  // since nobody else now would
+    return;
+  }
+  log_.add_alerts(*plan);
+  if (plan->has_changes()) under_way_.emplace_back(now + settings_.delay, std::move(*plan));
+}
+
+void ControlLoop::carry_out(Time now, Plan& plan) {
+  plane_.apply(now, plan, fabric_);
+  for (const FlowChange& change : plan.flows) {
+    if (change.outcome != Outcome::applied) continue;
+    if (change.moves()) fabric_.pin(change.seen.id, change.path);
+    if (change.paces()) order(now, change.seen.id, change.limit, change.resume);
+  }
+  log_.add_changes(std::move(plan));
+}
+
+void ControlLoop::order(Time now, QpId qp, Rate limit, Rate resume) {
+  fabric_.nic_of(qp).order(
+      now, qp, {static_cast<uint64_t>(limit.count()), static_cast<uint64_t>(resume.count())});
+  if (limit == Rate()) {
+    limits_.erase(qp);
+  } else {
+    limits_[qp] = limit;
+  }
+}
+
+void ControlLoop::lift_limits(Time now, bool of_active_flows) {
+  for (auto next = limits_.begin(); next != limits_.end();) {
+    const QpId qp = (next++)->first;
+    if (of_active_flows || !fabric_.is_active(qp)) order(now, qp, Rate(), Rate());
+  }
+}
+
+std::vector<Incident> ControlLoop::incidents(Time end) {
+  // Too short a span would make one pause look like a storm.
+  if (log_.rounds == 0 || end - last_sample_ > settings_.interval / 2)
+    incidents_.observe(sampler_.sample(end, limits_));
+  return incidents_.worst_first();
+}
+
+}  // namespace weir

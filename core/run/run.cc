@@ -1,0 +1,238 @@
+#include "weir/core/run/run.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "weir/core/results/diagnosis.h"
+#include "weir/core/results/summarise.h"
+
+namespace weir {
+namespace {
+
+constexpr size_t kQueuesKept = 16;
+constexpr size_t kStalledFlowsNamed = 4;
+
+// Longer than any silence of a healthy run: a frame at the lowest rate that can be set, or all of a
+// queue pair's retries after a watchdog has come and gone.
+Time stall_bound(const Scenario& scenario) {
+  Time bound = std::max(scenario.transport.timeout, scenario.transport.reduction_timeout) *
+               (int64_t{scenario.transport.retries} + 2);
+  if (!scenario.transport.is_reliable_connection()) {
+    bound = std::max(bound, scenario.transport.timeout_after(scenario.transport.retries + 1) * 2);
+  }
+  if (const std::optional<WatchdogSettings>& watchdog = scenario.policy.watchdog) {
+    bound += (watchdog->detect + watchdog->restore) * 2;
+  }
+  return std::max(200_ms, bound);
+}
+
+void add_origins(const TrafficPlan& plan, RunResult& result) {
+  const auto add = [&](QpId qp) {
+    const auto later =
+        std::ranges::upper_bound(plan.workloads, qp, {}, &TrafficPlan::Workload::first_qp);
+    const QueuePairSpec& spec = plan.queue_pairs[qp];
+    result.origins[qp] = {static_cast<size_t>(later - plan.workloads.begin() - 1), spec.rank,
+                          spec.peer_rank};
+  };
+  for (const FlowChange& change : result.control.flows) add(change.seen.id);
+  for (const Incident& incident : result.incidents) {
+    for (const auto& [qp, sent] : incident.flows) add(qp);
+    for (const auto& [qp, paused] : incident.victims) add(qp);
+  }
+}
+
+}  // namespace
+
+Run::Run(const Scenario& scenario, const TrafficPlan& plan, Backend& backend, ControlPlane& plane)
+    : scenario_(scenario),
+      plan_(plan),
+      scheduler_(backend.scheduler()),
+      fabric_(scenario, plan, backend, *this),
+      watchdog_(scenario, fabric_, scheduler_),
+      control_(scenario, fabric_, watchdog_, scheduler_, plane),
+      faults_(scenario, fabric_, scheduler_, plane, control_),
+      recorder_(scenario, fabric_),
+      alarm_(scheduler_, *this),
+      unfinished_jobs_(scenario.workloads.size()) {
+  for (size_t i = 0; i < scenario.workloads.size(); ++i) {
+    const TrafficPlan::Workload& workload = plan.workloads[i];
+    Job& job = jobs_.emplace_back(scenario.workloads[i], workload,
+                                  RandomStream(scenario.seed, Draw::jitter, i), scheduler_,
+                                  static_cast<JobHost&>(*this));
+    job_of_qp_.insert(job_of_qp_.end(), workload.graph.connections().size() * 2, &job);
+    total_bytes_ += job.total_bytes();
+  }
+}
+
+void Run::start(ProgressListener on_progress) {
+  on_progress_ = std::move(on_progress);
+  faults_.start();
+  watchdog_.start();
+  control_.start();
+  alarm_.ring_by(std::min(recorder_.period(), scenario_.stop));
+}
+
+void Run::ring(Time now) {
+  if (now == scenario_.stop) return end(now);
+  recorder_.sample();
+  alarm_.ring_by(std::min(now + recorder_.period(), scenario_.stop));
+  check_for_stall(now);
+  const Bytes done = fabric_.transport_counters().received + fabric_.fast_domain().carried();
+  if (on_progress_)
+    on_progress_({now, std::max(done.over(total_bytes_), now.over(scenario_.stop))});
+}
+
+void Run::check_for_stall(Time now) {
+  if (now > kLongestRun) fail(now, "the run passed 30 days of virtual time, which is the limit");
+  if (unfinished_jobs_ == 0 || !failure_.empty()) return;
+  const Bytes received = fabric_.transport_counters().received;
+  if (std::exchange(received_at_last_progress_, received) != received ||
+      fabric_.fast_domain().is_busy() || std::ranges::any_of(jobs_, &Job::is_sleeping) ||
+      faults_.may_yet_help(now)) {
+    last_progress_ = now;
+  }
+  if (now - last_progress_ < stall_bound(scenario_)) return;
+
+  std::vector<QpId> waiting;
+  for (const Job& job : jobs_) {
+    for (const FlowRecord& flow : job.flows()) {
+      if (flow.end == kNever) waiting.push_back(flow.qp);
+    }
+    // A job whose grants cannot get through has no flow under way.
+    if (waiting.empty() && job.finished_at() == kNever) waiting = job.unstarted_transfers();
+  }
+  std::vector<std::string> named;
+  for (size_t i = 0; i < std::min(waiting.size(), kStalledFlowsNamed); ++i) {
+    named.push_back(describe(waiting[i]));
+  }
+  fail_workloads(now,
+                 fmt::format("the run stalled, with no packet delivered for {}. Waiting: {}{}{}",
+                             approximately(now - last_progress_), fmt::join(named, "; "),
+                             waiting.size() > named.size() ? "; and more" : "",
+                             describe_causes(waiting.empty() ? 0 : waiting.front())));
+}
+
+std::string Run::describe(QpId qp) const {
+  const QueuePairSpec& spec = plan_.queue_pairs[qp];
+  return fmt::format("{} to {} in workload '{}'", scenario_.topology.rank_name(spec.rank),
+                     spec.rank == spec.peer_rank ? "its reduction tree"
+                                                 : scenario_.topology.rank_name(spec.peer_rank),
+                     job_of_qp_[qp]->spec().name);
+}
+
+std::string Run::describe_causes(QpId qp) {
+  return describe_pauses(scenario_, fabric_, qp, plan_.queue_pairs[qp].traffic_class) +
+         describe_drops(scenario_.topology, fabric_);
+}
+
+void Run::inject(Time now, Fault fault) {
+  std::erase_if(injected_, [&](const Fault& earlier) {
+    const bool is_spent = faults_.is_done_with(earlier);
+    if (is_spent) control_.forget(earlier);
+    return is_spent;
+  });
+  fault.at += now;
+  const Fault& kept = injected_.emplace_back(std::move(fault));
+  control_.expect(kept);
+  faults_.add(kept);
+  faults_.start();
+}
+
+void Run::lift_injected_faults(Time now) {
+  for (Fault& fault : injected_) faults_.lift(now, fault);
+  faults_.start();
+}
+
+void Run::follow_policy(Time now) {
+  fabric_.follow_policy(now, scenario_);
+  control_.forget_plans(now);
+}
+
+void Run::post(Time now, QpId qp, StepId step, Bytes size) {
+  if (transfers_ != nullptr) transfers_->posted(qp, step, size);
+  control_.wake(now);
+  fabric_.post(now, qp, size);
+}
+
+void Run::delivered(Time now, QpId sender, Bytes size) {
+  if (transfers_ != nullptr) transfers_->delivered(sender);
+  const Bytes sent = job_of_qp_[sender]->delivered(now, sender);
+  if (sent != size) {
+    failed(now, sender,
+           fmt::format("a message of {} bytes arrived as {}", sent.count(), size.count()));
+  }
+}
+
+void Run::acknowledged(Time now, QpId sender) {
+  if (transfers_ != nullptr) transfers_->acknowledged(sender);
+  job_of_qp_[sender]->acknowledged(now, sender);
+}
+
+void Run::failed(Time now, QpId sender, const std::string& why) {
+  ++queue_pair_errors_;
+  fail_workloads(now, fmt::format("the queue pair from {} failed: {}{}", describe(sender), why,
+                                  describe_causes(sender)));
+}
+
+void Run::job_finished(Time now, const Job& job) {
+  for (Job& other : jobs_) {
+    const WorkloadSpec& spec = other.spec();
+    if (spec.after && &jobs_[*spec.after] == &job) other.start_at(now + spec.start);
+  }
+  if (--unfinished_jobs_ == 0 && !is_open_) end(now);
+}
+
+void Run::job_deadlocked(Time now, const Job& job) {
+  fail_workloads(now, describe_deadlock(scenario_.topology, plan_, job));
+}
+
+void Run::fail_workloads(Time now, const std::string& why) {
+  if (failure_.empty()) failure_ = why;
+  if (!is_open_) end(now);
+}
+
+void Run::fail(Time now, const std::string& why) {
+  if (failure_.empty()) failure_ = why;
+  end(now);
+}
+
+void Run::end(Time now) {
+  ended_at_ = std::min(ended_at_, now);
+  scheduler_.stop();
+}
+
+RunResult Run::result() {
+  RunResult result;
+  result.failure = failure_;
+  result.queue_pair_errors = queue_pair_errors_;
+  result.duration = ended_at_;
+  result.was_stopped = result.valid() && unfinished_jobs_ > 0;
+  summarise_jobs(scenario_, plan_, jobs_, fabric_, result);
+  summarise_fabric(scenario_, fabric_, result);
+  result.storms = watchdog_.storms();
+  control_.count_rested_rounds(ended_at_);
+  result.control = control_.log();
+  result.incidents = control_.incidents(ended_at_);
+  add_origins(plan_, result);
+  recorder_.sample();
+  result.queues = recorder_.deepest(kQueuesKept);
+  result.warnings = scenario_.warnings;
+  std::ranges::move(describe_alerts(result.control), std::back_inserter(result.warnings));
+  if (!result.valid()) return result;
+  std::ranges::move(find_warnings(scenario_, result), std::back_inserter(result.warnings));
+  if (result.was_stopped) {
+    result.warnings.push_back(fmt::format(
+        "the run was ended at {}, before its workloads. Its rates are those so far, and "
+        "its times leave out what had not completed",
+        approximately(ended_at_)));
+  }
+  if (const std::optional<Time> missed = faults_.first_missed()) {
+    result.warnings.push_back(fmt::format("the {} ended at {}, before the fault at {}",
+                                          is_open_ || result.was_stopped ? "run" : "workloads",
+                                          approximately(ended_at_), approximately(*missed)));
+  }
+  return result;
+}
+
+}  // namespace weir

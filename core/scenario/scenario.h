@@ -1,0 +1,50 @@
+// Everything that decides a run's result.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "weir/core/config/fault.h"
+#include "weir/core/config/queue_pair.h"
+#include "weir/core/topology/fabric_config.h"
+#include "weir/core/workload/graph.h"
+
+namespace weir {
+
+struct WorkloadSpec {
+  std::string name;
+  std::shared_ptr<const Pattern> pattern;
+  ClassId traffic_class = 0;
+  Time start{};                   // from 0, or from the end of `after`
+  uint32_t iterations = 1;        // each begins when all of the one before is acknowledged
+  std::optional<size_t> after{};  // an earlier workload
+  // The workloads of a size sweep share its name, and their paths.
+  std::string sweep{};
+  // On a real cluster, in GB/s by size. Of a sweep, the first workload has them all.
+  std::map<Bytes, double> measured_busbw{};
+};
+
+struct Expectation {
+  enum class Relation : uint8_t { below, at_most, equal, at_least, above };
+
+  std::string metric;
+  Relation relation = Relation::equal;
+  double bound = 0;
+  std::string text;  // as the user wrote it
+};
+
+// Time is 63 bits of picoseconds, about 106 days. This leaves room for any one delay on top.
+inline constexpr Time kLongestRun = 1_s * 86400 * 30;
+
+struct Scenario : FabricConfig {
+  uint64_t seed = 1;
+  std::vector<WorkloadSpec> workloads;
+  std::vector<Fault> faults;
+  Time stop = kNever;
+  std::vector<Expectation> expectations;
+  std::string goal = "duration_us";   // the figure that a search for a policy minimises
+  std::vector<std::string> warnings;  // about settings that may not do what was meant
+};
+
+}  // namespace weir

@@ -1,0 +1,65 @@
+#include "weir/core/scenario/traffic_plan.h"
+
+#include "weir/core/random.h"
+
+namespace weir {
+namespace {
+
+// RoCEv2 draws its UDP source ports, which give ECMP its entropy, from the top 16,384.
+constexpr uint64_t kFirstSourcePort = 0xc000;
+constexpr uint64_t kSourcePorts = 0x4000;
+
+// The NIC of a rank's host that is on the same rail as one of the `owner`'s own.
+PortId nic_on_rail_of(const Topology& topology, RankId rank, RankId owner, uint32_t choice) {
+  const uint32_t gpus = topology.ranks_per_host();
+  const std::span<const PortId> nics = topology.nics_of(rank - rank % gpus + owner % gpus);
+  return nics[choice % nics.size()];
+}
+
+// Those of the last workload. A member's two ends are on one NIC, which is its own unless the
+// fabric has planes. A tree cannot span those, so the channels take them in turn.
+void add_trees(const Topology& topology, TrafficPlan& plan) {
+  const auto& [graph, first_qp] = plan.workloads.back();
+  for (const ReductionTree& tree : graph.trees()) {
+    plan.trees.push_back({tree, plan.workloads.size() - 1});
+    const uint32_t channel = graph.connections()[tree.members.front() / 2].nic.value();
+    const RankId leader = graph.connections()[tree.members[channel % tree.members.size()] / 2].to;
+    for (QpId& member : plan.trees.back().members) {
+      member += first_qp;
+      QueuePairSpec& spec = plan.queue_pairs[member];
+      if (topology.layout().has_planes) {
+        spec.nic = spec.peer_nic =
+            nic_on_rail_of(topology, spec.rank, leader, channel / topology.ranks_per_host());
+      }
+      spec.within_host = false;
+      plan.queue_pairs[far_qp(member)] = spec;
+    }
+  }
+}
+
+}  // namespace
+
+TrafficPlan::TrafficPlan(const Scenario& scenario) {
+  const Topology& topology = scenario.topology;
+  size_t stream = 0;
+  for (const WorkloadSpec& spec : scenario.workloads) {
+    if (spec.sweep.empty() || !spec.after || scenario.workloads[*spec.after].sweep != spec.sweep) {
+      stream = workloads.size();
+    }
+    RandomStream draws(scenario.seed, Draw::source_port, stream);
+    workloads.push_back({spec.pattern->build(), static_cast<QpId>(queue_pairs.size())});
+    for (const Connection& link : workloads.back().graph.connections()) {
+      const auto port = static_cast<uint16_t>(kFirstSourcePort + draws.below(kSourcePorts));
+      // A message crosses the fast domain to its receiver's rail and stays on that, as with NCCL's
+      // PXN. Bonded NICs share the connections by their ports.
+      const PortId from = nic_on_rail_of(topology, link.from, link.to, link.nic.value_or(port));
+      const PortId to = nic_on_rail_of(topology, link.to, link.to, link.nic.value_or(port));
+      const bool within_host = from == to;
+      queue_pairs.push_back({from, to, port, spec.traffic_class, within_host, link.from, link.to});
+      queue_pairs.push_back({to, from, port, spec.traffic_class, within_host, link.to, link.from});
+    }
+    add_trees(topology, *this);
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <algorithm>
+
+#include "weir/core/config/policy.h"
+
+namespace weir {
+
+// How much of the pool one ingress, or one lossy queue, may hold.
+struct BufferLimit {
+  double alpha = 0;    // times what is free,
+  Bytes fixed{};       // unless this is set
+  Bytes resume_gap{};  // how far below that a paused ingress must drain
+};
+
+// What one lossless priority of one ingress port holds in the buffer.
+struct IngressAccount {
+  Bytes headroom_size;
+  Bytes held;  // the reserve first, and the rest in the pool
+  Bytes in_headroom;
+  bool congested = false;
+};
+
+// A switch's memory, with dynamic thresholds: a user of the pool may hold alpha times what is still
+// free. Lossless traffic is charged to its ingress port, and spills into that port's headroom while
+// a pause takes effect. Lossy traffic is charged to its egress queue, and dropped at the threshold.
+class SharedBuffer {
+ public:
+  explicit SharedBuffer(Bytes pool) : pool_(pool) {}
+
+  bool admit_lossy(Bytes size, Bytes queue_depth, const BufferLimit& limit) {
+    if (size > free() || (queue_depth > 0_B && queue_depth + size > threshold(limit))) return false;
+    used_ += size;
+    return true;
+  }
+  void release_lossy(Bytes size) { used_ -= size; }
+
+  bool admit(IngressAccount& account, Bytes size, const BufferLimit& limit) {
+    if (account.held + size <= kIngressReserve) {
+      account.held += size;
+      return true;
+    }
+    const Bytes after = pooled(account.held + size);
+    const Bytes growth = after - pooled(account.held);
+    if (after <= threshold(limit) && growth <= free()) {
+      account.held += size;
+      used_ += growth;
+      return true;
+    }
+    if (account.in_headroom + size > account.headroom_size) return false;
+    account.in_headroom += size;
+    return true;
+  }
+
+  // Whether admitting a packet and at once releasing it would change nothing.
+  bool is_untouched_by(const IngressAccount& account, Bytes size, const BufferLimit& limit) const {
+    const Bytes after = account.held + size;
+    return !account.congested && (after <= kIngressReserve ||
+                                  (after - kIngressReserve < threshold(limit) && size <= free()));
+  }
+
+  // Headroom is given back first, whichever part the packet went to.
+  void release(IngressAccount& account, Bytes size) {
+    const Bytes from_headroom = std::min(size, account.in_headroom);
+    const Bytes left = account.held - (size - from_headroom);
+    account.in_headroom -= from_headroom;
+    used_ -= pooled(account.held) - pooled(left);
+    account.held = left;
+  }
+
+  bool should_pause(const IngressAccount& account, const BufferLimit& limit) const {
+    return account.in_headroom > 0_B ||
+           (account.held > kIngressReserve && pooled(account.held) >= threshold(limit));
+  }
+
+  bool may_resume(const IngressAccount& account, const BufferLimit& limit) const {
+    return account.in_headroom == 0_B &&
+           (account.held <= kIngressReserve ||
+            pooled(account.held) + limit.resume_gap <= threshold(limit));
+  }
+
+  double used_share() const { return used_.over(pool_); }
+
+ private:
+  static Bytes pooled(Bytes held) { return std::max(0_B, held - kIngressReserve); }
+  Bytes free() const { return pool_ - used_; }
+  Bytes threshold(const BufferLimit& limit) const {
+    return limit.fixed != 0_B ? limit.fixed : free().scaled(limit.alpha);
+  }
+
+  Bytes pool_;
+  Bytes used_;
+};
+
+}  // namespace weir

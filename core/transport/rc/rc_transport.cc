@@ -1,0 +1,222 @@
+#include "weir/core/transport/rc/rc_transport.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include "weir/core/topology/routing.h"
+
+namespace weir {
+namespace {
+
+// Half the PSN space lies ahead and half behind, so no more than this may be in flight.
+constexpr uint32_t kHalfPsnSpace = 1U << 23U;
+// A gap that lasts for this part of the timeout is taken for a loss.
+constexpr int64_t kDisorderInTimeout = 8;
+
+uint32_t psn_of(uint64_t number) { return static_cast<uint32_t>(number) & kPsnMask; }
+uint32_t psn_distance(uint32_t from, uint32_t to) { return (to - from) & kPsnMask; }
+
+}  // namespace
+
+RcTransport::RcTransport(QpId id, const QueuePairSpec& spec, TransportContext& context,
+                         TransportPort& port)
+    : id_(id),
+      destination_(spec.peer_nic),
+      path_hash_(path_hash_of(spec)),
+      context_(context),
+      port_(&port),
+      timer_(context.scheduler, *this) {}
+
+void RcTransport::move(Time now, const QueuePairSpec& spec, TransportPort& port) {
+  destination_ = spec.peer_nic;
+  path_hash_ = path_hash_of(spec);
+  port_ = &port;
+  go_back();
+  port_->has_more_to_send(now, id_);
+}
+
+void RcTransport::address(Packet& packet, PacketKind kind) const {
+  packet.qp = far_qp(id_);
+  packet.destination = destination_;
+  packet.path_hash = path_hash_;
+  packet.kind = kind;
+}
+
+void RcTransport::post(Time now, Bytes message) {
+  messages_.push(PostedMessage::starting_at(posted_end_, message, context_.settings.mtu));
+  posted_end_ = messages_[messages_.size() - 1].end;
+  oldest_message_end_ = messages_.front().end;
+  port_->has_more_to_send(now, id_);
+}
+
+uint64_t RcTransport::packets_allowed(Bytes window) const {
+  uint64_t allowed = kHalfPsnSpace - 1;
+  for (const Bytes limit : {window, context_.settings.window}) {
+    if (limit == 0_B) continue;
+    const int64_t packets = std::max<int64_t>(1, limit.count() / context_.settings.mtu.count());
+    allowed = std::min(allowed, static_cast<uint64_t>(packets));
+  }
+  return allowed;
+}
+
+bool RcTransport::can_send(Bytes window) const {
+  if (next_ == posted_end_) return false;
+  // A window that shrank may close on packets that asked for no ACK; one more must then ask.
+  return next_ - oldest_unacknowledged_ < packets_allowed(window) || deadline_ == kNever;
+}
+
+void RcTransport::next_packet(Time now, Bytes window, Packet& packet) {
+  const TransportSettings& settings = context_.settings;
+  if (next_ < current_.first || next_ >= current_.end) current_ = messages_[sending_];
+  const PostedMessage& message = current_;
+  const Bytes payload = message.payload_of(next_, settings.mtu);
+
+  RcHeader header;
+  header.psn = psn_of(next_);
+  header.payload_bytes = static_cast<uint16_t>(payload.count());
+  header.first = next_ == message.first;
+  if (header.first) header.message_bytes = static_cast<uint32_t>(message.size.count());
+  if (next_ < sent_end_) ++context_.counters.retransmissions;
+  sent_end_ = std::max(sent_end_, ++next_);
+  header.last = next_ == message.end;
+  if (header.last) ++sending_;
+
+  header.ack_requested = header.last || next_ - requested_end_ >= settings.ack_every ||
+                         next_ - oldest_unacknowledged_ >= packets_allowed(window);
+  if (header.ack_requested) {
+    requested_end_ = next_;
+    if (deadline_ == kNever) restart_timer(now);
+  }
+
+  address(packet, PacketKind::data);
+  packet.set_header(header);
+  packet.set_size(settings.framing.data_frame(payload, header.first));
+}
+
+void RcTransport::receive(Time now, const Packet& packet) {
+  if (packet.kind == PacketKind::data) {
+    receive_data(now, packet.header<RcHeader>());
+  } else {
+    receive_ack(now, packet.header<RcHeader>());
+  }
+}
+
+void RcTransport::receive_data(Time now, const RcHeader& header) {
+  const uint32_t ahead = psn_distance(expected_psn_, header.psn);
+  if (ahead >= kHalfPsnSpace) {
+    // A duplicate: the ACK that it asks for may have been lost.
+    if (header.ack_requested) answer(now, false);
+    return;
+  }
+  if (ahead == 0) {
+    accept(now, header);
+    if (has_early_) [[unlikely]]
+      accept_early(now);
+  } else if (context_.settings.expects_disorder) {
+    keep_early(now, header, ahead);
+  } else if (!std::exchange(gap_reported_, true)) {
+    answer(now, true);
+  }
+}
+
+void RcTransport::keep_early(Time now, const RcHeader& header, uint32_t ahead) {
+  if (!early_) early_ = std::make_unique<Early>();
+  if (!std::exchange(has_early_, true)) early_->waiting_since = now;
+  while (early_->packets.size() < ahead) early_->packets.push(std::nullopt);
+  early_->packets[ahead - 1] = header;
+  if (now - early_->waiting_since > context_.settings.timeout / kDisorderInTimeout &&
+      !std::exchange(gap_reported_, true))
+    answer(now, true);
+}
+
+void RcTransport::accept_early(Time now) {
+  while (!early_->packets.empty()) {
+    const std::optional<RcHeader> header = early_->packets.pop();
+    if (!header) break;
+    accept(now, *header);
+  }
+  has_early_ = !early_->packets.empty();
+  early_->waiting_since = now;
+}
+
+void RcTransport::accept(Time now, const RcHeader& header) {
+  gap_reported_ = false;
+  expected_psn_ = psn_of(expected_psn_ + 1ULL);
+  received_of_message_ += header.payload_bytes;
+  context_.counters.received += Bytes(header.payload_bytes);
+  if (header.last) messages_received_ = psn_of(messages_received_ + 1ULL);
+  if (header.ack_requested) answer(now, false);
+  if (header.last) {
+    context_.listener.delivered(now, far_qp(id_), Bytes(std::exchange(received_of_message_, 0)));
+  }
+}
+
+void RcTransport::answer(Time now, bool nak) {
+  RcHeader header;
+  header.psn = nak ? expected_psn_ : (expected_psn_ - 1) & kPsnMask;
+  header.messages_done = messages_received_;
+  header.nak = nak;
+  Packet packet;
+  address(packet, PacketKind::ack);
+  packet.set_header(header);
+  packet.set_size(context_.settings.framing.ack);
+  port_->reply(now, packet);
+}
+
+void RcTransport::receive_ack(Time now, const RcHeader& header) {
+  const uint32_t newly =
+      psn_distance(psn_of(oldest_unacknowledged_), header.nak ? header.psn : header.psn + 1);
+  if (newly > sent_end_ - oldest_unacknowledged_) return;  // overtaken by a later ACK
+  if (newly > 0) acknowledge_up_to(now, oldest_unacknowledged_ + newly);
+  if (header.nak) go_back();
+  if (next_ < posted_end_) port_->has_more_to_send(now, id_);
+}
+
+void RcTransport::acknowledge_up_to(Time now, uint64_t end) {
+  uint32_t finished = 0;
+  oldest_unacknowledged_ = end;
+  for (; !messages_.empty() && oldest_message_end_ <= end; ++finished) {
+    messages_.pop();
+    if (!messages_.empty()) oldest_message_end_ = messages_.front().end;
+  }
+  if (next_ < end) {
+    go_back();  // which is forwards: packets from before a timeout did arrive
+  } else {
+    sending_ -= finished;
+  }
+  timeouts_in_a_row_ = 0;
+  // Only a packet that asked for an ACK can be overdue, however slowly the others are paced.
+  deadline_ = kNever;
+  if (requested_end_ > end) restart_timer(now);
+  for (; finished > 0; --finished) context_.listener.acknowledged(now, id_);
+}
+
+void RcTransport::go_back() {
+  next_ = oldest_unacknowledged_;
+  requested_end_ = next_;
+  sending_ = 0;
+  deadline_ = kNever;
+}
+
+void RcTransport::restart_timer(Time now) {
+  deadline_ = now + context_.settings.timeout;
+  timer_.ring_by(deadline_);
+}
+
+void RcTransport::ring(Time now) {
+  if (now < deadline_) {
+    timer_.ring_by(deadline_);
+    return;
+  }
+  ++context_.counters.timeouts;
+  if (++timeouts_in_a_row_ > context_.settings.retries) {
+    context_.listener.failed(now, id_,
+                             fmt::format("no ACK came in {} tries of {} each", timeouts_in_a_row_,
+                                         approximately(context_.settings.timeout)));
+    return;
+  }
+  go_back();
+  port_->has_more_to_send(now, id_);
+}
+
+}  // namespace weir
