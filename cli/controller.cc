@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
+#include "weir/cli/commands.h"
+#include "weir/cli/common/scenario_options.h"
 #include "weir/cli/common/tls_options.h"
-#include "weir/cli/scenario_options.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 #include "weir/os/trust.h"
 #include "weir/sdn-controller/daemon/daemon.h"
 

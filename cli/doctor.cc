@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "weir/cli/commands.h"
-#include "weir/lab/machine.h"
+#include "weir/lab/testbed/machine.h"
 #include "weir/os/process.h"
 #include "weir/plugins/compiler.h"
 

@@ -1,8 +1,13 @@
 #include <array>
 
 #include "weir/cli/agent/commands.h"
+#include "weir/cli/check/commands.h"
 #include "weir/cli/commands.h"
 #include "weir/cli/common/dispatch.h"
+#include "weir/cli/convert/commands.h"
+#include "weir/cli/lab/commands.h"
+#include "weir/cli/run/commands.h"
+#include "weir/cli/study/commands.h"
 
 namespace weir::cli {
 namespace {
@@ -56,17 +61,8 @@ constexpr auto kCommands = std::to_array<Command>({
      export_command},
     {"schema", "[scenario|policy]", "Print a JSON Schema, with which editors complete those files",
      schema_command},
-    {"bench tuners", "SCENARIO... [options]", "Set each tuner against the best static thresholds",
-     bench_tuners_command},
-    {"bench lab", "[options]", "Time the lab's data paths, and Open vSwitch alone; needs root",
-     bench_lab_command},
-    {"bench agent", "[options]",
-     "Time the agent's eBPF programs against one that only sets DSCP; needs root",
-     bench_agent_command},
-    {"bench round", "[options]", "Time one round of the controller on a large fabric",
-     bench_round_command},
-    {"bench", "CASE... [options]", "Time the simulator beside others, on folders of HPCC input",
-     bench_command},
+    {"bench", "[tuners|lab|agent|round|CASE...] [options]",
+     "Run one of the benchmarks, which only a build tree has", bench_command},
 });
 
 }  // namespace

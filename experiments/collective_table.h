@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/formats/metrics.h"
+#include "weir/formats/results/metrics.h"
 
 namespace weir::experiments {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "weir/formats/metrics.h"
+#include "weir/formats/results/metrics.h"
 
 namespace weir::experiments {
 

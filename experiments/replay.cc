@@ -7,7 +7,7 @@
 
 #include "weir/core/error.h"
 #include "weir/experiments/run_notes.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::experiments {
 namespace {

@@ -1,7 +1,7 @@
 #include "weir/experiments/run_notes.h"
 
 #include "weir/formats/run_folder.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::experiments {
 

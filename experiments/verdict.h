@@ -3,7 +3,7 @@
 #include <span>
 
 #include "weir/core/error.h"
-#include "weir/formats/metrics.h"
+#include "weir/formats/results/metrics.h"
 
 namespace weir::experiments {
 

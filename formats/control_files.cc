@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "weir/formats/csv.h"
-#include "weir/formats/result_json.h"
+#include "weir/formats/results/result_json.h"
 
 namespace weir::formats {
 namespace {

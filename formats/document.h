@@ -2,7 +2,7 @@
 #pragma once
 
 #include "weir/core/scenario/scenario.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 #include "weir/formats/yaml/node.h"
 
 namespace weir::formats {

@@ -10,9 +10,9 @@
 
 #include "weir/formats/control_files.h"
 #include "weir/formats/csv.h"
-#include "weir/formats/result_json.h"
+#include "weir/formats/results/result_json.h"
 #include "weir/formats/run_record.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 #include "weir/os/files.h"
 #include "weir/os/trust.h"
 

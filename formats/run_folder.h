@@ -8,7 +8,7 @@
 
 #include "weir/core/results/result.h"
 
-#include "weir/formats/metrics.h"
+#include "weir/formats/results/metrics.h"
 
 namespace weir::formats {
 

@@ -6,7 +6,7 @@
 #include "weir/formats/scenario/rate_control.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/scenario/variants.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats {
 namespace fs = std::filesystem;

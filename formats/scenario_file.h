@@ -6,13 +6,10 @@
 #include <string>
 
 #include "weir/core/scenario/scenario.h"
+#include "weir/formats/scenario/format.h"
 
 namespace weir::formats {
 
-inline constexpr int kScenarioVersion = 1;
-// Of a scenario or a policy that gives none. This never rises, so that such a file keeps its
-// meaning.
-inline constexpr int kVersionIfLeftOut = 1;
 // The first line of a resolved scenario, by which it is told from one that a person wrote.
 inline constexpr std::string_view kResolvedMarker =
     "# Resolved by weir. The next run into this folder replaces it.\n";
@@ -21,9 +18,6 @@ struct LoadedScenario {
   Scenario scenario;
   std::string resolved;  // as YAML, with the policy file, the overrides and every default filled in
 };
-
-// Only a lab that stays up can do without workloads.
-enum class Workloads : uint8_t { needed, may_be_none, may_be_left_out };
 
 // Each override is "KEY=VALUE". All of these throw InputError.
 LoadedScenario load_scenario(const std::filesystem::path& path,

@@ -7,7 +7,7 @@
 
 #include "weir/core/error.h"
 #include "weir/formats/run_folder.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "weir/core/run/control_loop.h"
 #include "weir/lab/controller_process.h"
-#include "weir/lab/testbed.h"
+#include "weir/lab/testbed/testbed.h"
 #include "weir/sdn-controller/ovs/queue_table.h"
 #include "weir/sdn-controller/routes.h"
 

@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "weir/core/error.h"
-#include "weir/lab/session/lab_folder.h"
+#include "weir/lab/state/lab_folder.h"
 
 namespace weir::lab {
 namespace fs = std::filesystem;

@@ -5,7 +5,7 @@
 #include "weir/core/fabric/in_band_telemetry.h"
 #include "weir/lab/capture.h"
 
-#include "weir/lab/testbed.h"
+#include "weir/lab/testbed/testbed.h"
 
 namespace weir::lab {
 

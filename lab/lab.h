@@ -6,7 +6,7 @@
 #include "weir/lab/engine.h"
 #include "weir/lab/hosts/containers.h"
 #include "weir/lab/lab_options.h"
-#include "weir/lab/session/lab_folder.h"
+#include "weir/lab/state/lab_folder.h"
 
 namespace weir::lab {
 

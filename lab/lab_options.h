@@ -4,8 +4,8 @@
 
 #include "weir/core/results/progress.h"
 #include "weir/core/results/result.h"
-#include "weir/lab/data_path.h"
 #include "weir/lab/hosts/container_options.h"
+#include "weir/lab/net/data_path.h"
 
 namespace weir::lab {
 

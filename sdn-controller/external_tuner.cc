@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "weir/core/error.h"
-#include "weir/sdn-controller/needs.h"
+#include "weir/sdn-controller/guards/needs.h"
 
 namespace weir::sdn {
 namespace {

@@ -25,7 +25,7 @@ function(weir_tests name)
                        PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
-weir_tests(unit FOLDERS core formats controller experiments wire LIBRARIES weir_experiments ${PCAP_LIBRARY})
+weir_tests(unit FOLDERS core formats controller experiments wire LIBRARIES weir_benchmarks ${PCAP_LIBRARY})
 weir_tests(convert FOLDERS convert LIBRARIES weir_fuzz_targets)
 add_dependencies(convert_tests weir)
 target_compile_definitions(convert_tests PRIVATE WEIR_SANITIZERS="${WEIR_SANITIZE}")

@@ -3,7 +3,7 @@
 #include "weir/agent/daemon/options.h"
 #include "weir/cli/agent/commands.h"
 #include "weir/cli/agent/running_agent.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 #include "weir/os/trust.h"
 #include "weir/service/agent_calls.h"
 

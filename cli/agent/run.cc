@@ -7,7 +7,7 @@
 #include "weir/cli/agent/running_agent.h"
 #include "weir/cli/common/tls_options.h"
 #include "weir/formats/scenario_file.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::cli {
 namespace {

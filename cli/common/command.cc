@@ -6,7 +6,7 @@
 #include <boost/program_options.hpp>
 #include <iostream>
 
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 #include "weir/os/entry_point.h"
 #include "weir/os/wait.h"
 

@@ -1,5 +1,5 @@
 // The figures that a sample may lack. One that is missing is unknown, and never 0: its member holds
-// no value, and a rule that needs it (sdn-controller/needs.h) draws no conclusion.
+// no value, and a rule that needs it (sdn-controller/guards/needs.h) draws no conclusion.
 #pragma once
 
 #include <cstddef>

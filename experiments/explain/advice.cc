@@ -3,7 +3,7 @@
 #include "weir/core/error.h"
 #include "weir/core/packet.h"
 #include "weir/experiments/wording.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::experiments {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "weir/core/telemetry/root_cause.h"
-#include "weir/formats/metrics.h"
+#include "weir/formats/results/metrics.h"
 
 namespace weir::experiments {
 

@@ -6,7 +6,8 @@
 
 #include "weir/experiments/run_notes.h"
 #include "weir/formats/run_folder.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
+#include "weir/formats/yaml/node.h"
 
 namespace weir::experiments {
 namespace {

@@ -7,9 +7,9 @@
 #include "weir/core/telemetry/incident_log.h"
 #include "weir/experiments/explain/advice.h"
 #include "weir/experiments/wording.h"
-#include "weir/formats/result_json.h"
+#include "weir/formats/results/result_json.h"
 #include "weir/formats/run_folder.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::experiments {
 namespace {

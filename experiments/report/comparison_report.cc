@@ -1,8 +1,8 @@
 #include <numeric>
 
-#include "weir/experiments/comparison.h"
+#include "weir/experiments/compare/comparison.h"
+#include "weir/experiments/compare/side_by_side.h"
 #include "weir/experiments/report/sweep_sections.h"
-#include "weir/experiments/side_by_side.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments::report {

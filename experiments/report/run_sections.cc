@@ -1,7 +1,7 @@
 #include "weir/experiments/report/run_sections.h"
 
 #include "weir/formats/scenario_file.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::experiments::report {
 

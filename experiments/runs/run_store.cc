@@ -5,10 +5,10 @@
 
 #include "weir/core/error.h"
 #include "weir/experiments/runs/hash.h"
-#include "weir/formats/result_json.h"
+#include "weir/formats/results/result_json.h"
 #include "weir/formats/run_folder.h"
 #include "weir/formats/run_record.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 #include "weir/os/fd.h"
 #include "weir/os/files.h"
 #include "weir/os/trust.h"

@@ -9,7 +9,7 @@
 
 #include "weir/core/error.h"
 #include "weir/core/units.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::experiments {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "weir/experiments/sweep/plan.h"
-#include "weir/formats/metrics.h"
+#include "weir/formats/results/metrics.h"
 
 namespace weir::experiments {
 

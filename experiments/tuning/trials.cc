@@ -5,8 +5,8 @@
 #include "weir/core/error.h"
 #include "weir/experiments/runs/executor.h"
 #include "weir/experiments/wording.h"
-#include "weir/formats/metrics.h"
-#include "weir/formats/text.h"
+#include "weir/formats/results/metrics.h"
+#include "weir/formats/text/text.h"
 #include "weir/os/files.h"
 
 namespace weir::experiments {

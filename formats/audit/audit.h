@@ -2,7 +2,7 @@
 #pragma once
 
 #include "weir/formats/audit/finding.h"
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 #include "weir/formats/document.h"
 #include "weir/formats/sonic/config_db.h"
 

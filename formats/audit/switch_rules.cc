@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "weir/formats/convert/cable.h"
 
 namespace weir::formats {
 namespace {

@@ -1,7 +1,8 @@
 // Arista EOS on Trident and Tomahawk switches, as configuration.
 #include <algorithm>
 
-#include "weir/formats/export/common.h"
+#include "weir/formats/export/export.h"
+#include "weir/formats/switch/dialect.h"
 
 namespace weir::formats {
 namespace {

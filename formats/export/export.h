@@ -1,7 +1,7 @@
 // A policy in a switch's own words. docs/export.md is the reference.
 #pragma once
 
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 #include "weir/formats/document.h"
 
 namespace weir::formats {

@@ -1,8 +1,10 @@
 // Junos Evolved on QFX switches, as `set` commands.
 #include <algorithm>
 
-#include "weir/formats/export/common.h"
+#include "weir/formats/convert/cable.h"
+#include "weir/formats/export/export.h"
 #include "weir/formats/scenario/sections.h"
+#include "weir/formats/switch/dialect.h"
 
 namespace weir::formats {
 namespace {

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "weir/formats/export/common.h"
+#include "weir/formats/convert/cable.h"
+#include "weir/formats/export/export.h"
+#include "weir/formats/switch/dialect.h"
 
 namespace weir::formats {
 namespace {

@@ -1,12 +1,13 @@
 // SONiC: a fragment of config_db.json, or a JSON patch for `config apply-patch`.
 #include <algorithm>
 
-#include "weir/formats/export/common.h"
+#include "weir/formats/export/export.h"
 #include "weir/formats/sonic/accounts.h"
 #include "weir/formats/sonic/port_writer.h"
 #include "weir/formats/sonic/read_switch.h"
 #include "weir/formats/sonic/switches.h"
 #include "weir/formats/sonic/typical_port.h"
+#include "weir/formats/switch/dialect.h"
 #include "weir/formats/switch/of_policy.h"
 
 namespace weir::formats {

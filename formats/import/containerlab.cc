@@ -3,10 +3,10 @@
 #include <boost/pending/disjoint_sets.hpp>
 #include <unordered_map>
 
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/import/containerlab_roles.h"
 #include "weir/formats/import/environment.h"
 #include "weir/formats/import/importers.h"
-#include "weir/formats/import/rows.h"
 #include "weir/formats/import/wiring.h"
 #include "weir/formats/scenario/sections.h"
 

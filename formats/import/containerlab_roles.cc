@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats::containerlab {
 namespace {

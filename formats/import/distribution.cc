@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/import/distribution_heading.h"
 #include "weir/formats/import/importers.h"
-#include "weir/formats/import/rows.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {

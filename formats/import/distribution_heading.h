@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "weir/formats/conversion.h"
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/conversion.h"
+#include "weir/formats/convert/rows.h"
 
 namespace weir::formats {
 

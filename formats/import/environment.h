@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "weir/formats/conversion.h"
-#include "weir/formats/text.h"
+#include "weir/formats/convert/conversion.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats {
 

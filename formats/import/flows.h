@@ -1,7 +1,7 @@
 // Writes an import's flows.
 #pragma once
 
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 
 namespace weir::formats {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 
 namespace weir::formats {
 

@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/rows.h"
 
 namespace weir::formats::hpcc {
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "weir/core/topology/topology.h"
-#include "weir/formats/import/ledger.h"
+#include "weir/formats/convert/ledger.h"
 
 namespace weir::formats::hpcc {
 

@@ -6,10 +6,10 @@
 #include <queue>
 #include <set>
 
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/import/flows.h"
 #include "weir/formats/import/htsim_topology.h"
 #include "weir/formats/import/importers.h"
-#include "weir/formats/import/rows.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {

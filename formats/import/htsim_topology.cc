@@ -2,7 +2,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/import/wiring.h"
 #include "weir/formats/scenario/sections.h"
 

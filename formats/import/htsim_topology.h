@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/formats/import/ledger.h"
+#include "weir/formats/convert/ledger.h"
 
 namespace weir::formats::htsim {
 

@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "weir/formats/conversion.h"
-#include "weir/formats/import/ledger.h"
-#include "weir/formats/text.h"
+#include "weir/formats/convert/conversion.h"
+#include "weir/formats/convert/ledger.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats {
 

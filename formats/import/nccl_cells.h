@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/import/nccl_run.h"
-#include "weir/formats/import/rows.h"
 
 namespace weir::formats::nccl {
 

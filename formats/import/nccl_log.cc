@@ -5,9 +5,9 @@
 #include <set>
 #include <utility>
 
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/import/nccl_cells.h"
 #include "weir/formats/import/nccl_run.h"
-#include "weir/formats/import/rows.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats::nccl {

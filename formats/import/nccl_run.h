@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "weir/formats/import/ledger.h"
+#include "weir/formats/convert/ledger.h"
 
 namespace weir::formats::nccl {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/rows.h"
 
 namespace weir::formats::simai {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "weir/core/topology/topology.h"
-#include "weir/formats/conversion.h"
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/conversion.h"
+#include "weir/formats/convert/rows.h"
 
 namespace weir::formats::simai {
 

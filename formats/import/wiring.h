@@ -2,7 +2,7 @@
 #pragma once
 
 #include "weir/core/topology/topology.h"
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 
 namespace weir::formats {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "weir/formats/scenario/sections.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats {
 namespace {

@@ -3,9 +3,9 @@
 #include <array>
 #include <boost/algorithm/string/trim.hpp>
 
-#include "weir/formats/metrics.h"
+#include "weir/formats/results/metrics.h"
 #include "weir/formats/scenario/sections.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats {
 namespace {

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "weir/formats/scenario/sections.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats {
 namespace {

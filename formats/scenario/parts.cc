@@ -5,7 +5,7 @@
 #include "weir/core/error.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/scenario/variants.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 #include "weir/formats/yaml/override.h"
 
 namespace weir::formats {

@@ -8,7 +8,7 @@
 #include "weir/bpf/cc/algorithm.h"
 #include "weir/formats/scenario/own_algorithm.h"
 #include "weir/formats/scenario/sections.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats {
 namespace {

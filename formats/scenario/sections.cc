@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "weir/formats/scenario/checks.h"
-#include "weir/formats/scenario_file.h"
 
 namespace weir::formats {
 

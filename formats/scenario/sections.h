@@ -5,6 +5,7 @@
 
 #include "weir/core/scenario/scenario.h"
 #include "weir/core/workload/size_distribution.h"
+#include "weir/formats/scenario/format.h"
 #include "weir/formats/yaml/field.h"
 
 namespace weir::formats {
@@ -24,7 +25,6 @@ inline constexpr double kMostSteps = 100e6;
 inline constexpr double kMostConnections = 5e6;
 
 // Of a whole file.
-enum class Workloads : uint8_t;
 Scenario read_scenario(const Field& root, Workloads workloads);
 // Only as far as the policy and the transport.
 Scenario read_fabric(const Field& root);

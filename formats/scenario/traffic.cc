@@ -3,7 +3,7 @@
 
 #include "weir/core/workload/arrivals.h"
 #include "weir/formats/scenario/patterns.h"
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats {
 namespace {

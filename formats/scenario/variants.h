@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 #include "weir/formats/yaml/field.h"
 
 namespace weir::formats {

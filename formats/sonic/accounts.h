@@ -1,7 +1,7 @@
 // What is left of a switch's files once read_switch() has taken its part.
 #pragma once
 
-#include "weir/formats/import/ledger.h"
+#include "weir/formats/convert/ledger.h"
 #include "weir/formats/sonic/config_db.h"
 
 namespace weir::formats::sonic {

@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "weir/core/config/policy.h"
-#include "weir/formats/export/common.h"
+#include "weir/formats/convert/cable.h"
 #include "weir/formats/scenario/sections.h"
+#include "weir/formats/switch/dialect.h"
 #include "weir/formats/switch/of_policy.h"
 
 namespace weir::formats::sonic {

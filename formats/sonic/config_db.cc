@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats::sonic {

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/cable.h"
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/switch/settings.h"
 
 namespace weir::formats::sonic {

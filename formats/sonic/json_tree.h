@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats::sonic {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/sonic/fragment.h"
 
 namespace weir::formats::sonic {

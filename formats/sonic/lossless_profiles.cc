@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/cable.h"
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats::sonic {

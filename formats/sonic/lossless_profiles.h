@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 #include "weir/formats/sonic/config_db.h"
 #include "weir/formats/switch/settings.h"
 

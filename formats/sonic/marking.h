@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 #include "weir/formats/switch/settings.h"
 
 namespace weir::formats::sonic {

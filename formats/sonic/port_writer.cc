@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "weir/formats/export/common.h"
 #include "weir/formats/sonic/buffer_writer.h"
 #include "weir/formats/sonic/marking.h"
+#include "weir/formats/switch/dialect.h"
 
 namespace weir::formats::sonic {
 namespace {

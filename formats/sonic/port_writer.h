@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 #include "weir/formats/document.h"
 #include "weir/formats/sonic/editor.h"
 #include "weir/formats/sonic/lossless_profiles.h"

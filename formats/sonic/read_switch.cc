@@ -4,7 +4,8 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/cable.h"
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/sonic/lossless_profiles.h"
 #include "weir/formats/sonic/marking.h"

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 #include "weir/formats/sonic/config_db.h"
 
 namespace weir::formats::sonic {

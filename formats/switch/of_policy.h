@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 #include "weir/formats/document.h"
 #include "weir/formats/switch/settings.h"
 

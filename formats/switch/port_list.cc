@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <regex>
 
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/rows.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {

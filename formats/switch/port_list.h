@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/formats/conversion.h"
+#include "weir/formats/convert/conversion.h"
 
 namespace weir::formats {
 

@@ -6,7 +6,6 @@
 namespace weir::formats {
 namespace {
 
-constexpr double kMetresInASecond = 1.98e8;
 constexpr Bytes kQuantum = 64_B;
 
 // By IEEE 802.3, as SONiC tabulates them.
@@ -40,19 +39,6 @@ std::vector<const PortSettings*> SwitchSettings::fabric_ports() const {
     if (!has_fabric || port.has_pfc() || port.is_ready_for_pfc) found.push_back(&port);
   }
   return found;
-}
-
-Time read_cable(const Field& length) {
-  Node metres{.kind = Node::Kind::scalar, .where = length.where(), .text = length.text()};
-  if (metres.text.ends_with('m')) metres.text.pop_back();
-  if (metres.text.ends_with(' ')) metres.text.pop_back();
-  return time_of_cable(Field(metres, "a cable's length in metres").number(0, 1e6));
-}
-
-Time time_of_cable(double metres) { return (1_s).scaled(metres / kMetresInASecond); }
-
-double metres_of(Time one_way) {
-  return std::round(one_way.over(1_s) * kMetresInASecond * 10) / 10;
 }
 
 Bytes pause_response(Rate rate) {

@@ -96,11 +96,6 @@ struct SwitchSettings {
   bool has_pfc = true;
 };
 
-// In metres, as in "40m". Returns its time one way.
-Time read_cable(const Field& length);
-Time time_of_cable(double metres);
-double metres_of(Time one_way);
-
 // What a real peer may send between a pause frame's arrival and its stopping.
 Bytes pause_response(Rate rate);
 // The least that a real link needs. Chips that waste part of each cell need more.

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 
 namespace weir::formats {
 namespace {

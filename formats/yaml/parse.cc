@@ -5,7 +5,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "weir/formats/text.h"
+#include "weir/formats/text/text.h"
 #include "weir/formats/yaml/node.h"
 
 namespace weir::formats {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "weir/core/fabric/fabric.h"
-#include "weir/lab/testbed.h"
+#include "weir/lab/testbed/testbed.h"
 
 namespace weir::lab {
 

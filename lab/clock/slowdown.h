@@ -1,7 +1,7 @@
 // How slowly a lab on the wall clock must run.
 #pragma once
 
-#include "weir/lab/testbed.h"
+#include "weir/lab/testbed/testbed.h"
 
 namespace weir::lab {
 

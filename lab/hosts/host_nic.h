@@ -4,7 +4,7 @@
 
 #include "weir/agent/host_programs.h"
 #include "weir/core/fabric/backend.h"
-#include "weir/lab/frame_context.h"
+#include "weir/lab/frames/frame_context.h"
 #include "weir/lab/hosts/algorithm_programs.h"
 
 #include "weir/lab/net/namespace.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/lab/data_path.h"
+#include "weir/lab/net/data_path.h"
 #include "weir/lab/net/frame_socket.h"
 
 struct redirect_bpf;

@@ -3,7 +3,7 @@
 #include <array>
 #include <functional>
 
-#include "weir/lab/frame_store.h"
+#include "weir/lab/frames/frame_store.h"
 #include "weir/lab/net/lane_sockets.h"
 #include "weir/lab/ovs/bridges.h"
 #include "weir/lab/ovs/daemons.h"

@@ -6,9 +6,9 @@
 #include <functional>
 
 #include "weir/core/error.h"
-#include "weir/lab/requirements.h"
-#include "weir/lab/session/console.h"
 #include "weir/lab/session/status.h"
+#include "weir/lab/state/console.h"
+#include "weir/lab/testbed/requirements.h"
 #include "weir/os/files.h"
 
 namespace weir::lab {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "weir/sdn-controller/needs.h"
+#include "weir/sdn-controller/guards/needs.h"
 
 namespace weir::sdn {
 namespace {

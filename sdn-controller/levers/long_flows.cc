@@ -1,6 +1,6 @@
 #include "weir/sdn-controller/levers/long_flows.h"
 
-#include "weir/sdn-controller/needs.h"
+#include "weir/sdn-controller/guards/needs.h"
 
 namespace weir::sdn {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "weir/sdn-controller/guards/needs.h"
 #include "weir/sdn-controller/guards/scope.h"
-#include "weir/sdn-controller/needs.h"
 
 namespace weir::sdn {
 namespace {

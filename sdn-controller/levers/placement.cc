@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "weir/sdn-controller/guards/needs.h"
 #include "weir/sdn-controller/guards/scope.h"
 #include "weir/sdn-controller/levers/path_balancer.h"
-#include "weir/sdn-controller/needs.h"
 
 namespace weir::sdn {
 namespace {

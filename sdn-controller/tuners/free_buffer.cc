@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "weir/sdn-controller/needs.h"
+#include "weir/sdn-controller/guards/needs.h"
 
 namespace weir::sdn {
 namespace {

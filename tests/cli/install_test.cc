@@ -59,6 +59,13 @@ TEST_F(Installed, ItSimulatesFromAnyPrefixAndHoldsNoPathOfTheCheckout) {
               HasSubstr("$here/../../../../bin/weir"));
 }
 
+TEST_F(Installed, TheBenchmarksAreLeftOutAndItSaysWhereTheyAre) {
+  ASSERT_NO_FATAL_FAILURE(install("--component weir"));
+  const Outcome outcome = with_path("weir bench round");
+  EXPECT_EQ(outcome.status, 4);
+  EXPECT_THAT(outcome.errors, HasSubstr("in a checkout, run ./dev build"));
+}
+
 TEST_F(Installed, TheAgentsComponentStandsAloneAndItsUnitNamesThePrefix) {
   ASSERT_NO_FATAL_FAILURE(install("--component weir-agent"));
   EXPECT_EQ(shell("cd 'a prefix' && find . -type f -executable").output, "./bin/weir-agent\n");
@@ -81,7 +88,6 @@ TEST_F(Installed, TheManualAndCompletionHaveEveryCommandAndOption) {
   EXPECT_EQ(completions("weir sim --se"), "--seed --set");
   EXPECT_EQ(completions("weir la"), "lab");
   EXPECT_EQ(completions("weir lab d"), "down");
-  EXPECT_EQ(completions("weir bench t"), "tuners");
   EXPECT_EQ(completions("weir export j"), "junos");
   EXPECT_EQ(completions("weir agent run --hardware o"), "off on");
   EXPECT_EQ(completions("weir lab exec h0 -- ls --"), "");

@@ -1,11 +1,11 @@
-#include "weir/formats/import/ledger.h"
+#include "weir/formats/convert/ledger.h"
 
 #include <gmock/gmock.h>
 
 #include <array>
 
 #include "weir/core/error.h"
-#include "weir/formats/import/rows.h"
+#include "weir/formats/convert/rows.h"
 
 namespace weir::formats {
 namespace {

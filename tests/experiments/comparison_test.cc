@@ -1,4 +1,4 @@
-#include "weir/experiments/comparison.h"
+#include "weir/experiments/compare/comparison.h"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

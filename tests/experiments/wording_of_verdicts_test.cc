@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "weir/experiments/comparison.h"
-#include "weir/experiments/tuning/suite_tables.h"
+#include "weir/benchmarks/suite_tables.h"
+#include "weir/experiments/compare/comparison.h"
 
 namespace weir::experiments {
 namespace {
@@ -128,15 +128,15 @@ TEST(SweepWording, WarningsThatAreLeftOutAreCounted) {
 
 TEST(SuiteTables, TheyOpenWithEveryScenarioAndTheWorstLoss) {
   const auto entry = [](const char* name, double tuned) {
-    return SuiteEntry{name,
-                      "duration_us",
-                      "",
-                      Score{{100, 100}},
-                      std::vector(contenders().size(), Score{{tuned, tuned}}),
-                      std::nullopt};
+    return bench::SuiteEntry{name,
+                             "duration_us",
+                             "",
+                             Score{{100, 100}},
+                             std::vector(bench::contenders().size(), Score{{tuned, tuned}}),
+                             std::nullopt};
   };
   const std::string tables =
-      suite_tables({entry("gain", 90), entry("tie", 100.2), entry("loss", 150)});
+      bench::suite_tables({entry("gain", 90), entry("tie", 100.2), entry("loss", 150)});
   EXPECT_THAT(
       tables.substr(0, tables.find("In each scenario")),
       AllOf(

@@ -5,7 +5,7 @@
 
 #include "sim/simulated.h"
 #include "weir/core/error.h"
-#include "weir/formats/result_json.h"
+#include "weir/formats/results/result_json.h"
 
 namespace weir::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <new>
 
 #include "sim/simulated.h"
-#include "weir/formats/result_json.h"
+#include "weir/formats/results/result_json.h"
 #include "weir/ns3-scenarios/helper/fabric_helper.h"
 
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "weir/lab/machine.h"
+#include "weir/lab/testbed/machine.h"
 
 namespace weir::test {
 

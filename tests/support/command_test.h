@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "support/scenarios.h"
-#include "weir/formats/metrics.h"
+#include "weir/formats/results/metrics.h"
 #include "weir/os/files.h"
 #include "weir/os/process.h"
 

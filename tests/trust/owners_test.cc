@@ -1,6 +1,6 @@
 #include "trust/trust_test.h"
 #include "weir/core/error.h"
-#include "weir/lab/session/lab_folder.h"
+#include "weir/lab/state/lab_folder.h"
 
 namespace weir::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "support/scenarios.h"
 #include "weir/core/error.h"
-#include "weir/lab/reduction_check.h"
+#include "weir/lab/frames/reduction_check.h"
 
 namespace weir::test {
 namespace {

@@ -1,0 +1,19 @@
+// Each is a `weir bench` command.
+#pragma once
+
+#include "weir/cli/common/command.h"
+
+namespace weir::bench {
+
+using cli::Arguments;
+using cli::Command;
+using cli::Parsed;
+namespace po = cli::po;
+
+ExitStatus agent_command(const Command& self, const Arguments& arguments);
+ExitStatus lab_command(const Command& self, const Arguments& arguments);
+ExitStatus round_command(const Command& self, const Arguments& arguments);
+ExitStatus simulator_command(const Command& self, const Arguments& arguments);
+ExitStatus tuners_command(const Command& self, const Arguments& arguments);
+
+}  // namespace weir::bench

@@ -1,0 +1,30 @@
+// `weir bench` hands its arguments to this program, which is not installed.
+#include <array>
+
+#include "weir/benchmarks/commands.h"
+#include "weir/cli/common/dispatch.h"
+
+namespace weir::bench {
+namespace {
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"bench tuners", "SCENARIO... [options]", "Set each tuner against the best static thresholds",
+     tuners_command},
+    {"bench lab", "[options]", "Time the lab's data paths, and Open vSwitch alone; needs root",
+     lab_command},
+    {"bench agent", "[options]",
+     "Time the agent's eBPF programs against one that only sets DSCP; needs root", agent_command},
+    {"bench round", "[options]", "Time one round of the controller on a large fabric",
+     round_command},
+    {"bench", "CASE... [options]", "Time the simulator beside others, on folders of HPCC input",
+     simulator_command},
+});
+
+}  // namespace
+}  // namespace weir::bench
+
+int main(int argc, char** argv) {
+  weir::bench::Arguments words{"bench"};
+  words.insert(words.end(), argv + 1, argv + argc);
+  return weir::cli::run_program(weir::bench::kCommands, words);
+}

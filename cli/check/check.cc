@@ -1,0 +1,163 @@
+#include <algorithm>
+
+#include "weir/cli/check/check_algorithm.h"
+#include "weir/cli/check/check_variants.h"
+#include "weir/cli/check/check_view.h"
+#include "weir/cli/check/commands.h"
+#include "weir/cli/common/scenario_options.h"
+#include "weir/cli/convert/conversion_options.h"
+#include "weir/experiments/wording.h"
+#include "weir/formats/audit/audit.h"
+#include "weir/formats/scenario/variants.h"
+#include "weir/formats/sonic/switches.h"
+
+namespace weir::cli {
+namespace {
+
+using experiments::counted;
+using formats::Document;
+
+constexpr auto kCheckFacts = std::to_array<FactOption>({
+    {"rate", "RATE", "of the links, where the files have none"},
+    {"cable", "METRES", "the cables' length, where the files have none"},
+    {"buffer", "SIZE", "the switch's memory, for a policy or for SONiC's pools"},
+    {"radix", "N", "the switch's number of ports, for a policy"},
+    {"ports", "A,B", "SONiC: check only these ports"},
+    {"roce-dscp", "N", "SONiC: what the hosts mark RoCE with, if not 26"},
+    {"cnp-dscp", "N", "SONiC: what the hosts mark CNPs with, if not 48"},
+});
+
+std::string describe(const Document& document) {
+  const Scenario& scenario = document.scenario;
+  const std::string hosts = counted(scenario.topology.host_count(), "host");
+  const std::string switches = counted(scenario.topology.switch_count(), "switch", "es");
+  const std::string classes = counted(scenario.policy.classes.size(), "class", "es");
+  const std::string workloads = counted(scenario.workloads.size(), "workload");
+  switch (document.kind) {
+    case Document::Kind::scenario:
+      return fmt::format("a valid scenario with {}, {}, {} and {}", hosts, switches, classes,
+                         workloads);
+    case Document::Kind::policy:
+      return "a valid policy with " + classes;
+    case Document::Kind::topology:
+      return fmt::format("a valid part of a scenario, with {} and {}; it needs workloads to run",
+                         hosts, switches);
+    case Document::Kind::workloads:
+      return fmt::format("a valid part of a scenario, with {}; it needs a topology to run",
+                         workloads);
+    default:
+      return "a valid distribution of sizes";
+  }
+}
+
+class Checker {
+ public:
+  explicit Checker(const Parsed& parsed)
+      : flags_(flags_of(parsed, kCheckFacts)), overrides_(overrides_of(parsed)) {
+    for (const std::string& rule : parsed.list("ignore"))
+      ignored_.insert(formats::kRuleNames[choose("rule", rule, formats::kRuleNames)]);
+    for (const std::string& path : parsed.files)
+      attempt({path}, [&](Checked& checked, formats::Findings& found) {
+        return read(path, checked, found);
+      });
+    for (auto& of_one : formats::sonic::group_by_switch(std::move(fragments_), flags_))
+      check_switch(std::move(of_one));
+    if (!std::ranges::all_of(all_, &Checked::is_valid)) return;
+    flags_.refuse_unused();
+    if (!overrides_.empty() && !has_documents_)
+      throw InputError("--set and --seed are for scenarios; remove them");
+  }
+
+  const std::vector<Checked>& all() const { return all_; }
+
+ private:
+  // `work` returns false if it has put the file aside for later.
+  template <class Work>
+  void attempt(std::vector<std::string> files, const Work& work) {
+    Checked checked{std::move(files)};
+    formats::Findings found;
+    try {
+      if (!work(checked, found)) return;
+    } catch (const InputError& error) {
+      checked = {checked.files, error.what(), false};
+    }
+    std::ranges::copy_if(found.all(), std::back_inserter(checked.findings),
+                         [&](const formats::Finding& finding) {
+                           return checked.is_valid && !ignored_.contains(finding.rule_name());
+                         });
+    for (const formats::Rule rule : found.cut_short()) {
+      const std::string_view name = formats::kRuleNames[static_cast<size_t>(rule)];
+      if (checked.is_valid && !ignored_.contains(name))
+        checked.notes.ignored(fmt::format("more findings of {} than can be listed", name));
+    }
+    std::ranges::stable_sort(checked.findings, std::greater(), &formats::Finding::severity);
+    all_.push_back(std::move(checked));
+  }
+
+  bool read(const std::string& path, Checked& checked, formats::Findings& found) {
+    const formats::SourceFile file = formats::SourceFile::read(path);
+    if (formats::sonic::is_lookup_table(file) || formats::sonic::is_config_db(file)) {
+      std::ranges::move(formats::sonic::read_fragments(file), std::back_inserter(fragments_));
+      return false;
+    }
+    Document document = formats::parse_document(file, overrides_);
+    has_documents_ = true;
+    checked.summary = describe(document);
+    checked.warnings = document.scenario.warnings;
+    check_own_algorithm(document.scenario.policy, checked);
+    formats::audit_document(document, flags_, found, checked.notes);
+    if (document.kind == Document::Kind::scenario && document.tree.find("variants") != nullptr &&
+        !formats::names_a_variant(overrides_))
+      check_variants(file, overrides_, flags_, checked, found);
+    if (document.has_own_policy) policies_.push_back(std::move(document));
+    return true;
+  }
+
+  void check_switch(std::vector<formats::sonic::Fragment> fragments) {
+    std::vector<std::string> names(fragments.size());
+    std::ranges::transform(fragments, names.begin(), &formats::sonic::Fragment::name);
+    attempt(names, [&](Checked& checked, formats::Findings& found) {
+      formats::sonic::ConfigDb config(std::move(fragments));
+      checked.summary =
+          "a SONiC configuration with " +
+          counted(formats::audit_sonic(config, policies_, flags_, found, checked.notes), "port");
+      return true;
+    });
+  }
+
+  formats::Flags flags_;
+  Arguments overrides_;
+  std::set<std::string_view> ignored_;
+  bool has_documents_ = false;
+  std::vector<Document> policies_;
+  std::vector<formats::sonic::Fragment> fragments_;
+  std::vector<Checked> all_;
+};
+
+}  // namespace
+
+ExitStatus check_command(const Command& self, const Arguments& arguments) {
+  po::options_description options = override_options();
+  options.add_options()("json", "print JSON")("strict", "fail on warnings too")(
+      "ignore", po::value<Arguments>()->value_name("RULE"),
+      "leave out this rule's findings; may be repeated");
+  add_facts(options, kCheckFacts);
+  const std::optional<Parsed> parsed = parse(self, arguments, options, -1, "file");
+  if (!parsed) return ExitStatus::done;
+  const Checker checker(*parsed);
+
+  ExitStatus status = ExitStatus::done;
+  const auto fails = [&](const formats::Finding& finding) {
+    return finding.severity == formats::Severity::error || parsed->has("strict");
+  };
+  for (const Checked& checked : checker.all()) {
+    if (status == ExitStatus::done && std::ranges::any_of(checked.findings, fails))
+      status = ExitStatus::check_failed;
+    if (!checked.is_valid) status = ExitStatus::bad_input;
+    if (!parsed->has("json")) print_as_text(checked);
+  }
+  if (parsed->has("json")) print_as_json(checker.all(), status == ExitStatus::done);
+  return status;
+}
+
+}  // namespace weir::cli

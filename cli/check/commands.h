@@ -1,0 +1,10 @@
+// The command that validates and audits files.
+#pragma once
+
+#include "weir/cli/common/command.h"
+
+namespace weir::cli {
+
+ExitStatus check_command(const Command& self, const Arguments& arguments);
+
+}  // namespace weir::cli

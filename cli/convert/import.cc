@@ -1,0 +1,104 @@
+#include "weir/formats/import/import.h"
+
+#include "weir/cli/common/force_option.h"
+#include "weir/cli/convert/commands.h"
+#include "weir/cli/convert/conversion_options.h"
+#include "weir/formats/document.h"
+
+namespace weir::cli {
+namespace {
+
+constexpr auto kImportFacts = std::to_array<FactOption>({
+    {"rate", "RATE",
+     "of the hosts' links, where the file has none; with traffic alone, this adds a topology"},
+    {"uplink-rate", "RATE", "containerlab: of the links between switches"},
+    {"delay", "TIME", "containerlab: of each link"},
+    {"hosts", "A,B", "containerlab: take these nodes for hosts"},
+    {"switches", "A,B", "containerlab: take these nodes for switches"},
+    {"fabric", "SWITCH", "containerlab: of separate fabrics, take the one with this switch"},
+    {"ports", "A,B", "sonic: take the policy of these ports"},
+    {"cable", "METRES", "sonic: the cables' length, where the files have none"},
+    {"roce-dscp", "N", "sonic: what the hosts mark RoCE with"},
+    {"cnp-dscp", "N", "sonic: what the hosts mark CNPs with"},
+    {"gpus", "N", "simai, nccl-tests: how many run the job"},
+    {"collective", "NAME", "nccl-tests: the test to take, or that an old log is of"},
+    {"max-size", "SIZE", "nccl-tests: run no larger size"},
+    {"flow-format", "hpcc|ns3-rdma", "hpcc: whose columns the flows have, where they fit both"},
+    {"size-unit", "SIZE", "cdf: what a size of 1 stands for"},
+    {"start-unit", "ps|ns|us", "htsim: of the connections' starts"},
+    {"size", "SIZE", "htsim: for connections that never end"},
+});
+
+os::OutputFile import_file(const std::filesystem::path& path, os::Force force) {
+  return {path, {"import", "from an earlier import"}, force};
+}
+
+// What is not valid is put beside the output, so that the complaint points into a file to mend.
+formats::Document::Kind kind_of(const std::string& text, std::filesystem::path output,
+                                os::Force force) try {
+  return formats::parse_document({output.replace_extension(".invalid.yaml"), text}).kind;
+} catch (const InputError& invalid) {
+  try {
+    import_file(output, force).write(text);
+  } catch (const InputError& refusal) {
+    throw InputError(fmt::format("the result is not valid ({}), and is not written: {}",
+                                 invalid.what(), refusal.what()));
+  }
+  throw;
+}
+
+std::string next_step(formats::Document::Kind kind, const std::string& file) {
+  using Kind = formats::Document::Kind;
+  switch (kind) {
+    case Kind::scenario:
+      return fmt::format("a scenario. Run it with: weir sim {} -o out", file);
+    case Kind::policy:
+      return fmt::format(
+          "a policy. Audit it with `weir check`, or use it in a scenario as `policy: {}`", file);
+    case Kind::topology:
+      return fmt::format(
+          "a topology. Use it in a scenario as `topology: {0}`, or try:\n  weir sim {0} --set "
+          "'workloads=[{{kind: all-reduce, size: 8MB}}]' -o out",
+          file);
+    case Kind::workloads:
+      return fmt::format(
+          "workloads. Use them in a scenario as `workloads: {}`, or add a `topology` to it", file);
+    default:
+      return fmt::format("a distribution. Use it in a poisson workload as `sizes: {}`", file);
+  }
+}
+
+}  // namespace
+
+ExitStatus import_command(const Command& self, const Arguments& arguments) {
+  std::vector<std::string_view> names;
+  for (const formats::ImportFormat& format : formats::import_formats())
+    names.push_back(format.name);
+  po::options_description options(
+      fmt::format("FORMAT is one of {}.\n\nOptions", fmt::join(names, ", ")), 100);
+  options.add_options()("output,o", text_value("OUT.yaml")->required(),
+                        "write the scenario, policy or part of one here");
+  add_force_option(options);
+  add_facts(options, kImportFacts);
+  const std::optional<Parsed> parsed = parse(self, arguments, options, -1, "format");
+  if (!parsed) return ExitStatus::done;
+  // Before the files, since one of them may stand where the format belongs.
+  const std::string_view format = names[choose("format", parsed->files.front(), names)];
+  const std::string output = parsed->options["output"].as<std::string>();
+  const auto paths = std::span(parsed->files).subspan(1);
+  check_output(output, paths);
+  if (!output.ends_with(".yaml") && !output.ends_with(".yml"))
+    throw InputError(output + " will not do for a scenario; name a .yaml file");
+  const os::OutputFile file = import_file(output, force_of(*parsed));
+
+  const formats::Draft draft =
+      formats::import_files(format, read_files(paths), flags_of(*parsed, kImportFacts));
+  print_notes(stdout, draft);
+  std::fflush(stdout);
+  const formats::Document::Kind kind = kind_of(draft.text, output, force_of(*parsed));
+  file.write(draft.text);
+  fmt::print("Wrote {}, {}\n", output, next_step(kind, output));
+  return ExitStatus::done;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,84 @@
+#include "weir/cli/run/backends.h"
+
+#include <fmt/format.h>
+#include <malloc.h>
+
+#include <csignal>
+
+#include "weir/formats/progress_line.h"
+#include "weir/formats/run_record.h"
+#include "weir/lab/session/run_lab.h"
+#include "weir/lab/testbed/machine.h"
+#include "weir/lab/testbed/requirements.h"
+#include "weir/os/files.h"
+#include "weir/os/process.h"
+
+namespace weir::cli {
+namespace fs = std::filesystem;
+namespace {
+
+// A simulation ends by itself, stalls included; this only keeps the wait from being endless.
+constexpr std::chrono::days kSimulationPatience{30};
+
+void write_scenario(const formats::LoadedScenario& loaded, const fs::path& folder) {
+  fs::create_directories(folder);
+  os::write_file(folder / formats::kScenarioFile, loaded.resolved);
+}
+
+}  // namespace
+
+formats::StoredRun run_simulation(const formats::LoadedScenario& loaded, const fs::path& folder) {
+  write_scenario(loaded, folder);
+  ::malloc_trim(0);  // what reading the scenario took, since this process now only waits
+  const int status = os::Process({.arguments = {os::own_program("libexec/weir/weir-sim"), folder},
+                                  .shares_terminal = true})
+                         .wait(os::Deadline(kSimulationPatience), "the simulation");
+  if (status == static_cast<int>(ExitStatus::bad_input))
+    throw InputError("the simulation could not start");
+  if (status == static_cast<int>(ExitStatus::machine_lacks))
+    throw MissingFeature("the simulation cannot run on this machine");
+  if (status == static_cast<int>(ExitStatus::run_failed))
+    throw RunError("the simulation could not go on");
+  if (status != 0) {
+    throw RunError(fmt::format("the simulator ended with status {}{}", status,
+                               status == 128 + SIGKILL ? "; it may have run out of memory" : ""));
+  }
+  return formats::read_run(folder);
+}
+
+void require_lab_support(const Scenario& scenario, const lab::DataPath& data_path) {
+  if (const auto obstacle = lab::scenario_obstacle(scenario, data_path))
+    throw InputError(*obstacle);
+}
+
+void require_lab_machine() {
+  if (const auto obstacle = lab::machine_obstacle())
+    throw MissingFeature("the lab cannot run here: " + *obstacle);
+}
+
+std::unique_ptr<lab::LabFolder> claim_lab(const std::string& name, const fs::path& output) {
+  auto folder = std::make_unique<lab::LabFolder>(name, false);
+  folder->record.staging = fs::absolute(output);
+  folder->save_record();
+  return folder;
+}
+
+formats::StoredRun run_in_lab(const formats::LoadedScenario& loaded, const LabRequest& request,
+                              const lab::LabFolder& lab, const fs::path& folder) {
+  formats::RunNotes notes("lab");
+  formats::ProgressLine line("lab");
+  write_scenario(loaded, folder);
+  lab::LabOptions options = request.options;
+  if (request.picks_engine_io) options.data_path.engine = lab::fastest_engine_io(loaded.scenario);
+  if (request.capture) options.capture_folder = folder / formats::kCaptureFolder;
+  if (!options.containers) options.on_progress = std::ref(line);
+  lab::LabOutcome outcome = lab::run_lab(loaded.scenario, loaded.resolved, lab, options);
+  line.finish(outcome.result);
+  notes.versions = std::move(outcome.versions);
+  notes.counters = std::move(outcome.counters);
+  notes.lab = std::move(outcome.setup);
+  formats::write_results(folder, loaded.scenario, outcome.result, notes);
+  return formats::read_run(folder);
+}
+
+}  // namespace weir::cli

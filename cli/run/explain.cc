@@ -1,0 +1,74 @@
+#include <fmt/format.h>
+
+#include <boost/program_options/value_semantic.hpp>
+
+#include "weir/cli/common/printable.h"
+#include "weir/cli/run/commands.h"
+#include "weir/cli/run/run_output.h"
+#include "weir/experiments/evidence.h"
+#include "weir/experiments/explain/advice.h"
+#include "weir/experiments/explain/decisions.h"
+#include "weir/experiments/explain/faults.h"
+#include "weir/experiments/explain/incidents.h"
+#include "weir/formats/run_folder.h"
+#include "weir/formats/run_record.h"
+#include "weir/formats/scenario_file.h"
+#include "weir/formats/text/text.h"
+
+namespace weir::cli {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr size_t kIncidentsShown = 5;
+
+void check_port(const Topology& topology, const std::string& port) {
+  std::vector<std::string> names;
+  for (PortId id = 0; id < topology.port_count(); ++id) names.push_back(topology.port_name(id));
+  if (std::ranges::count(names, port) != 0) return;
+  throw InputError(fmt::format(
+      "--port: the run has no port {}; name one by its node and its neighbour, such as {}",
+      formats::in_quotes(port), topology.port_name(topology.switch_ports().front())));
+}
+
+}  // namespace
+
+ExitStatus explain_command(const Command& self, const Arguments& arguments) {
+  po::options_description options("Options", 100);
+  options.add_options()(
+      "port", text_value("NAME"),
+      "only this port's incidents, and each change to its thresholds with its inputs")(
+      "all", "every incident that the run kept, not only the worst five");
+  const std::optional<Parsed> parsed = parse(self, arguments, options, 1, "run");
+  if (!parsed) return ExitStatus::done;
+  std::optional hold = formats::hold_runs(parsed->files.front());
+  const std::vector<formats::StoredRun> runs = formats::read_runs(parsed->files.front());
+  if (runs.empty())
+    throw InputError(
+        fmt::format("{} holds no run; give the folder that -o named, or one under a sweep's runs/",
+                    parsed->files.front()));
+  warn_of_changed_files(runs);
+  // Of a pair, the lab's; the simulation's is one folder away.
+  const fs::path& folder = runs.back().folder;
+  const formats::Metrics& metrics = runs.back().metrics;
+  const std::optional<std::string> port = parsed->text("port");
+  const Scenario scenario = formats::load_scenario(folder / formats::kScenarioFile, {},
+                                                   formats::Workloads::may_be_left_out)
+                                .scenario;
+  if (port) check_port(scenario.topology, *port);
+
+  std::string text =
+      folder == parsed->files.front() ? "" : fmt::format("The run in {}.\n\n", folder.string());
+  if (!metrics.failure().empty()) text += fmt::format("The run failed: {}\n\n", metrics.failure());
+  if (const std::optional<std::string> why = experiments::why_nothing_crossed(metrics))
+    text += fmt::format("No frame of the workloads crossed the fabric: {}.\n\n", *why);
+  text += experiments::explain_incidents(folder, scenario, metrics,
+                                         parsed->has("all") ? SIZE_MAX : kIncidentsShown, port);
+  if (!port) text += experiments::explain_losses(scenario, metrics);
+  text += experiments::explain_faults(folder) + experiments::explain_lab_changes(folder);
+  text += experiments::explain_decisions(folder, port);
+  hold.reset();
+  fmt::print("{}", printable(text));
+  return ExitStatus::done;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,88 @@
+#include <algorithm>
+#include <exception>
+#include <functional>
+#include <optional>
+
+#include "weir/cli/common/force_option.h"
+#include "weir/cli/run/backends.h"
+#include "weir/cli/run/commands.h"
+#include "weir/cli/run/run_output.h"
+#include "weir/cli/run/verdict_view.h"
+#include "weir/experiments/report/page.h"
+#include "weir/experiments/report/report.h"
+#include "weir/formats/run_record.h"
+#include "weir/lab/testbed/machine.h"
+#include "weir/os/files.h"
+#include "weir/os/wait.h"
+
+namespace weir::cli {
+namespace fs = std::filesystem;
+namespace {
+
+struct MissingLab {
+  std::string why;
+  ExitStatus status = ExitStatus::run_failed;
+  std::optional<os::Interrupted> interruption{};
+};
+
+// However the lab ends, the simulation is still to be published.
+std::optional<MissingLab> attempt_lab(const std::function<void()>& run_lab) try {
+  run_lab();
+  return std::nullopt;
+} catch (const os::Interrupted& interrupted) {
+  os::forget_interrupt();
+  return MissingLab{"the lab was interrupted", ExitStatus::run_failed, interrupted};
+} catch (const Error& error) {
+  return MissingLab{std::string("the lab failed: ") + error.what(), error.status()};
+} catch (const std::exception& error) {
+  return MissingLab{std::string("the lab failed: ") + error.what()};
+}
+
+std::vector<fs::path> files_of_pair(const Topology* captured) {
+  std::vector<fs::path> files = run_files("sim");
+  std::ranges::move(run_files("lab", captured), std::back_inserter(files));
+  files.emplace_back(experiments::kReportFile);
+  return files;
+}
+
+}  // namespace
+
+ExitStatus run_command(const Command& self, const Arguments& arguments) {
+  const std::optional<Parsed> parsed = parse(self, arguments, lab_run_options(), 1);
+  if (!parsed) return ExitStatus::done;
+  const formats::LoadedScenario loaded = load_scenario(*parsed);
+  const LabRequest request = lab_request(*parsed, name_for_a_run());
+  const fs::path output = output_folder(*parsed);
+  require_lab_support(loaded.scenario, request.options.data_path);
+
+  os::OutputFolder staged =
+      run_output(output, files_of_pair(request.capture ? &loaded.scenario.topology : nullptr),
+                 force_of(*parsed));
+  const std::optional<std::string> obstacle = lab::machine_obstacle();
+  const auto lab = obstacle ? nullptr : claim_lab(request.name, output);
+  std::vector runs{run_simulation(loaded, staged.path() / "sim")};
+  const std::optional<MissingLab> missing =
+      obstacle ? MissingLab{"the lab was left out: " + *obstacle, ExitStatus::machine_lacks}
+               : attempt_lab([&] {
+                   runs.push_back(run_in_lab(loaded, request, *lab, staged.path() / "lab"));
+                 });
+  experiments::Verdict verdict = judge(runs, loaded.scenario);
+  if (missing) {
+    fs::remove_all(staged.path() / "lab");
+    formats::note_missing_lab(runs.front().folder, missing->why);
+    experiments::add_missing_lab(verdict, missing->why);
+  }
+
+  const std::string page =
+      experiments::run_report(fs::path(parsed->files.front()).filename(), runs);
+  os::write_file(staged.path() / experiments::kReportFile,
+                 os::content_of(page, experiments::report_kind()));
+  staged.publish();
+
+  const ExitStatus status = present(runs, verdict, output / experiments::kReportFile);
+  if (!missing) return status;
+  if (missing->interruption) throw os::Interrupted{*missing->interruption};
+  return obstacle && status != ExitStatus::done ? status : missing->status;
+}
+
+}  // namespace weir::cli

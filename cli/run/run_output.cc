@@ -1,0 +1,69 @@
+#include "weir/cli/run/run_output.h"
+
+#include <fmt/format.h>
+
+#include "weir/cli/common/printable.h"
+#include "weir/core/error.h"
+#include "weir/experiments/report/page.h"
+#include "weir/experiments/sweep/index.h"
+#include "weir/formats/run_folder.h"
+#include "weir/formats/run_record.h"
+
+namespace weir::cli {
+namespace fs = std::filesystem;
+namespace {
+
+void refuse_sweep(const fs::path& folder) {
+  if (std::error_code unreadable; fs::exists(folder / experiments::kSweepFile, unreadable))
+    throw InputError(folder.string() + " holds a sweep or a comparison; choose another folder");
+}
+
+void add_earlier_run(const fs::path& output, const fs::path& place, os::FileOrigins& files) {
+  const os::FileOrigins recorded = formats::recorded_run_files(output / place);
+  for (const auto& [name, origin] : recorded) files[place / name] = origin;
+  if (recorded.empty() && !place.empty()) return;
+  const fs::path report = place / experiments::kReportFile;
+  const os::Origin origin = os::origin_of(output / report, experiments::report_kind());
+  if (origin != os::Origin::absent && origin != os::Origin::foreign) files[report] = origin;
+}
+
+os::FileOrigins earlier_runs(const fs::path& output) {
+  refuse_sweep(output);
+  os::FileOrigins files;
+  add_earlier_run(output, "", files);
+  for (const std::string_view place : formats::kPairFolders) {
+    if (os::type_of(output / place) == fs::file_type::directory)
+      add_earlier_run(output, place, files);
+  }
+  return files;
+}
+
+}  // namespace
+
+std::vector<fs::path> run_files(const fs::path& place, const Topology* captured) {
+  std::vector<fs::path> files;
+  if (captured != nullptr) files = formats::capture_files(*captured);
+  files.insert(files.end(), formats::kRunFolderFiles.begin(), formats::kRunFolderFiles.end());
+  for (fs::path& file : files) file = place / file;
+  return files;
+}
+
+os::OutputFolder run_output(const fs::path& folder, const std::vector<fs::path>& planned,
+                            os::Force force) {
+  for (const fs::path& file : planned) {
+    if (file.filename() == formats::kResultFile) refuse_sweep((folder / file).parent_path());
+  }
+  return {folder,
+          {"from an earlier run", earlier_runs, formats::kPairFolders, formats::kResultFile},
+          planned,
+          force};
+}
+
+void warn_of_changed_files(const std::vector<formats::StoredRun>& runs) {
+  for (const formats::StoredRun& run : runs) {
+    if (!run.edits.empty())
+      fmt::print(stderr, "warning: {}\n", printable(run.folder.string() + ": " + run.edits));
+  }
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include "weir/cli/common/force_option.h"
+#include "weir/cli/run/backends.h"
+#include "weir/cli/run/verdict_view.h"
+#include "weir/cli/study/commands.h"
+#include "weir/cli/study/sweep_options.h"
+#include "weir/experiments/compare/comparison.h"
+#include "weir/experiments/compare/side_by_side.h"
+#include "weir/experiments/report/page.h"
+#include "weir/experiments/text_table.h"
+#include "weir/formats/yaml/node.h"
+#include "weir/os/files.h"
+
+namespace weir::cli {
+namespace {
+
+constexpr int kMostPolicies = 32;
+
+// An empty path stands for the scenario's own.
+std::vector<std::string> name_policies(const Arguments& files) {
+  const auto stem = [](const std::string& file) {
+    return file.empty() ? "the scenario's policy" : std::filesystem::path(file).stem().string();
+  };
+  std::vector<std::string> names;
+  for (auto file = files.begin(); file != files.end(); ++file) {
+    const bool is_ambiguous = std::ranges::any_of(files, [&](const std::string& other) {
+      return other != *file && stem(other) == stem(*file);
+    });
+    const auto earlier = std::count(files.begin(), file, *file);
+    names.push_back((is_ambiguous ? *file : stem(*file)) +
+                    (earlier == 0 ? "" : fmt::format(" #{}", earlier + 1)));
+  }
+  return names;
+}
+
+std::vector<formats::LoadedVariant> load_policies(const Parsed& parsed) {
+  Arguments policies(parsed.files.begin() + 1, parsed.files.end());
+  if (policies.size() == 1) policies.insert(policies.begin(), "");
+  const std::vector<std::string> names = name_policies(policies);
+  std::vector<formats::LoadedVariant> candidates;
+  for (size_t i = 0; i < policies.size(); ++i) {
+    Arguments overrides = overrides_of(parsed);
+    if (!policies[i].empty())
+      overrides.insert(overrides.begin(), "policy=" + formats::quoted_yaml(policies[i]));
+    candidates.push_back({names[i], formats::load_scenario(parsed.files.front(), overrides)});
+  }
+  return candidates;
+}
+
+experiments::Plan plan_comparison(const Parsed& parsed) {
+  const bool has_policies = parsed.files.size() > 1;
+  const std::vector<formats::LoadedVariant> candidates =
+      has_policies ? load_policies(parsed)
+                   : formats::load_variants(parsed.files.front(), overrides_of(parsed));
+  if (candidates.size() < 2)
+    throw InputError(
+        "there is nothing to compare; give a policy file after the scenario, or give the scenario "
+        "two `variants`");
+  std::vector<std::string> names(candidates.size());
+  std::ranges::transform(candidates, names.begin(), &formats::LoadedVariant::name);
+  const experiments::Design design{std::filesystem::path(parsed.files.front()).filename(),
+                                   {{has_policies ? "policy" : "variant", names}},
+                                   seed_count(parsed),
+                                   true,
+                                   parsed.has("paired"),
+                                   parsed.has("disjoint-seeds")};
+  if (design.seeds < 2)
+    throw InputError("one seed gives no confidence interval; use --seeds 2 or more");
+  if (design.is_paired && design.has_disjoint_seeds)
+    throw InputError("--paired ranks policies seed by seed; leave out --disjoint-seeds");
+  return experiments::make_plan(design, [&](size_t setting) {
+    if (design.is_paired) require_lab_support(candidates[setting].loaded.scenario);
+    return candidates[setting].loaded;
+  });
+}
+
+void print_tables(const experiments::SweepResults& results,
+                  const experiments::Comparison& comparison) {
+  const experiments::Design& design = results.design();
+  if (design.has_variants()) {
+    fmt::print("\n{}", experiments::text_table(experiments::side_by_side_rows(results), 1));
+    if (design.settings() > 2) return;  // the report has each against the first
+  }
+  for (const experiments::Contrast& contrast : comparison.contrasts) {
+    if (!contrast.differences.empty())
+      fmt::print("\n{}", experiments::text_table(experiments::contrast_rows(design, contrast), 1));
+  }
+}
+
+}  // namespace
+
+ExitStatus compare_command(const Command& self, const Arguments& arguments) {
+  po::options_description options = sweep_options(10);
+  options.add_options()("output,o", text_value("DIR"), "keep the runs and a report here")(
+      "paired", "also run each in the lab, and say whether it ranks them the same; needs root")(
+      "disjoint-seeds", "give each policy or variant seeds of its own");
+  const std::optional<Parsed> parsed = parse(self, arguments, options, 1 + kMostPolicies);
+  if (!parsed) return ExitStatus::done;
+  const experiments::Executor executor = executor_of(*parsed);
+  const experiments::Plan plan = plan_comparison(*parsed);
+  if (plan.design.is_paired) require_lab_machine();
+  std::optional<os::TemporaryFolder> scratch;
+  if (!parsed->has("output")) {
+    if (parsed->text("executor") != "local" || !parsed->options["keep"].defaulted())
+      throw InputError("--executor and --keep need a folder; give -o DIR");
+    scratch.emplace("weir-");
+  }
+  experiments::Sweep sweep(scratch ? scratch->path() : output_folder(*parsed),
+                           !scratch && keeps_details(*parsed), force_of(*parsed, !scratch));
+  const experiments::SweepResults results = sweep.run(plan, executor, restores_details(*parsed));
+  if (!scratch) sweep.write_report(results);
+
+  const experiments::Comparison comparison = experiments::compare_policies(results);
+  print_tables(results, comparison);
+  return announce(comparison.verdict,
+                  scratch ? "" : output_folder(*parsed) / experiments::kReportFile);
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,86 @@
+#include <fmt/format.h>
+
+#include <boost/program_options/value_semantic.hpp>
+
+#include "weir/cli/common/force_option.h"
+#include "weir/cli/study/commands.h"
+#include "weir/cli/study/trial_options.h"
+#include "weir/experiments/tuning/static_search.h"
+#include "weir/os/files.h"
+
+namespace weir::cli {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr size_t kRowsShown = 8;
+
+std::string row(const std::string& title, const experiments::Score& score) {
+  if (!score.failure.empty()) return fmt::format("{:<34} failed: {}\n", title, score.failure);
+  const experiments::Estimate goal = experiments::estimate(score.goals);
+  return fmt::format("{:<34}{:>12.1f} {:<11}{:>8.0f}%{:>8.0f}%  {}\n", title, goal.mean,
+                     score.goals.size() > 1 ? fmt::format("+-{:.1f}", goal.margin) : "",
+                     100 * score.delay, 100 * score.pauses,
+                     score.meets_objective() ? "met" : "missed");
+}
+
+// The first of a table looks like a gain, and need not be one.
+std::string_view against_own(const std::string& goal, const experiments::Score& own,
+                             const experiments::Score& best) {
+  using experiments::Finding;
+  if (!own.meets_objective()) return "";
+  const Finding finding =
+      experiments::weigh(experiments::figure_for(goal), own.goals, best.goals).finding;
+  return finding == Finding::lower    ? " It is better than the scenario's own policy."
+         : finding == Finding::higher ? " The scenario's own policy is better."
+         : finding == Finding::same
+             ? " The scenario's own policy is as good."
+             : " The seeds are too few to tell it from the scenario's own policy.";
+}
+
+}  // namespace
+
+ExitStatus tune_command(const Command& self, const Arguments& arguments) {
+  po::options_description options = trial_options(5);
+  options.add_options()("output,o", text_value("POLICY.yaml")->required(),
+                        "write the best policy here");
+  add_force_option(options);
+  const std::optional<Parsed> parsed = parse(self, arguments, options, 1);
+  if (!parsed) return ExitStatus::done;
+  const size_t seeds = seed_count(*parsed);
+  experiments::Trials trials(parsed->files.front(), overrides_of(*parsed),
+                             trial_settings(*parsed, "searching"));
+  const fs::path file = *parsed->text("output");
+  const os::OutputFile output(file, {"policy", "from an earlier search"}, force_of(*parsed));
+  os::require_writable_folder(fs::absolute(file).parent_path());
+
+  const experiments::Score own = trials.score({{}}, seeds).front();
+  const std::vector<experiments::Candidate> ranked = experiments::search_static(trials, seeds);
+  const Scenario& scenario = trials.scenario();
+  std::string table = fmt::format("{:<34}{:>24}{:>9}{:>9}\n", "Kmin-Kmax, as time of the link",
+                                  scenario.goal + " (95%)", "delay", "pauses");
+  for (size_t i = 0; i < std::min(kRowsShown, ranked.size()); ++i)
+    table += row(describe(scenario.policy, ranked[i]), ranked[i].score);
+  if (ranked.size() > kRowsShown) table += fmt::format("and {} more\n", ranked.size() - kRowsShown);
+  table += row("the scenario's own policy", own);
+  fmt::print("{}\nDelay and pauses are means of {} seeds, as shares of their bounds.\n", table,
+             seeds);
+  const experiments::Candidate& best = ranked.front();
+  if (!best.score.failure.empty())
+    throw RunError("no setting gave a valid run: " + best.score.failure);
+
+  const bool met = best.score.meets_objective();
+  const std::string header =
+      fmt::format("# Found by weir tune: {} over seeds {} to {}.\n",
+                  met ? "the best that meets the objective" : "the nearest to the objective",
+                  scenario.seed, scenario.seed + seeds - 1);
+  output.write(header + formats::policy_file_of(trials.load(best.overrides)));
+  if (!met)
+    throw Error(
+        ExitStatus::check_failed,
+        "no static setting meets the objective; the nearest is in " + *parsed->text("output"));
+  fmt::print("The first is in {}.{}\n", *parsed->text("output"),
+             against_own(scenario.goal, own, best.score));
+  return ExitStatus::done;
+}
+
+}  // namespace weir::cli
