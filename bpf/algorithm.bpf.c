@@ -2,7 +2,7 @@
 // The tc programs for the rate controls of cc/sender.h. They run after those of host.bpf.c and
 // share their maps, so a host that has only DCQCN loads none of this. Only the lab does, where a
 // queue pair's frames cross one at a time; so there is no lock.
-#include "weir/bpf/cc/sender.h"
+#include "weir/bpf/cc/host_path.h"
 #include "weir/bpf/parse.h"
 #include "weir/bpf/queue_pair.h"
 
@@ -42,72 +42,64 @@ WEIR_INLINE __u64 weir_virtual_now_ns(void) {
   return host ? host->virtual_now_ns : 0;
 }
 
-// Null unless this is data or an ACK of a queue pair that has such a rate control.
-WEIR_INLINE struct weir_sender* weir_find_sender(struct __sk_buff* skb, __u32 direction,
-                                                 struct weir_packet* packet,
-                                                 struct weir_sequence* sequence) {
-  if (!weir_parse(skb, packet) || !packet->bth_offset || packet->opcode == WEIR_OPCODE_CNP)
-    return 0;
-  const struct weir_qp_key key = weir_key_of(packet, direction);
+// Null unless this is data or an ACK of a queue pair that has such a rate control. Otherwise it
+// fills in the frame, but for its trailer. It is not inlined, since a user's algorithm has only
+// the stack that its callers leave.
+static WEIR_FUNCTION struct weir_sender* weir_find_sender(struct __sk_buff* skb, __u32 direction,
+                                                          struct weir_frame* frame) {
+  struct weir_packet packet = {};
+  if (!weir_parse(skb, &packet) || !packet.bth_offset || packet.opcode == WEIR_OPCODE_CNP) return 0;
+  const struct weir_qp_key key = weir_key_of(&packet, direction);
   const __u32* slot = bpf_map_lookup_elem(&slots, &key);
   struct weir_sender* sender = slot ? weir_entry(&senders, *slot) : 0;
   if (!sender || sender->setup.algorithm == WEIR_NO_ALGORITHM) return 0;
-  const __u32 offset = packet->bth_offset + __builtin_offsetof(struct weir_bth, psn);
-  return bpf_skb_load_bytes(skb, offset, sequence, sizeof(*sequence)) == 0 ? sender : 0;
+  struct weir_sequence sequence;
+  const __u32 offset = packet.bth_offset + __builtin_offsetof(struct weir_bth, psn);
+  if (bpf_skb_load_bytes(skb, offset, &sequence, sizeof(sequence)) != 0) return 0;
+  *frame = weir_frame_of(&packet);
+  frame->psn = bpf_ntohl(sequence.psn) & WEIR_PSN_MASK;
+  frame->asks_for_ack = (bpf_ntohl(sequence.psn) & WEIR_BTH_ACK_REQUEST) != 0;
+  frame->is_nak =
+      frame->kind == WEIR_ACK && (sequence.syndrome & WEIR_AETH_KIND_MASK) == WEIR_AETH_NAK;
+  return sender;
 }
 
-WEIR_FUNCTION int weir_take_send(struct weir_sender* sender, __u32 psn_word) {
-  if (!sender) return 0;
-  weir_sender_on_send(sender, weir_virtual_now_ns(), psn_word & WEIR_PSN_MASK,
-                      (psn_word & WEIR_BTH_ACK_REQUEST) != 0, weir_run, 0);
+WEIR_FUNCTION int weir_run_egress(struct weir_sender* sender, struct weir_frame* frame) {
+  return sender && frame && weir_sender_egress(sender, weir_virtual_now_ns(), frame, weir_run, 0);
+}
+
+WEIR_FUNCTION int weir_run_ingress(struct weir_sender* sender, const struct weir_frame* frame) {
+  if (sender && frame) weir_sender_ingress(sender, weir_virtual_now_ns(), frame, weir_run, 0);
   return 0;
 }
 
-WEIR_FUNCTION int weir_take_ack(struct weir_sender* sender, const struct weir_ack* ack) {
-  if (sender && ack) weir_sender_on_ack(sender, weir_virtual_now_ns(), ack, weir_run, 0);
-  return 0;
+WEIR_INLINE int weir_append_trailer(struct __sk_buff* skb, const struct weir_trailer* trailer) {
+  const __u32 end = skb->len;
+  return bpf_skb_change_tail(skb, end + sizeof(*trailer), 0) == 0 &&
+         bpf_skb_store_bytes(skb, end, trailer, sizeof(*trailer), 0) == 0;
+}
+
+WEIR_INLINE int weir_strip_trailer(struct __sk_buff* skb, struct weir_trailer* trailer) {
+  const __u32 end = skb->len - sizeof(*trailer);
+  return bpf_skb_load_bytes(skb, end, trailer, sizeof(*trailer)) == 0 &&
+         bpf_skb_change_tail(skb, end, 0) == 0;
 }
 
 SEC("tc")
 int weir_cc_egress(struct __sk_buff* skb) {
-  struct weir_packet packet = {};
-  struct weir_sequence sequence;
-  struct weir_sender* sender = weir_find_sender(skb, WEIR_EGRESS, &packet, &sequence);
-  if (!sender) return WEIR_PASS;
-  const int is_ack = packet.opcode == WEIR_OPCODE_ACK;
-  if (!is_ack) weir_take_send(sender, bpf_ntohl(sequence.psn));
-  if (!sender->setup.has_telemetry) return WEIR_PASS;
-  const __u32 end = skb->len;
-  // The kernel fills what it adds with zeros, which is a trailer with no hops.
-  if (bpf_skb_change_tail(skb, end + sizeof(struct weir_trailer), 0) != 0 ||
-      (is_ack && bpf_skb_store_bytes(skb, end, &sender->to_echo, sizeof(sender->to_echo), 0))) {
-    return TC_ACT_SHOT;
-  }
-  return WEIR_PASS;
+  struct weir_frame frame;
+  struct weir_sender* sender = weir_find_sender(skb, WEIR_EGRESS, &frame);
+  if (!sender || !weir_run_egress(sender, &frame)) return WEIR_PASS;
+  return weir_append_trailer(skb, &frame.trailer) ? WEIR_PASS : TC_ACT_SHOT;
 }
 
 SEC("tc")
 int weir_cc_ingress(struct __sk_buff* skb) {
-  struct weir_packet packet = {};
-  struct weir_sequence sequence;
-  struct weir_sender* sender = weir_find_sender(skb, WEIR_INGRESS, &packet, &sequence);
+  struct weir_frame frame;
+  struct weir_sender* sender = weir_find_sender(skb, WEIR_INGRESS, &frame);
   if (!sender) return WEIR_PASS;
-  struct weir_ack ack = {};
-  if (sender->setup.has_telemetry) {
-    const __u32 end = skb->len - sizeof(ack.report);
-    if (bpf_skb_load_bytes(skb, end, &ack.report, sizeof(ack.report)) != 0 ||
-        bpf_skb_change_tail(skb, end, 0) != 0) {
-      return TC_ACT_SHOT;
-    }
-  }
-  if (packet.opcode != WEIR_OPCODE_ACK) {
-    sender->to_echo = ack.report;
-    return WEIR_PASS;
-  }
-  ack.psn = bpf_ntohl(sequence.psn) & WEIR_PSN_MASK;
-  ack.is_nak = (sequence.syndrome & WEIR_AETH_KIND_MASK) == WEIR_AETH_NAK;
-  ack.is_marked = packet.has_becn;
-  weir_take_ack(sender, &ack);
+  if (sender->setup.has_telemetry && !weir_strip_trailer(skb, &frame.trailer)) return TC_ACT_SHOT;
+  weir_run_ingress(sender, &frame);
   return WEIR_PASS;
 }
 

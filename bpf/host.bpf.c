@@ -79,10 +79,10 @@ WEIR_INLINE int weir_enforce(struct __sk_buff* skb, struct weir_packet* packet,
   if (packet->bth_offset) {
     if (class->dscp == 0) all->roce_without_dscp[WEIR_EGRESS]++;
     if (packet->opcode != WEIR_OPCODE_ACK) {
-      if (class->ecn_capable && ecn == 0) ecn = WEIR_ECN_CAPABLE;
+      ecn = weir_path_data_ecn(class->ecn_capable, ecn);
       has_own_pace = outcome->own_qp != 0;
-    } else if (outcome->own_qp && class->feedback_on_acks) {
-      weir_echo_mark(skb, packet, outcome->slot);
+    } else if (outcome->own_qp) {
+      weir_qp_send_ack(skb, packet, outcome);
     }
   }
   weir_set_tos(skb, packet, (__u8)(class->dscp << 2 | ecn));
@@ -132,20 +132,8 @@ int weir_egress(struct __sk_buff* skb) {
   return weir_trace_and_pass(skb, host, &packet, &outcome);
 }
 
-WEIR_INLINE void weir_answer_mark(struct __sk_buff* skb, struct weir_shared* host,
+WEIR_INLINE void weir_request_cnp(struct __sk_buff* skb, struct weir_shared* host,
                                   struct weir_outcome* outcome) {
-  const struct weir_class* class =
-      weir_class_of(weir_policy_of(outcome->generation), outcome->priority);
-  struct weir_qp_state* state = weir_entry(&states, outcome->slot);
-  if (!class || !state) return;
-  if (class->feedback_on_acks) {
-    state->mark_to_echo = 1;
-    return;
-  }
-  bpf_spin_lock(&state->lock);
-  int due = weir_cc_on_mark(&state->cc, &class->cc, outcome->now_ns);
-  bpf_spin_unlock(&state->lock);
-  if (!due) return;
   __u32 own_mark = skb->mark;
   skb->mark = WEIR_MARK_CNP_WANTED;
   if (bpf_clone_redirect(skb, skb->ifindex, 0) == 0) {
@@ -160,11 +148,10 @@ WEIR_FUNCTION int weir_receive_roce(struct __sk_buff* skb, const struct weir_pac
   struct weir_shared* host = weir_entry(&shared, 0);
   struct weir_counters* counts = weir_entry(&counters, 0);
   if (!packet || !outcome || !host || !counts) return 0;
-  const int is_marked = (packet->tos & WEIR_ECN_MASK) == WEIR_ECN_CONGESTED;
   if (packet->tos >> 2 == 0) counts->roce_without_dscp[WEIR_INGRESS]++;
   const struct weir_qp* qp = weir_find_qp(packet, WEIR_INGRESS, outcome);
   if (!qp) {
-    if (is_marked) counts->unpaired_marks++;
+    if ((packet->tos & WEIR_ECN_MASK) == WEIR_ECN_CONGESTED) counts->unpaired_marks++;
     if (reports_strangers && packet->opcode < WEIR_FIRST_UNCONNECTED_OPCODE) {
       const struct weir_qp_key key = weir_key_of(packet, WEIR_INGRESS);
       const __u32 nothing = 0;
@@ -175,18 +162,14 @@ WEIR_FUNCTION int weir_receive_roce(struct __sk_buff* skb, const struct weir_pac
     return 0;
   }
   outcome->priority = qp->last_class;
-  if (packet->opcode == WEIR_OPCODE_CNP) {
+  const struct weir_frame frame = weir_frame_of(packet);
+  if (weir_path_ignores(&frame)) return 0;
+  if (frame.kind == WEIR_CNP) {
     counts->cnps_received++;
     outcome->events |= 1U << WEIR_EVENT_CNP_RECEIVED;
-    outcome->now_ns = weir_now_ns(host);
-    weir_control_rate(WEIR_CNP, outcome, 0);
-  } else if (packet->opcode == WEIR_OPCODE_ACK) {
-    outcome->now_ns = weir_now_ns(host);
-    weir_control_rate(packet->has_becn ? WEIR_ECHO : WEIR_ACK, outcome, 0);
-  } else if (is_marked) {
-    outcome->now_ns = weir_now_ns(host);
-    weir_answer_mark(skb, host, outcome);
   }
+  outcome->now_ns = weir_now_ns(host);
+  if (weir_qp_receive(&frame, outcome)) weir_request_cnp(skb, host, outcome);
   return 0;
 }
 
@@ -206,7 +189,7 @@ int weir_ingress(struct __sk_buff* skb) {
 }
 
 // For the two programs below, which are never attached: the loader runs them, with a slot in cb[0].
-WEIR_INLINE int weir_prompt(struct __sk_buff* skb, enum weir_stimulus stimulus) {
+WEIR_INLINE int weir_prompt(struct __sk_buff* skb, enum weir_prompt prompt) {
   const struct weir_shared* host = weir_entry(&shared, 0);
   const struct weir_qp* qp = weir_entry(&queue_pairs, skb->cb[0]);
   if (!host || !qp) return WEIR_PASS;
@@ -215,7 +198,7 @@ WEIR_INLINE int weir_prompt(struct __sk_buff* skb, enum weir_stimulus stimulus) 
                                  .slot = skb->cb[0],
                                  .own_qp = qp->own_qp,
                                  .priority = qp->last_class};
-  weir_control_rate(stimulus, &outcome, 0);
+  weir_qp_prompt(prompt, &outcome);
   const struct weir_packet none = {};
   return weir_trace_and_pass(skb, host, &none, &outcome);
 }

@@ -14,6 +14,7 @@
 #include <bpf/bpf_endian.h>
 #include <bpf/bpf_helpers.h>
 
+#include "weir/bpf/cc/host_path.h"
 #include "weir/bpf/host_maps.h"
 
 // A function that is verified once, whoever calls it and with whatever. It has to test its
@@ -31,9 +32,6 @@
 #define WEIR_LARGEST_ACK_BYTES 90  // over IPv6, with two VLAN tags
 #define WEIR_QP_MASK 0xffffffU
 #define WEIR_BTH_BECN 0x40000000U
-#define WEIR_ECN_MASK 3U
-#define WEIR_ECN_CAPABLE 2U
-#define WEIR_ECN_CONGESTED 3U
 #define WEIR_FCS_BYTES 4
 #define WEIR_PREAMBLE_AND_GAP_BYTES 20
 #define WEIR_VLAN_TAG_BYTES 4

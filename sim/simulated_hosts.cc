@@ -1,50 +1,81 @@
 #include "weir/sim/simulated_hosts.h"
 
-#include <utility>
+#include "weir/core/scenario/sender_setup.h"
+#include "weir/core/transport/rc/header.h"
 
 namespace weir::sim {
+namespace {
+
+// As much of it as every transport has.
+weir_frame frame_of(const Packet& packet) {
+  weir_frame frame{};
+  if (packet.kind == PacketKind::data) {
+    frame.kind = WEIR_DATA;
+    frame.is_marked = packet.ecn == Ecn::congested;
+  } else {
+    frame.kind = packet.kind == PacketKind::ack ? WEIR_ACK : WEIR_CNP;
+    frame.is_marked = packet.echoes_mark;
+  }
+  return frame;
+}
+
+weir_frame rc_frame_of(const Packet& packet) {
+  const auto header = packet.header<RcHeader>();
+  weir_frame frame = frame_of(packet);
+  frame.asks_for_ack = header.ack_requested;
+  frame.is_nak = header.nak;
+  frame.psn = header.psn;
+  return frame;
+}
+
+}  // namespace
 
 SimulatedHosts::SimulatedHosts(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs)
-    : queue_pairs_(queue_pairs), cnp_priority_(scenario.policy.cnp_priority) {
+    : scenario_(scenario),
+      queue_pairs_(queue_pairs),
+      trailers_(scenario.policy.uses_telemetry() ? scenario.topology.node_count() : 0) {
   states_.reserve(queue_pairs.size());
   for (const QueuePairSpec& spec : queue_pairs) {
     const TrafficClass& traffic_class = scenario.policy.classes[spec.traffic_class];
     const Rate line_rate = scenario.topology.port(spec.nic).link.rate;
     Profile& profile = profiles_[{spec.traffic_class, line_rate}];
     profile = {rate_control_params(traffic_class, line_rate), traffic_class.priority,
-               traffic_class.marks ? Ecn::capable : Ecn::not_capable, traffic_class.feedback()};
-    states_.push_back({&profile, false, {}, {}});
+               traffic_class.marks, traffic_class.feedback() == Feedback::ack};
+    states_.push_back({&profile, 0, {}, {}});
+  }
+  if (!scenario.policy.acts_on_acks()) return;
+  if (const OwnAlgorithm* own = scenario.policy.own_algorithm()) own_algorithm_.emplace(*own);
+  SenderSetups setups(scenario);
+  senders_.resize(queue_pairs.size());
+  for (QpId qp = 0; qp < queue_pairs.size(); ++qp) {
+    senders_[qp].setup = setups.of(queue_pairs[qp]);
+    senders_[qp].host = scenario.topology.port(queue_pairs[qp].nic).node;
   }
 }
 
 void SimulatedHosts::egress(Time now, Packet& packet) {
-  State& state = states_[far_qp(packet.qp)];
+  const QpId qp = far_qp(packet.qp);
+  State& state = states_[qp];
   packet.priority = state.profile->priority;
-  if (packet.kind != PacketKind::data) {
-    packet.echoes_mark = std::exchange(state.mark_to_echo, false);
-    return;
+  if (packet.kind == PacketKind::data) {
+    packet.ecn =
+        Ecn{weir_path_data_ecn(state.profile->ecn_capable, static_cast<uint8_t>(packet.ecn))};
+    weir_path_send_data(state.path(), to_ns(now), packet.frame_bytes);
+  } else {
+    packet.echoes_mark = weir_path_send_ack(state.path()) != 0;
   }
-  packet.ecn = state.profile->data_ecn;
-  state.usage.sent_bytes += packet.frame_bytes;
-  weir_cc_on_send(&state.cc, &state.profile->cc, to_ns(now), packet.frame_bytes);
+  if (has_algorithm(qp)) algorithm_egress(now, packet);
 }
 
 bool SimulatedHosts::ingress(Time now, Packet& packet, Packet& cnp) {
-  if (packet.kind == PacketKind::flow_control) return false;
-  State& state = states_[packet.qp];
-  if (packet.kind == PacketKind::cnp) {
-    ++state.usage.cnps;
-    weir_cc_on_cnp(&state.cc, &state.profile->cc, to_ns(now));
-  } else if (packet.kind == PacketKind::ack) {
-    if (packet.echoes_mark) ++state.usage.cnps;
-    weir_cc_on_ack(&state.cc, &state.profile->cc, to_ns(now), packet.echoes_mark ? 1 : 0);
-  }
-  if (packet.kind != PacketKind::data || packet.ecn != Ecn::congested) return false;
-  state.mark_to_echo = state.profile->feedback == Feedback::ack;
-  if (state.mark_to_echo || weir_cc_on_mark(&state.cc, &state.profile->cc, to_ns(now)) == 0)
-    return false;
+  if (packet.kind == PacketKind::flow_control || packet.kind == PacketKind::trimmed) return false;
+  const weir_frame frame = frame_of(packet);
+  const bool is_cnp_due = weir_path_ignores(&frame) == 0 &&
+                          weir_path_receive(states_[packet.qp].path(), to_ns(now), &frame) != 0;
+  if (frame.kind != WEIR_CNP && has_algorithm(packet.qp)) algorithm_ingress(now, packet);
+  if (!is_cnp_due) return false;
   cnp = addressed_from(packet.qp, queue_pairs_[packet.qp], PacketKind::cnp);
-  cnp.priority = cnp_priority_;
+  cnp.priority = scenario_.policy.cnp_priority;
   cnp.ecn = Ecn::capable;
   cnp.set_size(kCnpFrame);
   return true;
@@ -52,6 +83,7 @@ bool SimulatedHosts::ingress(Time now, Packet& packet, Packet& cnp) {
 
 void SimulatedHosts::run_timer(Time now, QpId qp) {
   weir_cc_on_timer(&states_[qp].cc, &states_[qp].profile->cc, to_ns(now));
+  if (has_algorithm(qp)) weir_sender_on_timer(&senders_[qp], to_ns(now), run_algorithm, this);
 }
 
 void SimulatedHosts::order(Time now, QpId qp, const weir_pace_order& order) {
@@ -59,7 +91,29 @@ void SimulatedHosts::order(Time now, QpId qp, const weir_pace_order& order) {
 }
 
 weir_pace SimulatedHosts::pace(QpId qp) const {
-  return weir_cc_pace(&states_[qp].cc, &states_[qp].profile->cc);
+  const weir_pace most = weir_cc_pace(&states_[qp].cc, &states_[qp].profile->cc);
+  return has_algorithm(qp) ? weir_sender_pace(&senders_[qp], most) : most;
+}
+
+void SimulatedHosts::algorithm_egress(Time now, Packet& packet) {
+  Sender& sender = senders_[far_qp(packet.qp)];
+  weir_frame frame = rc_frame_of(packet);
+  if (weir_sender_egress(&sender, to_ns(now), &frame, run_algorithm, this) != 0)
+    trailers_.append(sender.host, packet, frame.trailer);
+}
+
+void SimulatedHosts::algorithm_ingress(Time now, Packet& packet) {
+  weir_frame frame = rc_frame_of(packet);
+  frame.trailer = trailers_.strip(packet);
+  weir_sender_ingress(&senders_[packet.qp], to_ns(now), &frame, run_algorithm, this);
+}
+
+void SimulatedHosts::run_algorithm(weir_sender* sender, void* self) {
+  if (sender->setup.algorithm == WEIR_OWN_ALGORITHM) {
+    static_cast<SimulatedHosts*>(self)->own_algorithm_->control(sender->call);
+  } else {
+    weir_run_built_in(sender);
+  }
 }
 
 }  // namespace weir::sim

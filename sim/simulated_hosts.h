@@ -1,18 +1,28 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <span>
+#include <utility>
 #include <vector>
 
+#include "weir/bpf/cc/host_path.h"
 #include "weir/core/fabric/backend.h"
+#include "weir/core/prefetch.h"
 #include "weir/core/scenario/scenario.h"
+#include "weir/plugins/native_algorithm.h"
+#include "weir/sim/trailer_pool.h"
 
 namespace weir::sim {
 
-// Does for every simulated host what bpf/host.bpf.c does for a real one, with the same rate
-// control.
+// Runs bpf/cc/host_path.h for every simulated host, as the eBPF programs do for a real one. Calls
+// for different hosts may run at once. The scenario and the queue pairs must outlive it.
 class SimulatedHosts final : public HostPath {
  public:
   SimulatedHosts(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs);
+
+  // Before the first packet.
+  void watch(Fabric& fabric) { telemetry_.emplace(scenario_, fabric, trailers_); }
 
   void egress(Time now, Packet& packet) override;
   bool ingress(Time now, Packet& packet, Packet& cnp) override;
@@ -23,23 +33,44 @@ class SimulatedHosts final : public HostPath {
   void prefetch_state(QpId qp) const override { prefetch(&states_[qp]); }
 
  private:
+  // Of a class, at one line rate.
   struct Profile {
     weir_cc_params cc;
     Priority priority;
-    Ecn data_ecn;
-    Feedback feedback;
+    bool ecn_capable;
+    bool feedback_on_acks;
   };
+  // Until the first CNP, only its first cache line is in use.
   struct alignas(64) State {
     const Profile* profile;
-    bool mark_to_echo;
+    uint32_t mark_to_echo;
     weir_usage usage;
     weir_cc_state cc;
+
+    weir_path path() {
+      return {&profile->cc, profile->feedback_on_acks, &cc, &mark_to_echo, &usage};
+    }
+  };
+  struct alignas(64) Sender : weir_sender {
+    NodeId host;
   };
 
-  std::span<const QueuePairSpec> queue_pairs_;
-  Priority cnp_priority_;
-  std::map<std::pair<ClassId, Rate>, Profile> profiles_;
+  bool has_algorithm(QpId qp) const {
+    return !senders_.empty() && senders_[qp].setup.algorithm != WEIR_NO_ALGORITHM;
+  }
+  // Out of line, so that DCQCN's packets do not pay for their stack frames.
+  [[gnu::noinline]] void algorithm_egress(Time now, Packet& packet);
+  [[gnu::noinline]] void algorithm_ingress(Time now, Packet& packet);
+  static void run_algorithm(weir_sender* sender, void* self);
+
   std::vector<State> states_;
+  std::vector<Sender> senders_;  // empty unless a class has a rate control of bpf/cc/sender.h
+  const Scenario& scenario_;
+  std::span<const QueuePairSpec> queue_pairs_;
+  std::map<std::pair<ClassId, Rate>, Profile> profiles_;
+  std::optional<plugins::NativeAlgorithm> own_algorithm_;
+  TrailerPool trailers_;
+  std::optional<InBandTelemetry> telemetry_;
 };
 
 }  // namespace weir::sim

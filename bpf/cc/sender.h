@@ -3,6 +3,7 @@
 // alike. Packets are numbered from 0 in 64 bits here, and in 24 on the wire.
 #pragma once
 
+#include "weir/bpf/cc/frame.h"
 #include "weir/bpf/cc/hpcc.h"
 #include "weir/bpf/cc/swift.h"
 #include "weir/bpf/cc/telemetry.h"
@@ -108,7 +109,7 @@ WEIR_INLINE void weir_tell(struct weir_sender* s, enum weir_cc_event event, __u6
   }
 }
 
-// A timer is caught up before any other event, so only a waiting packet needs it to ring.
+// A timer is caught up before any other event, so only a waiting packet needs it to fire.
 WEIR_INLINE void weir_sender_on_timer(struct weir_sender* s, __u64 now_ns, weir_runner run,
                                       void* context) {
   if (s->next == 0 || now_ns < s->call.pace.review_ns) return;
@@ -167,15 +168,8 @@ WEIR_INLINE int weir_end_probes(struct weir_sender* s, __u64 now_ns, int is_nak)
   return 0;
 }
 
-struct weir_ack {
-  __u32 psn;  // of a NAK: the packet that is missing
-  __u8 is_nak;
-  __u8 is_marked;
-  struct weir_trailer report;  // with telemetry
-};
-
-WEIR_INLINE void weir_sender_on_ack(struct weir_sender* s, __u64 now_ns, const struct weir_ack* ack,
-                                    weir_runner run, void* context) {
+WEIR_INLINE void weir_sender_on_ack(struct weir_sender* s, __u64 now_ns,
+                                    const struct weir_frame* ack, weir_runner run, void* context) {
   const __u64 newly = (ack->psn + (ack->is_nak ? 0U : 1U) - s->acked_end) & WEIR_PSN_MASK;
   if (s->next == 0 || newly > s->sent_end - s->acked_end) return;  // overtaken by a later ACK
   weir_sender_on_timer(s, now_ns, run, context);
@@ -190,8 +184,8 @@ WEIR_INLINE void weir_sender_on_ack(struct weir_sender* s, __u64 now_ns, const s
     s->round_end = 0;
   }
   if (s->setup.has_telemetry) {
-    weir_read_hops(&s->last_report, &ack->report, signal);
-    s->last_report = ack->report;
+    weir_read_hops(&s->last_report, &ack->trailer, signal);
+    s->last_report = ack->trailer;
   }
   weir_tell(s, ack->is_nak ? WEIR_ON_NAK : WEIR_ON_ACK, now_ns, run, context);
 }

@@ -12,12 +12,11 @@ FabricHelper::FabricHelper(const Scenario& scenario, Mode mode, ProgressListener
       plan_(scenario),
       hosts_(scenario, plan_.queue_pairs),
       control_(scenario) {
-  if (scenario.policy.acts_on_acks()) algorithms_.emplace(scenario, plan_.queue_pairs, hosts_);
   create_devices(scenario.topology);
   // Before the run starts, so that its applications are set going before anything else happens.
   const auto launcher = ns3::CreateObject<ns3::Node>();
   run_.emplace(scenario, plan_, static_cast<Backend&>(*this), control_);
-  if (algorithms_) algorithms_->watch(run_->fabric());
+  hosts_.watch(run_->fabric());
   for (PortId port = 0; port < devices_.size(); ++port) {
     Fabric& fabric = run_->fabric();
     devices_[port]->Serve(fabric.port(port));

@@ -5,7 +5,6 @@
 #include "weir/core/run/run.h"
 #include "weir/ns3-scenarios/model/event_bridge.h"
 #include "weir/ns3-scenarios/model/fabric_device.h"
-#include "weir/sim/algorithm_hosts.h"
 #include "weir/sim/direct_control.h"
 #include "weir/sim/simulated_hosts.h"
 
@@ -40,16 +39,13 @@ class FabricHelper final : Backend {
   std::unique_ptr<Transport> make_tcp(QpId qp, const QueuePairSpec& spec, TransportContext& context,
                                       TransportPort& port) override;
 
-  HostPath& host_path(PortId /*nic*/) override {
-    return algorithms_ ? static_cast<HostPath&>(*algorithms_) : hosts_;
-  }
+  HostPath& host_path(PortId /*nic*/) override { return hosts_; }
   void create_devices(const Topology& topology);
 
   const Topology& topology_;
   EventBridge bridge_;
   TrafficPlan plan_;
   SimulatedHosts hosts_;
-  std::optional<AlgorithmHosts> algorithms_;
   DirectControl control_;
   ns3::NodeContainer nodes_;
   std::vector<ns3::Ptr<FabricDevice>> devices_;

@@ -33,13 +33,13 @@ class AlgorithmBench {
          .psn = psn},
         nullptr);
   }
-  void ack(Time now, const weir_ack& ack) {
+  void ack(Time now, const weir_frame& ack) {
     run(now, WEIR_INGRESS,
         {.source_address = kPeer,
          .opcode = lab::kAcknowledge,
          .psn = ack.psn,
          .syndrome = static_cast<uint8_t>(ack.is_nak ? 0x60 : 0x1f)},
-        sender().setup.has_telemetry ? &ack.report : nullptr);
+        sender().setup.has_telemetry ? &ack.trailer : nullptr);
   }
 
  private:
@@ -83,8 +83,8 @@ TEST_F(HostProgramsForAlgorithms, MatchTheSameSourceInCpp) {
       kernel.send(now, psn);
       weir_sender_on_send(&native, to_ns(now), psn, 1, run, nullptr);
       now += 1_ns * static_cast<int64_t>(5000 + draws.next() % 90'000);
-      weir_ack ack{psn, draws.chance(0.05)};
-      weir_add_hop(&ack.report, to_ns(now), to_ns(now) * 9 / 10, draws.next() % 2000);
+      weir_frame ack{.kind = WEIR_ACK, .is_nak = draws.chance(0.05), .psn = psn};
+      weir_add_hop(&ack.trailer, to_ns(now), to_ns(now) * 9 / 10, draws.next() % 2000);
       kernel.ack(now, ack);
       weir_sender_on_ack(&native, to_ns(now), &ack, run, nullptr);
       const weir_pace& pace = kernel.sender().call.pace;

@@ -26,7 +26,10 @@ class SenderTest : public ::testing::Test {
     weir_sender_on_send(&sender, now_ns, number & WEIR_PSN_MASK, 1, record, this);
   }
   weir_signal ack(uint64_t now_ns, uint64_t number, bool is_nak = false, weir_trailer report = {}) {
-    const weir_ack fields{static_cast<uint32_t>(number & WEIR_PSN_MASK), is_nak, 0, report};
+    const weir_frame fields{.kind = WEIR_ACK,
+                            .is_nak = is_nak,
+                            .psn = static_cast<uint32_t>(number & WEIR_PSN_MASK),
+                            .trailer = report};
     weir_sender_on_ack(&sender, now_ns, &fields, record, this);
     return heard.back();
   }
