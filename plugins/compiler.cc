@@ -206,15 +206,15 @@ void CompiledAlgorithm::refuse_floating_point() const {
   }
 }
 
-// A variable would be one for each host in the lab, and one for them all in the simulator.
+// A variable would be one for each host in the lab. In the simulator it would be one for them all,
+// and results would depend on the order in which hosts run.
 void CompiledAlgorithm::refuse_outside_symbols() const {
   for (const std::string& line : lines_of(run_tool("nm", {"-P", "-l", "native.o"}))) {
     std::string name;
     char type = 0;
     std::istringstream(line) >> name >> type;
-    // The instrumentation's own, and what clang calls to copy a structure.
-    if (name.starts_with("__") || name.starts_with('.') || name == "memset" || name == "memcpy")
-      continue;
+    // The assembler's labels.
+    if (name.starts_with(".L")) continue;
     // A static variable of a function has that function's name in front.
     if (const size_t dot = name.find('.'); dot != std::string::npos) name.erase(0, dot + 1);
     if (mentions("bBdDCV", {&type, 1})) {
@@ -223,7 +223,8 @@ void CompiledAlgorithm::refuse_outside_symbols() const {
           fmt::format("'{}' is a global variable; put it in `struct state`, or make it const",
                       name)));
     }
-    if (type == 'U') {
+    // Not the instrumentation's own, nor what clang calls to copy a structure.
+    if (type == 'U' && !name.starts_with("__") && name != "memset" && name != "memcpy") {
       throw InputError(describe(
           own_line_in(line),
           fmt::format("'{}' is not defined, and eBPF has no library; define it in this file",

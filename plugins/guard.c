@@ -2,16 +2,26 @@
 // calls these.
 #include "guard.h"
 
-struct weir_guard weir_guard;
+// Of this thread's call. Every basic block reads it, and with this model that takes no function
+// call. The loader has little room for such variables, so it is only a pointer.
+static _Thread_local struct weir_guard* guard __attribute__((tls_model("initial-exec")));
+
+void weir_call_guarded(weir_control_function* control, struct weir_call* call,
+                       struct weir_guard* own) {
+  guard = own;
+  guard->steps = 0;
+  guard->stack_floor = (unsigned long)__builtin_frame_address(0) - WEIR_GUARD_MOST_STACK_BYTES;
+  control(call);
+}
 
 #pragma GCC visibility push(hidden)
 
 void __sanitizer_cov_trace_pc(void) {
-  weir_guard.trail[++weir_guard.steps % WEIR_GUARD_TRAIL] = __builtin_return_address(0);
-  if (weir_guard.steps > WEIR_GUARD_MOST_STEPS)
-    weir_guard.fail("a loop has not ended after a million steps; give it a fixed bound", 0);
-  if ((unsigned long)__builtin_frame_address(0) < weir_guard.stack_floor)
-    weir_guard.fail("a function calls itself, which eBPF cannot; use a loop with a fixed bound", 0);
+  guard->trail[++guard->steps % WEIR_GUARD_TRAIL] = __builtin_return_address(0);
+  if (guard->steps > WEIR_GUARD_MOST_STEPS)
+    guard->fail("a loop has not ended after a million steps; give it a fixed bound", 0);
+  if ((unsigned long)__builtin_frame_address(0) < guard->stack_floor)
+    guard->fail("a function calls itself, which eBPF cannot; use a loop with a fixed bound", 0);
 }
 
 // What UBSan tells each handler starts with this.
@@ -20,10 +30,8 @@ struct weir_place {
   unsigned line;
 };
 
-#define WEIR_HANDLE(check, problem)                             \
-  void __ubsan_handle_##check(const struct weir_place* place) { \
-    weir_guard.fail(problem, place->line);                      \
-  }
+#define WEIR_HANDLE(check, problem) \
+  void __ubsan_handle_##check(const struct weir_place* place) { guard->fail(problem, place->line); }
 
 WEIR_HANDLE(divrem_overflow, "a division by zero; test the divisor first")
 WEIR_HANDLE(out_of_bounds, "an index is outside its array; test it first")

@@ -4,16 +4,18 @@
 #include <fmt/format.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <csetjmp>
 #include <utility>
+#include <vector>
 
 #include "weir/core/error.h"
-#include "weir/plugins/guard.h"
 
 namespace weir::plugins {
 namespace {
 
 struct CallInProgress {
+  weir_guard guard;
   sigjmp_buf way_out;
   bool is_running;
   const char* problem;
@@ -54,10 +56,10 @@ NativeAlgorithm::NativeAlgorithm(const OwnAlgorithm& algorithm)
         algorithm.file, ::dlerror()));
   }
   control_ = reinterpret_cast<decltype(control_)>(::dlsym(library_.get(), "weir_own_control"));
-  guard_ = static_cast<weir_guard*>(::dlsym(library_.get(), "weir_guard"));
-  if (control_ == nullptr || guard_ == nullptr)
+  call_guarded_ =
+      reinterpret_cast<decltype(call_guarded_)>(::dlsym(library_.get(), "weir_call_guarded"));
+  if (control_ == nullptr || call_guarded_ == nullptr)
     throw InputError(algorithm.file + " hides its entry point; remove its visibility pragma");
-  guard_->fail = abandon_call;
   struct sigaction handler {};
   handler.sa_sigaction = on_bad_access;
   // The jump out of the handler restores no signal mask, since saving one costs a system call.
@@ -68,23 +70,22 @@ NativeAlgorithm::NativeAlgorithm(const OwnAlgorithm& algorithm)
 NativeAlgorithm::~NativeAlgorithm() { ::sigaction(SIGSEGV, &earlier_handler_, nullptr); }
 
 void NativeAlgorithm::control(weir_call& call) const {
-  guard_->steps = 0;
-  guard_->stack_floor =
-      reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - WEIR_GUARD_MOST_STACK_BYTES;
+  current_call.guard.fail = abandon_call;
   if (sigsetjmp(current_call.way_out, 0) != 0) report_failure(call);
   current_call.is_running = true;
-  control_(&call);
+  call_guarded_(control_, &call, &current_call.guard);
   current_call.is_running = false;
 }
 
 void NativeAlgorithm::report_failure(const weir_call& call) const {
   current_call.is_running = false;
+  const weir_guard& guard = current_call.guard;
   size_t line = current_call.line;
-  if (Dl_info library{}; line == 0 && ::dladdr(guard_, &library) != 0) {
+  if (Dl_info library{}; line == 0 && ::dladdr(reinterpret_cast<void*>(control_), &library) != 0) {
     const auto base = reinterpret_cast<uintptr_t>(library.dli_fbase);
     std::vector<uintptr_t> offsets{std::exchange(current_call.address, 0) - base};
-    for (size_t back = 0; back < std::min<size_t>(WEIR_GUARD_TRAIL, guard_->steps); ++back) {
-      const void* after_call = guard_->trail[(guard_->steps - back) % WEIR_GUARD_TRAIL];
+    for (size_t back = 0; back < std::min<size_t>(WEIR_GUARD_TRAIL, guard.steps); ++back) {
+      const void* after_call = guard.trail[(guard.steps - back) % WEIR_GUARD_TRAIL];
       offsets.push_back(reinterpret_cast<uintptr_t>(after_call) - 1 - base);
     }
     line = compiled_.line_at(offsets);

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <csignal>
+#include <memory>
 
 #include "weir/bpf/cc/algorithm.h"
 #include "weir/core/pinned.h"
 #include "weir/plugins/compiler.h"
-
-struct weir_guard;
+#include "weir/plugins/guard.h"
 
 namespace weir::plugins {
 
@@ -17,7 +17,8 @@ class NativeAlgorithm : Pinned {
   explicit NativeAlgorithm(const OwnAlgorithm& algorithm);
   ~NativeAlgorithm();
 
-  // Throws RunError, with the user's file and line.
+  // Threads may call it at once, if they do not block SIGSEGV. Throws RunError, with the user's
+  // file and line.
   void control(weir_call& call) const;
 
  private:
@@ -29,8 +30,8 @@ class NativeAlgorithm : Pinned {
 
   CompiledAlgorithm compiled_;
   std::unique_ptr<void, Unload> library_;
-  int (*control_)(weir_call*) = nullptr;
-  weir_guard* guard_ = nullptr;
+  weir_control_function* control_ = nullptr;
+  decltype(&weir_call_guarded) call_guarded_ = nullptr;
   struct sigaction earlier_handler_ {};
 };
 

@@ -35,6 +35,10 @@ TEST_F(OwnAlgorithmCommands, WhatWillNotCompileForBothIsNamedByItsLine) {
                  "mine.c:4: eBPF has no signed division");
   expect_failure(algorithm_with("s->count = ++calls;", "static int calls;"), 2,
                  "mine.c:2: 'calls' is a global variable");
+  expect_failure(algorithm_with("s->count = ++__calls;", "static int __calls;"), 2,
+                 "mine.c:2: '__calls' is a global variable");
+  expect_failure(algorithm_with("s->count = ++*calls;", "static int* const calls = (int[]){0};"), 2,
+                 "mine.c.* is a global variable");
   expect_failure(algorithm_with("s->count = rand();", "int rand(void);"), 2,
                  "mine.c:4: 'rand' is not defined");
   expect_failure("#include <stdio.h>\n", 2, "mine.c:1: 'stdio.h' file not found");
