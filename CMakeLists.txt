@@ -38,8 +38,8 @@ include(Dependencies)
 include(Layers)
 include(Embed)
 
-foreach(folder bpf core os plugins service formats sdn-controller agent sim ns3-scenarios lab experiments cli
-               benchmarks)
+foreach(folder bpf core os json plugins service formats sdn-controller agent sim ns3-scenarios lab
+               experiments cli benchmarks)
   add_subdirectory(${folder})
 endforeach()
 if(WEIR_SANITIZE)

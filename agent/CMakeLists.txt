@@ -1,6 +1,7 @@
 weir_layer(weir_agent EXCEPT daemon trace PUBLIC weir_core weir_bpf weir_os PkgConfig::mnl
            PRIVATE weir_bpf_skeleton PkgConfig::bpf)
-weir_part(weir_agent_daemon daemon PUBLIC weir_agent weir_service_net PRIVATE OpenSSL::Crypto)
+weir_part(weir_agent_daemon daemon PUBLIC weir_agent weir_service
+          PRIVATE OpenSSL::Crypto PkgConfig::systemd)
 target_compile_definitions(weir_agent_daemon PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 
 weir_part(weir_agent_trace trace PUBLIC weir_agent PRIVATE PkgConfig::bpf ${BCC_LIBRARY})

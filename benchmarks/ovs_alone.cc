@@ -9,7 +9,7 @@
 #include "weir/lab/net/packet_socket.h"
 #include "weir/lab/ovs/trunk.h"
 #include "weir/lab/wire/roce_frame.h"
-#include "weir/sdn-controller/ovs/openflow.h"
+#include "weir/sdn-controller/drivers/ovs/openflow.h"
 
 namespace weir::bench {
 namespace {

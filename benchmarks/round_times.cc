@@ -2,8 +2,8 @@
 
 #include <chrono>
 
-#include "weir/sdn-controller/messages.h"
 #include "weir/sdn-controller/planner.h"
+#include "weir/sdn-controller/protocol/messages.h"
 
 namespace weir::bench {
 namespace {

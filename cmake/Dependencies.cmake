@@ -9,6 +9,8 @@ pkg_check_modules(bpf REQUIRED IMPORTED_TARGET libbpf>=1.0)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
 pkg_check_modules(xdp REQUIRED IMPORTED_TARGET libxdp)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
+pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 find_library(PCAP_LIBRARY pcap REQUIRED)
 find_library(BCC_LIBRARY bcc REQUIRED)
 

@@ -57,7 +57,7 @@ function(weir_install_layer target)
   get_target_property(folder ${target} SOURCE_DIR)
   install(DIRECTORY ${folder} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/weir COMPONENT libweir-dev
           FILES_MATCHING PATTERN *.h PATTERN examples EXCLUDE PATTERN daemon EXCLUDE
-          PATTERN net EXCLUDE)
+          PATTERN drivers EXCLUDE)
   get_target_property(links ${target} INTERFACE_LINK_LIBRARIES)
   list(TRANSFORM links REPLACE "^\\$<LINK_ONLY:(.*)>$" "\\1")
   list(FILTER links INCLUDE REGEX "^weir_")

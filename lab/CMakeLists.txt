@@ -1,4 +1,4 @@
-weir_layer(weir_lab PUBLIC weir_core weir_os weir_agent weir_controller weir_plugins
+weir_layer(weir_lab PUBLIC weir_core weir_os weir_agent weir_ovs_driver weir_plugins
            PRIVATE weir_bpf_skeleton PkgConfig::bpf PkgConfig::xdp PkgConfig::mnl PkgConfig::deflate
                    Threads::Threads ${PCAP_LIBRARY})
 

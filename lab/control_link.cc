@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "weir/core/error.h"
-#include "weir/sdn-controller/controller.h"
+#include "weir/sdn-controller/protocol/messages.h"
+#include "weir/sdn-controller/protocol/methods.h"
 
 namespace weir::lab {
 namespace {

@@ -3,8 +3,8 @@
 #include "weir/core/run/control_loop.h"
 #include "weir/lab/controller_process.h"
 #include "weir/lab/testbed/testbed.h"
-#include "weir/sdn-controller/ovs/queue_table.h"
-#include "weir/sdn-controller/routes.h"
+#include "weir/sdn-controller/drivers/ovs/queue_table.h"
+#include "weir/sdn-controller/protocol/routes.h"
 
 namespace weir::lab {
 

@@ -2,7 +2,7 @@
 
 #include "weir/lab/net/namespace.h"
 #include "weir/os/process.h"
-#include "weir/sdn-controller/ovs/json_rpc.h"
+#include "weir/service/blocking_client.h"
 
 namespace weir::lab {
 
@@ -32,7 +32,7 @@ class ControllerProcess {
   std::filesystem::path socket_;
   os::Deadline start_;
   os::Process process_;
-  std::optional<sdn::JsonRpc> rpc_;
+  std::optional<service::BlockingClient> rpc_;
 };
 
 }  // namespace weir::lab

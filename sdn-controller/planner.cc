@@ -2,17 +2,17 @@
 
 #include <set>
 
-#include "weir/sdn-controller/external_tuner.h"
 #include "weir/sdn-controller/levers/pacing.h"
 #include "weir/sdn-controller/levers/placement.h"
 #include "weir/sdn-controller/tuners/adaptive.h"
+#include "weir/sdn-controller/tuners/external.h"
 #include "weir/sdn-controller/tuners/free_buffer.h"
 #include "weir/sdn-controller/tuners/stepper.h"
 
 namespace weir::sdn {
 namespace {
 
-std::unique_ptr<Tuner> make_tuner(const FabricView& view, AlertBoard& alerts) {
+std::unique_ptr<Tuner> make_tuner(const FabricView& view, AlertTable& alerts) {
   switch (view.settings().kind) {
     case ControllerKind::adaptive:
       return std::make_unique<AdaptiveTuner>(view);
@@ -48,7 +48,7 @@ Plan Planner::decide(const Telemetry& telemetry) {
   for (const std::unique_ptr<Tuner>& tuner : tuners_) tuner->propose(fresh, plan);
   if (threshold_guard_) threshold_guard_->review(fresh, plan.thresholds);
   if (flow_guard_) flow_guard_->review(fresh, plan.flows);
-  plan.alerts = alerts_.take_news();
+  plan.alerts = alerts_.take_transitions();
   return plan;
 }
 

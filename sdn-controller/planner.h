@@ -21,13 +21,13 @@ class Planner : Pinned {
   Plan decide(const Telemetry& telemetry);
 
   const FabricView& view() const { return view_; }
-  const AlertBoard& alerts() const { return alerts_; }
+  const AlertTable& alerts() const { return alerts_; }
 
  private:
   const Telemetry& without_stale_samples(const Telemetry& telemetry);
 
   FabricView view_;
-  AlertBoard alerts_;
+  AlertTable alerts_;
   Monitor monitor_;
   std::vector<std::unique_ptr<Tuner>> tuners_;
   std::optional<ThresholdGuard> threshold_guard_;

@@ -1,4 +1,2 @@
-weir_layer(weir_service EXCEPT net PUBLIC weir_core weir_os nlohmann_json::nlohmann_json)
-
-# Apart, so that the simulator links no TLS library.
-weir_part(weir_service_net net PUBLIC weir_service PRIVATE Boost::headers OpenSSL::SSL)
+weir_layer(weir_service PUBLIC weir_json weir_os PkgConfig::prometheus
+           PRIVATE Boost::headers OpenSSL::SSL)

@@ -10,7 +10,7 @@ Caller Caller::of_unix_socket(int socket, bool is_own_socket) {
   socklen_t size = sizeof(peer);
   if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
     return {.name = "an unknown user"};
-  return {.proof = is_own_socket ? Proof::user_of_own_socket : Proof::user,
+  return {.auth = is_own_socket ? Auth::user_of_own_socket : Auth::user,
           .name = fmt::format("user {} (process {})", peer.uid, peer.pid),
           .origin = std::to_string(peer.pid)};
 }

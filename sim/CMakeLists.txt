@@ -1,1 +1,1 @@
-weir_layer(weir_sim PUBLIC weir_core weir_controller weir_plugins)
+weir_layer(weir_sim PUBLIC weir_core weir_planner weir_plugins)

@@ -25,7 +25,7 @@ function(weir_tests name)
                        PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
 
-weir_tests(unit FOLDERS core formats controller experiments wire LIBRARIES weir_benchmarks ${PCAP_LIBRARY})
+weir_tests(unit FOLDERS core formats service controller experiments wire LIBRARIES weir_benchmarks ${PCAP_LIBRARY})
 weir_tests(convert FOLDERS convert LIBRARIES weir_fuzz_targets)
 add_dependencies(convert_tests weir)
 target_compile_definitions(convert_tests PRIVATE WEIR_SANITIZERS="${WEIR_SANITIZE}")
@@ -41,7 +41,7 @@ add_dependencies(promise_tests weir)
 find_library(IBVERBS_LIBRARY ibverbs REQUIRED)
 add_library(mock_dcb_driver MODULE agent/mock/dcb_driver.cc)
 target_link_libraries(mock_dcb_driver PRIVATE PkgConfig::mnl)
-weir_tests(agent FOLDERS agent LIBRARIES weir_service_net PkgConfig::bpf ${IBVERBS_LIBRARY})
+weir_tests(agent FOLDERS agent LIBRARIES weir_service PkgConfig::bpf ${IBVERBS_LIBRARY})
 add_dependencies(agent_tests weir mock_dcb_driver)
 
 # What needs fq, VLANs, cgroups of its own or Soft-RoCE, and all that the verifier has a say in.

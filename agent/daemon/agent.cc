@@ -1,25 +1,30 @@
 #include "weir/agent/daemon/agent.h"
 
+#include <systemd/sd-daemon.h>
+
 #include <algorithm>
 #include <set>
 
-#include "weir/agent/daemon/detach.h"
-#include "weir/agent/daemon/limits.h"
-#include "weir/agent/daemon/log.h"
-#include "weir/agent/daemon/metrics.h"
-#include "weir/agent/daemon/own_command.h"
-#include "weir/agent/daemon/pair_calls.h"
-#include "weir/agent/daemon/service_manager.h"
-#include "weir/agent/daemon/status.h"
-#include "weir/agent/daemon/symptoms.h"
-#include "weir/agent/daemon/take_over.h"
+#include "weir/agent/daemon/api/metrics.h"
+#include "weir/agent/daemon/api/pair_calls.h"
+#include "weir/agent/daemon/api/status.h"
+#include "weir/agent/daemon/nic/attach.h"
+#include "weir/agent/daemon/nic/counter_watch.h"
+#include "weir/agent/daemon/nic/detach.h"
+#include "weir/agent/daemon/policy/rate_limits.h"
+#include "weir/agent/daemon/process/command_name.h"
+#include "weir/agent/daemon/process/log.h"
+#include "weir/agent/daemon/process/signals.h"
+#include "weir/json/message_reader.h"
 #include "weir/service/agent_calls.h"
-#include "weir/service/calls.h"
-#include "weir/service/message_reader.h"
+#include "weir/service/dispatcher.h"
+#include "weir/service/json_rpc.h"
 #include "weir/service/net/server.h"
 
 namespace weir::agent {
 namespace {
+
+using service::json_rpc::only_argument;
 
 // The longest that a new Soft-RoCE queue pair goes without rate control.
 constexpr std::chrono::milliseconds kPairingTick{10};
@@ -30,32 +35,32 @@ class Agent : Pinned {
  public:
   explicit Agent(const Options& options)
       : folder_(options.state_folder),
-        keeper_(options, folder_.state().policy),
-        in_force_(keeper_.policy()),
-        calls_(declare_calls(), [](std::string_view line) { say("{}", line); }),
+        policies_(options, folder_.state().policy),
+        in_force_(policies_.policy()),
+        dispatcher_(methods(), [](std::string_view line) { log_line("{}", line); }),
         server_(options.tls) {
     // First, so that a bad address leaves the interfaces alone.
     const std::vector<std::string> addresses = listen(options);
-    nics_ = take_over(in_force_, options, folder_, [this] { save(); });
-    limits_.lift(nics_);
+    nics_ = attach_all(in_force_, options, folder_, [this] { save(); });
+    limits_.clear(nics_);
     save_policy();
     for (const ManagedNic& nic : nics_) {
-      symptoms_.emplace_back(nic);
-      say("{}: enforcing {}, with the pacer {}", nic.name(), keeper_.text().name,
-          kPacerNames.at(static_cast<size_t>(nic.pacer_in_use())));
+      counter_watches_.emplace_back(nic);
+      log_line("{}: enforcing {}, with the pacer {}", nic.name(), policies_.text().name,
+               kPacerNames.at(static_cast<size_t>(nic.pacer_in_use())));
     }
     log_problems();
-    for (const std::string& address : addresses) say("{}", address);
+    for (const std::string& address : addresses) log_line("{}", address);
   }
 
   void run() {
-    tell_systemd("READY=1");
+    ::sd_notify(0, "READY=1");
     for (auto next_repair = std::chrono::steady_clock::now() + kRepairTick; !is_detached_;) {
-      const Request request = take_request();
-      if (request == Request::stop) break;
-      if (request == Request::reload) reload();
-      if (limits_.have_lapsed()) lift_limits("were not renewed");
-      for (ManagedNic& nic : nics_) nic.pair_strangers();
+      const SignalAction action = poll_signals();
+      if (action == SignalAction::stop) break;
+      if (action == SignalAction::reload) reload();
+      if (limits_.has_expired()) clear_limits("were not renewed");
+      for (ManagedNic& nic : nics_) nic.pair_new_queue_pairs();
       if (std::chrono::steady_clock::now() >= next_repair) {
         repair();
         next_repair = std::chrono::steady_clock::now() + kRepairTick;
@@ -63,108 +68,103 @@ class Agent : Pinned {
       server_.run_for(kPairingTick);
     }
     if (is_detached_) return server_.run_for(kPairingTick);  // for the answer to go out
-    lift_limits("end with the agent");
-    say("stopping; the policy stays in force until `{} detach`", own_command());
+    clear_limits("end with the agent");
+    log_line("stopping; the policy stays in force until `{} detach`", command_name());
   }
 
  private:
   using Caller = service::Caller;
 
   std::vector<std::string> listen(const Options& options) {
-    std::vector<std::string> said;
+    std::vector<std::string> messages;
     if (options.metrics) {
-      said.push_back("metrics on " +
-                     server_.serve_pages(*options.metrics,
-                                         {{"/metrics",
-                                           [this] {
-                                             return is_detached_ ? health()
-                                                                 : service::Server::Page{
-                                                                       metrics_page(status())};
-                                           }},
-                                          {"/healthz", [this] { return health(); }}}));
+      const service::HttpRoutes routes{{"/metrics", [this] { return metrics(); }},
+                                       {"/healthz", [this] { return health(); }}};
+      messages.push_back("metrics on " + server_.serve_http(*options.metrics, routes));
     }
     const auto serve = [&](const std::string& address, bool is_own_socket) {
-      const auto [bound, why_only_reading] =
-          server_.serve_calls(address, kLongestCall, calls_, is_own_socket);
-      said.push_back("listening on " + bound);
-      if (why_only_reading)
-        said.push_back(fmt::format("calls there can only read: {}", *why_only_reading));
+      const auto [bound, why_read_only] =
+          server_.serve_rpc(address, kLongestCall, dispatcher_, is_own_socket);
+      messages.push_back("listening on " + bound);
+      if (why_read_only)
+        messages.push_back(fmt::format("calls there can only read: {}", *why_read_only));
     };
     if (options.listen) serve(*options.listen, false);
     serve(socket_address(options.state_folder), true);
-    return said;
+    return messages;
   }
 
-  std::vector<service::Calls::Call> declare_calls() {
-    using service::Effect;
-    const auto call = [this](const char* method, Effect effect,
-                             Json (Agent::*answer)(const Json&, const Caller&)) {
-      return service::Calls::Call{method, effect,
-                                  [this, answer](const Json& params, const Caller& caller) {
-                                    if (is_detached_) throw RunError("the agent has detached");
-                                    return (this->*answer)(params, caller);
-                                  }};
+  std::vector<service::Dispatcher::Method> methods() {
+    using service::Access;
+    const auto call = [this](const char* method, Access access,
+                             Json (Agent::*handler)(const Json&, const Caller&)) {
+      return service::Dispatcher::Method{method, access,
+                                         [this, handler](const Json& params, const Caller& caller) {
+                                           if (is_detached_)
+                                             throw RunError("the agent has detached");
+                                           return (this->*handler)(params, caller);
+                                         }};
     };
-    return {call(agent_calls::kStatus, Effect::reads, &Agent::tell_status),
-            call(agent_calls::kTelemetry, Effect::reads, &Agent::tell_telemetry),
-            call(agent_calls::kPolicy, Effect::changes, &Agent::take_policy),
-            call(agent_calls::kPace, Effect::changes, &Agent::pace),
-            call(agent_calls::kPair, Effect::changes, &Agent::pair),
-            call(agent_calls::kUnpair, Effect::changes, &Agent::unpair),
-            call(agent_calls::kDetach, Effect::ends, &Agent::detach)};
+    return {call(agent_calls::kStatus, Access::read, &Agent::handle_status),
+            call(agent_calls::kTelemetry, Access::read, &Agent::handle_telemetry),
+            call(agent_calls::kPolicy, Access::write, &Agent::handle_policy),
+            call(agent_calls::kPace, Access::write, &Agent::handle_pace),
+            call(agent_calls::kPair, Access::write, &Agent::handle_pair),
+            call(agent_calls::kUnpair, Access::write, &Agent::handle_unpair),
+            call(agent_calls::kDetach, Access::shutdown, &Agent::handle_detach)};
   }
 
-  Json tell_status(const Json& /*params*/, const Caller& /*caller*/) { return status(); }
+  Json handle_status(const Json& /*params*/, const Caller& /*caller*/) { return status(); }
 
-  Json tell_telemetry(const Json& /*params*/, const Caller& /*caller*/) {
-    return telemetry_of(keeper_, in_force_, nics_);
+  Json handle_telemetry(const Json& /*params*/, const Caller& /*caller*/) {
+    return telemetry_of(policies_, in_force_, nics_);
   }
 
-  Json pair(const Json& params, const Caller& /*caller*/) {
-    answer_pair(only_argument(params), nics_);
+  Json handle_pair(const Json& params, const Caller& /*caller*/) {
+    pair_queue_pair(only_argument(params), nics_);
     return Json::object();
   }
 
-  Json unpair(const Json& params, const Caller& /*caller*/) {
-    answer_unpair(only_argument(params), nics_);
+  Json handle_unpair(const Json& params, const Caller& /*caller*/) {
+    unpair_queue_pair(only_argument(params), nics_);
     return Json::object();
   }
 
-  Json take_policy(const Json& params, const Caller& caller) {
+  Json handle_policy(const Json& params, const Caller& caller) {
     const MessageReader call(only_argument(params));
     call.allow_keys({"text", "name"}).at("text");
     std::string name = call.text("name", "a call's policy").substr(0, 200);
     std::ranges::replace_if(
         name, [](unsigned char c) { return std::iscntrl(c) != 0; }, ' ');
-    const bool has_changed = keeper_.take_pushed(call.text("text"), name);
+    const bool has_changed = policies_.push(call.text("text"), name);
     if (has_changed) adopt_policy(", from " + caller.name);
     save_policy();
     return {{"has_changed", has_changed}, {"problems", status()["problems"]}};
   }
 
-  Json pace(const Json& params, const Caller& /*caller*/) {
+  Json handle_pace(const Json& params, const Caller& /*caller*/) {
     const std::map<std::string, Rate> before = limits_.of_classes();
-    const size_t unknown = limits_.replace(only_argument(params), keeper_.policy(), nics_);
+    const size_t unknown = limits_.replace(only_argument(params), policies_.policy(), nics_);
     if (limits_.of_classes() != before) enforce();
     return {{"unknown_queue_pairs", unknown}};
   }
 
-  Json detach(const Json& params, const Caller& /*caller*/) {
+  Json handle_detach(const Json& params, const Caller& /*caller*/) {
     const bool has_consent =
         !params.empty() && MessageReader(only_argument(params)).flag("allow_link_reset");
     is_detached_ = true;
-    symptoms_.clear();
+    counter_watches_.clear();
     nics_.clear();
     const Detached detached =
         detach_all(folder_, has_consent ? LinkConsent::given : LinkConsent::withheld);
-    say("detached from {}", fmt::join(detached.interfaces, ", "));
-    for (const std::string& held : detached.held) say("{}", held);
+    log_line("detached from {}", fmt::join(detached.interfaces, ", "));
+    for (const std::string& held : detached.held) log_line("{}", held);
     return {{"interfaces", detached.interfaces}, {"held", detached.held}};
   }
 
   void reload() {
-    keeper_.read_file();
-    if (!keeper_.file_error()) {
+    policies_.read_file();
+    if (!policies_.file_error()) {
       adopt_policy("");
       save_policy();
     }
@@ -174,30 +174,30 @@ class Agent : Pinned {
   void adopt_policy(std::string_view source) {
     enforce();
     for (ManagedNic& nic : nics_) nic.set_hardware();
-    say("enforcing {}{}", keeper_.text().name, source);
+    log_line("enforcing {}{}", policies_.text().name, source);
   }
 
   void enforce() {
-    in_force_ = limits_.applied_to(keeper_.policy());
-    for (ManagedNic& nic : nics_) nic.follow_policy();
+    in_force_ = limits_.applied_to(policies_.policy());
+    for (ManagedNic& nic : nics_) nic.apply_policy();
   }
 
-  void lift_limits(std::string_view why) {
-    if (!limits_.stand()) return;
-    limits_.lift(nics_);
+  void clear_limits(std::string_view why) {
+    if (!limits_.is_active()) return;
+    limits_.clear(nics_);
     enforce();
-    say("lifted the controller's limits, which {}", why);
+    log_line("lifted the controller's limits, which {}", why);
   }
 
   void repair() {
     for (ManagedNic& nic : nics_) nic.repair();
     if (save_error_) save();
     log_problems();
-    tell_systemd("WATCHDOG=1");
+    ::sd_notify(0, "WATCHDOG=1");
   }
 
   void save_policy() {
-    folder_.state().policy = keeper_.text();
+    folder_.state().policy = policies_.text();
     save();
   }
 
@@ -213,43 +213,47 @@ class Agent : Pinned {
 
   std::vector<Problem> problems() {
     std::vector<Problem> all;
-    if (keeper_.file_error())
+    if (policies_.file_error())
       all.push_back(
-          {Problem::policy_refused, "", *keeper_.file_error() + " (the last good policy stays)"});
-    if (std::optional<std::string> difference = keeper_.difference_from_file())
+          {Problem::policy_refused, "", *policies_.file_error() + " (the last good policy stays)"});
+    if (std::optional<std::string> difference = policies_.difference_from_file())
       all.push_back({Problem::policy_differs, "", std::move(*difference)});
     if (save_error_) all.push_back({Problem::state_unsaved, "", *save_error_});
     for (const ManagedNic& nic : nics_) std::ranges::move(nic.problems(), std::back_inserter(all));
-    for (Symptoms& symptoms : symptoms_)
-      std::ranges::move(symptoms.look(), std::back_inserter(all));
+    for (CounterWatch& watch : counter_watches_)
+      std::ranges::move(watch.check(), std::back_inserter(all));
     return all;
   }
 
   void log_problems() {
     std::set<std::string> lines;
-    for (const Problem& problem : problems()) lines.insert(problem.sentence());
+    for (const Problem& problem : problems()) lines.insert(problem.message());
     for (const std::string& line : lines) {
-      if (logged_.erase(line) == 0) say("problem: {}", line);
+      if (logged_.erase(line) == 0) log_line("problem: {}", line);
     }
-    for (const std::string& line : std::exchange(logged_, lines)) say("over: {}", line);
+    for (const std::string& line : std::exchange(logged_, lines)) log_line("over: {}", line);
   }
 
-  Json status() { return status_of(keeper_, in_force_, nics_, problems()); }
+  Json status() { return status_of(policies_, in_force_, nics_, problems()); }
 
-  service::Server::Page health() {
+  service::HttpResponse metrics() {
+    return is_detached_ ? health() : service::HttpResponse{metrics_text(status())};
+  }
+
+  service::HttpResponse health() {
     std::string faults = is_detached_ ? "detached\n" : "";
     for (const Problem& problem : problems())
-      faults += problem.is_fault() ? problem.sentence() + '\n' : "";
-    return faults.empty() ? service::Server::Page{"ok\n"} : service::Server::Page{faults, 503};
+      faults += problem.is_fault() ? problem.message() + '\n' : "";
+    return faults.empty() ? service::HttpResponse{"ok\n"} : service::HttpResponse{faults, 503};
   }
 
   StateFolder folder_;
-  PolicyKeeper keeper_;
-  Limits limits_;
+  PolicyStore policies_;
+  RateLimits limits_;
   Policy in_force_;
   std::list<ManagedNic> nics_;
-  std::list<Symptoms> symptoms_;
-  service::Calls calls_;
+  std::list<CounterWatch> counter_watches_;
+  service::Dispatcher dispatcher_;
   service::Server server_;
   std::optional<std::string> save_error_;
   std::set<std::string> logged_;
@@ -259,7 +263,7 @@ class Agent : Pinned {
 }  // namespace
 
 void run_agent(const Options& options) {
-  hold_signals();
+  block_signals();
   Agent(options).run();
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "weir/agent/daemon/managed_nic.h"
+#include "weir/agent/daemon/nic/managed_nic.h"
 
 namespace weir::agent {
 namespace {
@@ -83,7 +83,7 @@ std::string describe_plan(const Options& options) {
     if (id == 0) text += fmt::format("note: there is no cgroup '{}' yet\n", path);
   }
   for (const std::string& name : options.devices)
-    text += describe_nic(examine_nic(name, policy, options), policy, options);
+    text += describe_nic(check_nic(name, policy, options), policy, options);
   return text;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/agent/daemon/options.h"
+#include "weir/agent/daemon/config/options.h"
 
 namespace weir::agent {
 

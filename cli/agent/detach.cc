@@ -1,4 +1,4 @@
-#include "weir/agent/daemon/detach.h"
+#include "weir/agent/daemon/nic/detach.h"
 
 #include <fmt/format.h>
 

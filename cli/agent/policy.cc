@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "weir/agent/daemon/options.h"
+#include "weir/agent/daemon/config/options.h"
 #include "weir/cli/agent/commands.h"
 #include "weir/cli/agent/running_agent.h"
 #include "weir/formats/text/text.h"

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "weir/agent/daemon/own_command.h"
-#include "weir/agent/daemon/state_folder.h"
+#include "weir/agent/daemon/config/state_folder.h"
+#include "weir/agent/daemon/process/command_name.h"
 #include "weir/cli/common/tls_options.h"
 #include "weir/os/stream.h"
 #include "weir/os/trust.h"
-#include "weir/service/calls.h"
+#include "weir/service/dispatcher.h"
 #include "weir/service/net/client.h"
 
 namespace weir::cli {
@@ -29,7 +29,7 @@ void require_running(const std::filesystem::path& folder) {
   throw AgentNotRunning(
       fmt::format("the agent is not running, and has left its programs on {}; start it again, or "
                   "run `{} detach`",
-                  fmt::join(names, ", "), agent::own_command()));
+                  fmt::join(names, ", "), agent::command_name()));
 }
 
 }  // namespace
@@ -58,11 +58,11 @@ Json call_agent(const Parsed& parsed, const char* method, const Json& params) {
   service::Client client(address, tls_files_of(parsed, {address}));
   if (!remote) require_running(agent_state_folder(parsed));
   // Long enough to drain the queues of many interfaces.
-  service::Client::Answer answer = client.call(method, params, std::chrono::seconds(30));
-  if (answer.is_refusal && !answer.error.starts_with(service::kNotAllowed))
-    throw AgentRefusal(answer.error);
-  if (!answer.error.empty()) throw RunError(answer.error);
-  return std::move(answer.result);
+  service::Client::Reply reply = client.call(method, params, std::chrono::seconds(30));
+  if (reply.is_refusal && !reply.error.starts_with(service::kNotAllowed))
+    throw AgentRefusal(reply.error);
+  if (!reply.error.empty()) throw RunError(reply.error);
+  return std::move(reply.result);
 }
 
 ExitStatus print_problems(const Json& problems) {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "weir/cli/common/command.h"
-#include "weir/service/json.h"
+#include "weir/json/json.h"
 
 namespace weir::cli {
 

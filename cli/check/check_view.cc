@@ -1,6 +1,6 @@
 #include "weir/cli/check/check_view.h"
 
-#include "weir/service/json.h"
+#include "weir/json/json.h"
 
 namespace weir::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "weir/service/json.h"
+#include "weir/json/json.h"
 
 namespace weir::cli {
 

@@ -6,7 +6,7 @@
 
 #include "weir/agent/policy_encoding.h"
 #include "weir/agent/trace/expression.h"
-#include "weir/service/json.h"
+#include "weir/json/json.h"
 
 namespace weir::cli {
 namespace {

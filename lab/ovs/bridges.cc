@@ -1,7 +1,7 @@
 #include "weir/lab/ovs/bridges.h"
 
-#include "weir/sdn-controller/flow_tables.h"
-#include "weir/sdn-controller/ovs/queue_table.h"
+#include "weir/sdn-controller/drivers/ovs/flow_tables.h"
+#include "weir/sdn-controller/drivers/ovs/queue_table.h"
 
 namespace weir::lab {
 namespace {

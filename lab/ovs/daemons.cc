@@ -5,7 +5,7 @@
 
 #include "weir/core/error.h"
 #include "weir/os/files.h"
-#include "weir/sdn-controller/ovs/ovsdb.h"
+#include "weir/sdn-controller/drivers/ovs/ovsdb.h"
 
 namespace weir::lab {
 namespace fs = std::filesystem;

@@ -6,7 +6,7 @@
 #include "weir/lab/net/namespace.h"
 #include "weir/lab/ovs/database_relay.h"
 #include "weir/os/process.h"
-#include "weir/sdn-controller/ovs/json_rpc.h"
+#include "weir/service/blocking_client.h"
 
 namespace weir::lab {
 
@@ -49,7 +49,7 @@ class OvsDaemons {
   std::optional<os::Process> database_;
   std::optional<DatabaseRelay> relay_;
   std::optional<os::Process> switch_;
-  std::optional<sdn::JsonRpc> switch_control_;
+  std::optional<service::BlockingClient> switch_control_;
   int database_restarts_ = 0;
 };
 

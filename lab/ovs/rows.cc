@@ -4,7 +4,7 @@
 
 #include "weir/core/error.h"
 #include "weir/lab/net/links.h"
-#include "weir/sdn-controller/ovs/ovsdb.h"
+#include "weir/sdn-controller/drivers/ovs/ovsdb.h"
 
 namespace weir::lab {
 namespace {
@@ -23,7 +23,7 @@ void await_bridges(sdn::Ovsdb& database, const OvsDaemons& ovs) {
       .wait_until(
           [&] {
             ovs.check_running();
-            database.handle_available();
+            database.poll();
             return *is_built;
           },
           "ovs-vswitchd to build the bridges");

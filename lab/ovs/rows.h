@@ -1,7 +1,7 @@
 #pragma once
 
+#include "weir/json/json.h"
 #include "weir/lab/ovs/daemons.h"
-#include "weir/service/json.h"
 
 namespace weir::lab {
 

@@ -52,27 +52,27 @@ void inject_faults(Lab& lab, const std::string& resolved) {
 
 }  // namespace
 
-service::Calls calls_of(Lab& lab) {
+service::Dispatcher calls_of(Lab& lab) {
+  using service::Access;
   using service::Caller;
-  using service::Effect;
   return {
-      {{kStatusCall, Effect::reads,
+      {{kStatusCall, Access::read,
         [&lab](const Json& /*params*/, const Caller& /*caller*/) { return describe_status(lab); }},
-       {kTrafficCall, Effect::reads,
+       {kTrafficCall, Access::read,
         [&lab](const Json& /*params*/, const Caller& /*caller*/) { return describe_traffic(lab); }},
-       {kInjectCall, Effect::changes,
+       {kInjectCall, Access::write,
         [&lab](const Json& params, const Caller& /*caller*/) {
           return make_change(lab, params, [&] { inject_faults(lab, params.at(1)); });
         }},
-       {kLiftCall, Effect::changes,
+       {kLiftCall, Access::write,
         [&lab](const Json& params, const Caller& /*caller*/) {
           return make_change(lab, params, [&] { lab.run.lift_injected_faults(lab.now()); });
         }},
-       {kPolicyCall, Effect::changes,
+       {kPolicyCall, Access::write,
         [&lab](const Json& params, const Caller& /*caller*/) {
           return make_change(lab, params, [&] { apply_policy(lab, params.at(1)); });
         }},
-       {kDownCall, Effect::ends,
+       {kDownCall, Access::shutdown,
         [&lab](const Json& /*params*/, const Caller& /*caller*/) {
           lab.containers ? lab.run.end(lab.now())
                          : lab.run.fail(lab.now(), "the lab was taken down");

@@ -4,35 +4,16 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/file.h>
-#include <sys/socket.h>
 
 #include "weir/core/error.h"
+#include "weir/service/blocking_client.h"
 
 namespace weir::lab {
 
-Console::Console(const std::filesystem::path& lab_folder, service::Calls calls)
-    : listener_(os::listen_on(lab_folder / kConsoleSocket)), calls_(std::move(calls)) {}
-
-void Console::serve() {
-  while (
-      os::Fd client{::accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
-    // Room for any answer, so that a client which does not read holds nothing up.
-    constexpr int kRoom = 16 << 20;
-    ::setsockopt(client.get(), SOL_SOCKET, SO_SNDBUFFORCE, &kRoom, sizeof(kRoom));
-    auto answer = [this, caller = service::Caller::of_unix_socket(client.get(), true)](
-                      const std::string& method, const Json& params) mutable {
-      return calls_.answer(caller, method, params);
-    };
-    clients_.emplace_back(os::Stream(std::move(client), "a client"), std::move(answer));
-  }
-  clients_.remove_if([](sdn::JsonRpc& client) {
-    try {
-      client.handle_available();
-      return false;
-    } catch (const std::exception&) {
-      return true;  // it has gone, or makes no sense
-    }
-  });
+Console::Console(const std::filesystem::path& lab_folder, service::Dispatcher dispatcher)
+    : dispatcher_(std::move(dispatcher)), server_(std::nullopt) {
+  server_.serve_rpc("unix:" + (lab_folder / kConsoleSocket).string(), kLongestMessage, dispatcher_,
+                    /*is_own_socket=*/true);
 }
 
 std::string why_ended(const LabEntry& lab) {
@@ -60,7 +41,7 @@ Json call_lab(const LabEntry& lab, const char* method, const Json& params,
         peer + " to take calls");
     return std::move(*stream);
   };
-  sdn::JsonRpc rpc(connect());
+  service::BlockingClient rpc(connect());
   try {
     return rpc.call(method, params, deadline);
   } catch (const RunError&) {

@@ -1,11 +1,10 @@
 // The socket on which a running lab takes calls from other commands.
 #pragma once
 
-#include <list>
+#include <chrono>
 
 #include "weir/lab/state/lab_folder.h"
-#include "weir/sdn-controller/ovs/json_rpc.h"
-#include "weir/service/calls.h"
+#include "weir/service/net/server.h"
 
 namespace weir::lab {
 
@@ -21,15 +20,14 @@ inline constexpr const char* kDownCall = "down";
 
 class Console {
  public:
-  Console(const std::filesystem::path& lab_folder, service::Calls calls);
+  Console(const std::filesystem::path& lab_folder, service::Dispatcher dispatcher);
 
   // Answers what has been asked, without waiting.
-  void serve();
+  void serve() { server_.poll(); }
 
  private:
-  os::Fd listener_;
-  service::Calls calls_;
-  std::list<sdn::JsonRpc> clients_;
+  service::Dispatcher dispatcher_;
+  service::Server server_;
 };
 
 // Waits for a lab that is still being built. Throws RunError, which says why, if the lab has ended.

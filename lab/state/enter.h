@@ -4,7 +4,7 @@
 
 #include "weir/lab/state/lab_folder.h"
 
-#include "weir/service/json.h"
+#include "weir/json/json.h"
 
 namespace weir::lab {
 

@@ -9,11 +9,11 @@
 #include <csignal>
 
 #include "weir/core/error.h"
+#include "weir/json/message_reader.h"
 #include "weir/lab/hosts/containers.h"
 #include "weir/os/files.h"
 #include "weir/os/staged_folder.h"
 #include "weir/os/trust.h"
-#include "weir/service/message_reader.h"
 
 namespace weir::lab {
 namespace fs = std::filesystem;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "weir/core/topology/addresses.h"
-#include "weir/service/message_reader.h"
+#include "weir/json/message_reader.h"
 
 namespace weir::sdn {
 
@@ -18,7 +18,7 @@ AgentQueuePairs::QueuePair* AgentQueuePairs::find(uint16_t udp_source_port,
   return nullptr;
 }
 
-void AgentQueuePairs::take_counts(const Json& queue_pairs, bool keeps_limits) {
+void AgentQueuePairs::update_counts(const Json& queue_pairs, bool keeps_limits) {
   std::multimap<uint16_t, QueuePair> told;
   for (const Json& item : queue_pairs) {
     const MessageReader in(item);
@@ -82,7 +82,7 @@ bool AgentQueuePairs::complete(const Topology& topology, std::span<FlowSample* c
   match(by_number);
   match(by_peer);
   match(by_port);
-  // An order goes by the last round that told of its flow.
+  // A limit goes by the last round that told of its flow.
   std::set<QpId> told;
   for (const FlowSample* flow : flows) told.insert(flow->id);
   for (auto& [port, pair] : by_port_) {
@@ -111,7 +111,7 @@ void AgentQueuePairs::fill(QueuePair& pair, FlowSample& flow) {
   supply(Figure::cnps, flow.cnps, (pair.counted.cnps - before->cnps) / rounds);
 }
 
-bool AgentQueuePairs::order(const FlowChange& change) {
+bool AgentQueuePairs::set_limit(const FlowChange& change) {
   for (auto [next, end] = by_port_.equal_range(change.seen.udp_source_port); next != end; ++next) {
     QueuePair& pair = next->second;
     if (pair.flow != change.seen.id) continue;
@@ -122,18 +122,18 @@ bool AgentQueuePairs::order(const FlowChange& change) {
   return false;
 }
 
-Json AgentQueuePairs::take_orders() {
-  Json orders = Json::array();
+Json AgentQueuePairs::take_pending_limits() {
+  Json limits = Json::array();
   for (auto& [port, pair] : by_port_) {
     const Rate resume = std::exchange(pair.resume, Rate());
     if (pair.limit == Rate() && resume == Rate()) continue;
-    orders.push_back({{"dev", pair.device},
+    limits.push_back({{"dev", pair.device},
                       {"qp", pair.number},
                       {"udp_source_port", port},
                       {"limit_bps", pair.limit.count()},
                       {"resume_bps", resume.count()}});
   }
-  return orders;
+  return limits;
 }
 
 }  // namespace weir::sdn

@@ -7,7 +7,7 @@
 
 #include "weir/core/ip_address.h"
 #include "weir/core/telemetry/plan.h"
-#include "weir/service/json.h"
+#include "weir/json/json.h"
 
 namespace weir::sdn {
 
@@ -16,16 +16,16 @@ class AgentQueuePairs {
  public:
   // From the agent's `telemetry`. With `keeps_limits`, those that wait to be sent stay. Throws
   // RunError.
-  void take_counts(const Json& queue_pairs, bool keeps_limits);
+  void update_counts(const Json& queue_pairs, bool keeps_limits);
   void clear() { by_port_.clear(); }
 
   // Fills in what one round's flows of this host leave out. A flow gets nothing unless it fits one
   // queue pair, which no other flow fits. Returns whether any of them has a limit.
   bool complete(const Topology& topology, std::span<FlowSample* const> flows);
   // False if the flow is none of the queue pairs.
-  bool order(const FlowChange& change);
+  bool set_limit(const FlowChange& change);
   // For the agent's `pace`.
-  Json take_orders();
+  Json take_pending_limits();
 
  private:
   struct Counts {

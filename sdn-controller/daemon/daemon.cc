@@ -20,31 +20,30 @@ class Daemon : Pinned {
   Daemon(const FabricConfig& fabric, const DaemonOptions& options)
       : options_(options),
         agents_(fabric.topology, options.agents, options.tls,
-                [this](std::string_view text) { say(text); }),
+                [this](std::string_view text) { log(text); }),
         controller_(
-            fabric, options.ovs_folder, [this](const Json& entry) { record(entry); }, &agents_),
-        calls_(declare_calls(), [this](std::string_view line) { say(line); }),
+            fabric, options.ovs_folder, [this](const Json& entry) { record(entry); }, agents_),
+        dispatcher_(methods(), [this](std::string_view line) { log(line); }),
         server_(options.tls) {
     if (options.log) append_to_log(*options.log, "");
     if (options.metrics) {
-      const auto page = [this] { return service::Server::Page{metrics_page(controller_)}; };
-      say("metrics on " + server_.serve_pages(*options.metrics, {{"/metrics", page}}));
+      const auto metrics = [this] { return service::HttpResponse{metrics_text(controller_)}; };
+      log("metrics on " + server_.serve_http(*options.metrics, {{"/metrics", metrics}}));
     }
-    const auto [address, why_only_reading] =
-        server_.serve_calls(options.listen, kLongestMessage, calls_);
-    say("listening on " + address);
-    if (why_only_reading)
-      complain(fmt::format("no telemetry is taken there: {}", *why_only_reading));
+    const auto [address, why_read_only] =
+        server_.serve_rpc(options.listen, kLongestMessage, dispatcher_);
+    log("listening on " + address);
+    if (why_read_only) log_error(fmt::format("no telemetry is taken there: {}", *why_read_only));
   }
 
   [[noreturn]] void run() {
     for (std::optional<bool> was_connected;;) {
       os::throw_if_interrupted();
-      controller_.tend();
-      agents_.tend();
+      controller_.poll();
+      agents_.poll();
       const bool is_connected = controller_.queues().is_connected();
       if (std::exchange(was_connected, is_connected) != is_connected) {
-        say(fmt::format("{} OVSDB at {}", is_connected ? "connected to" : "waiting for",
+        log(fmt::format("{} OVSDB at {}", is_connected ? "connected to" : "waiting for",
                         (options_.ovs_folder / Ovsdb::kSocket).string()));
       }
       server_.run_for(kTick);
@@ -52,12 +51,12 @@ class Daemon : Pinned {
   }
 
  private:
-  static void complain(std::string_view text) {
+  static void log_error(std::string_view text) {
     std::fputs(fmt::format("{}\n", text).c_str(), stderr);
   }
 
-  void say(std::string_view text) const {
-    if (!options_.quiet) complain(text);
+  void log(std::string_view text) const {
+    if (!options_.quiet) log_error(text);
   }
 
   void write_log(const service::Caller& caller) {
@@ -69,18 +68,18 @@ class Daemon : Pinned {
     }
     try {
       append_to_log(*options_.log, lines);
-      if (std::exchange(log_is_failing_, false)) say("writing again to " + options_.log->string());
+      if (std::exchange(log_is_failing_, false)) log("writing again to " + options_.log->string());
     } catch (const Error& error) {
-      if (!std::exchange(log_is_failing_, true)) complain(error.what());
+      if (!std::exchange(log_is_failing_, true)) log_error(error.what());
     }
   }
 
-  void tell_of_unknown_figures() {
+  void log_unknown_figures() {
     for (size_t figure = 0; figure < kFigureCount; ++figure) {
       if (controller_.statistics().rounds_without[figure] == 0 ||
-          std::exchange(has_told_of_[figure], true))
+          std::exchange(has_logged_[figure], true))
         continue;
-      say(fmt::format(
+      log(fmt::format(
           "a sample has no {}, so the rules that need it leave that queue or flow alone",
           kFigureKeys[figure]));
     }
@@ -89,32 +88,32 @@ class Daemon : Pinned {
   void record(const Json& entry) {
     if (options_.log) unwritten_.push_back(entry);
     if (entry["log"] == "alarms")
-      say(fmt::format("alarm {}: {}", entry["raised"] ? "raised" : "cleared",
+      log(fmt::format("alarm {}: {}", entry["raised"] ? "raised" : "cleared",
                       entry["text"].get<std::string>()));
   }
 
-  std::vector<service::Calls::Call> declare_calls() {
-    std::vector<service::Calls::Call> calls = controller_.calls();
-    for (service::Calls::Call& call : calls) {
-      call.answer = [this, answer = std::move(call.answer)](const Json& params,
-                                                            const service::Caller& caller) {
-        Json result = answer(params, caller);
+  std::vector<service::Dispatcher::Method> methods() {
+    std::vector<service::Dispatcher::Method> all = controller_.methods();
+    for (service::Dispatcher::Method& method : all) {
+      method.handler = [this, handler = std::move(method.handler)](const Json& params,
+                                                                   const service::Caller& caller) {
+        Json result = handler(params, caller);
         write_log(caller);
-        tell_of_unknown_figures();
-        agents_.tend();
+        log_unknown_figures();
+        agents_.poll();
         return result;
       };
     }
-    return calls;
+    return all;
   }
 
   const DaemonOptions& options_;
-  AgentLinks agents_;
+  AgentClients agents_;
   Controller controller_;
-  service::Calls calls_;
+  service::Dispatcher dispatcher_;
   service::Server server_;
   std::vector<Json> unwritten_;
-  std::array<bool, kFigureCount> has_told_of_{};
+  std::array<bool, kFigureCount> has_logged_{};
   bool log_is_failing_ = false;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "weir/core/topology/fabric_config.h"
-#include "weir/sdn-controller/daemon/agent_links.h"
+#include "weir/sdn-controller/daemon/agent_clients.h"
 #include "weir/service/net/server.h"
 
 namespace weir::sdn {

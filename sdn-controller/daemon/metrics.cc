@@ -1,24 +1,30 @@
 #include "weir/sdn-controller/daemon/metrics.h"
 
-#include "weir/service/metrics_page.h"
+#include "weir/service/metrics.h"
 
 namespace weir::sdn {
 namespace {
 
-using service::label;
+// One sample for each name, with the count at the same index.
+template <class Names, class Counts>
+void add_by_label(service::Scrape& scrape, const char* label, const Names& names,
+                  const Counts& counts) {
+  for (size_t i = 0; i < names.size(); ++i)
+    scrape.sample(static_cast<double>(counts[i]), {{label, std::string(names[i])}});
+}
 
-void add_thresholds(service::MetricsPage& page, const Controller& controller) {
+void add_thresholds(service::Scrape& scrape, const Controller& controller) {
   const FabricView& view = controller.planner().view();
   const auto family = [&](std::string_view name, std::string_view help, bool of_ecn,
                           const auto& value_of) {
-    page.family(name, "gauge", help);
+    scrape.family(name, help);
     for (const PortId port : view.topology().switch_ports()) {
       for (ClassId id = 0; id < view.policy().class_count(); ++id) {
         const TrafficClass& traffic_class = view.policy().classes[id];
         const std::optional<Thresholds> thresholds = controller.queues().present({port, id});
         if (!thresholds || (of_ecn && !traffic_class.marks)) continue;
-        page.sample(value_of(*thresholds), label("port", view.topology().port_name(port)) + ',' +
-                                               label("class", traffic_class.name));
+        scrape.sample(static_cast<double>(value_of(*thresholds)),
+                      {{"port", view.topology().port_name(port)}, {"class", traffic_class.name}});
       }
     }
   };
@@ -34,38 +40,38 @@ void add_thresholds(service::MetricsPage& page, const Controller& controller) {
 
 }  // namespace
 
-std::string metrics_page(const Controller& controller) {
+std::string metrics_text(const Controller& controller) {
   const Controller::Statistics& statistics = controller.statistics();
-  service::MetricsPage page("weir_controller");
-  page.family("rounds_total", "counter", "Rounds of telemetry.");
-  page.sample(statistics.rounds);
-  page.family("unknown_figure_rounds_total", "counter",
-              "Rounds in which a sample lacked a figure, so that the rules which need it waited.");
-  for (size_t figure = 0; figure < kFigureCount; ++figure)
-    page.sample(statistics.rounds_without[figure], label("figure", kFigureKeys[figure]));
-  page.family("planning_seconds_total", "counter", "Time spent in tuners and guards.");
-  page.sample(statistics.seconds_planning);
-  page.family("changes_total", "counter", "Changes, by what they were to and how they ended.");
-  for (size_t outcome = 0; outcome < kOutcomeNames.size(); ++outcome) {
-    const std::string ending = label("outcome", kOutcomeNames[outcome]);
-    page.sample(statistics.threshold_changes[outcome], label("of", "thresholds") + ',' + ending);
-    page.sample(statistics.flow_changes[outcome], label("of", "flows") + ',' + ending);
+  service::Scrape scrape("weir_controller");
+  scrape.family("rounds_total", "Rounds of telemetry.");
+  scrape.sample(static_cast<double>(statistics.rounds));
+  scrape.family(
+      "unknown_figure_rounds_total",
+      "Rounds in which a sample lacked a figure, so that the rules which need it waited.");
+  add_by_label(scrape, "figure", kFigureKeys, statistics.rounds_without);
+  scrape.family("planning_seconds_total", "Time spent in tuners and guards.");
+  scrape.sample(statistics.seconds_planning);
+  scrape.family("changes_total", "Changes, by what they were to and how they ended.");
+  for (size_t i = 0; i < kOutcomeNames.size(); ++i) {
+    const std::string outcome(kOutcomeNames[i]);
+    scrape.sample(static_cast<double>(statistics.threshold_changes[i]),
+                  {{"of", "thresholds"}, {"outcome", outcome}});
+    scrape.sample(static_cast<double>(statistics.flow_changes[i]),
+                  {{"of", "flows"}, {"outcome", outcome}});
   }
-  page.family("alarms_raised_total", "counter", "Alarms raised.");
-  for (size_t kind = 0; kind < kAlertNames.size(); ++kind)
-    page.sample(statistics.alarms[kind], label("kind", kAlertNames[kind]));
-  std::array<uint64_t, kAlertNames.size()> standing{};
-  for (const auto& [key, text] : controller.planner().alerts().standing())
-    ++standing[static_cast<size_t>(key.first)];
-  page.family("alarms_standing", "gauge", "Alarms that have not been cleared.");
-  for (size_t kind = 0; kind < kAlertNames.size(); ++kind)
-    page.sample(standing[kind], label("kind", kAlertNames[kind]));
-  page.family("ovsdb_connected", "gauge", "Whether it is connected to OVSDB.");
-  page.sample(controller.queues().is_connected() ? 1 : 0);
-  page.family("ovsdb_connections_total", "counter", "Connections made to OVSDB.");
-  page.sample(controller.queues().connections());
-  add_thresholds(page, controller);
-  return page.take();
+  scrape.family("alarms_raised_total", "Alarms raised.");
+  add_by_label(scrape, "kind", kAlertNames, statistics.alarms);
+  std::array<uint64_t, kAlertNames.size()> active{};
+  for (const auto& [key, text] : controller.planner().alerts().active())
+    ++active[static_cast<size_t>(key.first)];
+  scrape.family("alarms_standing", "Alarms that have not been cleared.");
+  add_by_label(scrape, "kind", kAlertNames, active);
+  scrape.family("ovsdb_connected", "Whether it is connected to OVSDB.");
+  scrape.sample(controller.queues().is_connected() ? 1 : 0);
+  scrape.family("ovsdb_connections_total", "Connections made to OVSDB.");
+  scrape.sample(static_cast<double>(controller.queues().connections()));
+  add_thresholds(scrape, controller);
+  return scrape.text();
 }
 
 }  // namespace weir::sdn

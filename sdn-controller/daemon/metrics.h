@@ -1,10 +1,10 @@
 #pragma once
 
-#include "weir/sdn-controller/controller.h"
+#include "weir/sdn-controller/daemon/controller.h"
 
 namespace weir::sdn {
 
 // In Prometheus's text format.
-std::string metrics_page(const Controller& controller);
+std::string metrics_text(const Controller& controller);
 
 }  // namespace weir::sdn

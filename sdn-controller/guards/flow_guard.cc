@@ -27,10 +27,10 @@ void FlowGuard::review(const Telemetry& telemetry, std::vector<FlowChange>& chan
 }
 
 void FlowGuard::read_back(const Telemetry& telemetry) {
-  if (under_way_.empty()) return;
+  if (in_flight_.empty()) return;
   for (const FlowSample& flow : telemetry.flows) {
-    const auto written = under_way_.find(flow.id);
-    if (written == under_way_.end() || written->second.at > telemetry.at ||
+    const auto written = in_flight_.find(flow.id);
+    if (written == in_flight_.end() || written->second.at > telemetry.at ||
         written->second.path.empty())
       continue;
     if (written->second.path == flow.path) {
@@ -43,22 +43,22 @@ void FlowGuard::read_back(const Telemetry& telemetry) {
                       topology.owner_name(flow.source()), topology.owner_name(flow.destination)));
     }
   }
-  std::erase_if(under_way_, [&](const auto& flow) { return flow.second.at <= telemetry.at; });
+  std::erase_if(in_flight_, [&](const auto& flow) { return flow.second.at <= telemetry.at; });
 }
 
 bool FlowGuard::review(const Telemetry& telemetry, FlowChange& change) {
   const FlowSample& flow = change.seen;
   if (change.path == flow.path) change.path.clear();
-  if (under_way_.contains(flow.id) || (!change.moves() && !change.paces())) return false;
+  if (in_flight_.contains(flow.id) || (!change.moves() && !change.paces())) return false;
   change.at = telemetry.at + view_.settings().delay;
-  std::optional<std::string> objection = find_objection(change);
+  std::optional<std::string> objection = why_refused(change);
   // Silence must not leave a flow throttled.
   const bool only_eases =
       !change.moves() && flow.limit != Rate() &&
       (change.limit == Rate() || (flow.knows({Figure::limit}) && change.limit > flow.limit));
   if (!objection && !only_eases &&
-      (crosses_silence(view_, telemetry, flow.path) ||
-       crosses_silence(view_, telemetry, change.path))) {
+      (crosses_silent_switch(view_, telemetry, flow.path) ||
+       crosses_silent_switch(view_, telemetry, change.path))) {
     objection = "a switch on its path has sent no fresh sample";
   }
   if (objection) {
@@ -67,7 +67,7 @@ bool FlowGuard::review(const Telemetry& telemetry, FlowChange& change) {
   } else if (!is_in_scope(change)) {
     change.outcome = Outcome::shadow;
   } else {
-    under_way_[flow.id] = {change.path, change.at};
+    in_flight_[flow.id] = {change.path, change.at};
     return true;
   }
   withheld_[flow.id] = {change.path, change.limit};
@@ -75,7 +75,7 @@ bool FlowGuard::review(const Telemetry& telemetry, FlowChange& change) {
   return earlier == withheld_before_.end() || earlier->second != withheld_[flow.id];
 }
 
-std::optional<std::string> FlowGuard::find_objection(const FlowChange& change) {
+std::optional<std::string> FlowGuard::why_refused(const FlowChange& change) {
   const FlowSample& flow = change.seen;
   if (change.limit != Rate() && change.limit != kUnknownLimit && change.limit < kLowestLimit)
     return "a limit must be at least 1 Mb/s";

@@ -24,12 +24,12 @@ void Monitor::observe(const Telemetry& telemetry) {
     // The watchdog's action stops the pause counter on some chips, which is no sign of recovery.
     if (!queue.watchdog) continue;
     for (const Kind kind : {Kind::storm, Kind::deadlock}) {
-      if (alerts_.stands(kind, view_.index(queue))) note(telemetry, kind, queue);
+      if (alerts_.is_active(kind, view_.index(queue))) note(telemetry, kind, queue);
     }
   }
   if (may_be_fault) watch_pauses(telemetry);
   watch_silence(telemetry);
-  forget_what_has_passed(telemetry);
+  clear_recovered(telemetry);
 }
 
 Monitor::Symptom& Monitor::note(const Telemetry& telemetry, Kind kind, const QueueSample& queue) {
@@ -55,7 +55,7 @@ bool Monitor::has_lasted(const Telemetry& telemetry, Kind kind, const QueueSampl
     return symptom.samples >= kSamplesOfSlowness &&
            telemetry.at - symptom.first_seen + queue.span >= enough;
   // A very slow receiver's pauses are long too, but they end.
-  const bool is_slow = alerts_.stands(Kind::slow_receiver, view_.index(queue));
+  const bool is_slow = alerts_.is_active(Kind::slow_receiver, view_.index(queue));
   return queue.watchdog || symptom.lasted >= enough * (is_slow ? kPatienceWithSlowness : 1);
 }
 
@@ -102,7 +102,7 @@ void Monitor::watch_silence(const Telemetry& telemetry) {
   for (const NodeId node : telemetry.silent) {
     const Time since = silent_since_.emplace(node, telemetry.at).first->second;
     if (telemetry.at - since < view_.settings().guards.stale_after ||
-        alerts_.stands(Kind::stale, node))
+        alerts_.is_active(Kind::stale, node))
       continue;
     alerts_.raise(telemetry.at, Kind::stale, node,
                   fmt::format("{} has sent no fresh sample since {}, so nothing on it is changed",
@@ -119,7 +119,7 @@ bool Monitor::may_be_hidden(const Telemetry& telemetry, Kind kind, size_t queue,
   });
 }
 
-void Monitor::forget_what_has_passed(const Telemetry& telemetry) {
+void Monitor::clear_recovered(const Telemetry& telemetry) {
   std::erase_if(symptoms_, [&](const auto& entry) {
     const auto& [key, symptom] = entry;
     if (symptom.last_seen == telemetry.at ||

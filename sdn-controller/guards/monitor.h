@@ -1,7 +1,7 @@
 #pragma once
 
 #include "weir/core/telemetry/root_cause.h"
-#include "weir/sdn-controller/guards/alert_board.h"
+#include "weir/sdn-controller/guards/alert_table.h"
 
 namespace weir::sdn {
 
@@ -9,7 +9,7 @@ namespace weir::sdn {
 // so one that is late, missing or incomplete neither raises an alarm nor clears it.
 class Monitor {
  public:
-  Monitor(const FabricView& view, AlertBoard& alerts)
+  Monitor(const FabricView& view, AlertTable& alerts)
       : view_(view), alerts_(alerts), finder_(view) {}
 
   void observe(const Telemetry& telemetry);
@@ -31,10 +31,10 @@ class Monitor {
   void watch_silence(const Telemetry& telemetry);
   bool may_be_hidden(const Telemetry& telemetry, Alert::Kind kind, size_t queue,
                      const Symptom& symptom) const;
-  void forget_what_has_passed(const Telemetry& telemetry);
+  void clear_recovered(const Telemetry& telemetry);
 
   const FabricView& view_;
-  AlertBoard& alerts_;
+  AlertTable& alerts_;
   RootCauseFinder finder_;
   std::map<std::pair<Alert::Kind, size_t>, Symptom> symptoms_;
   std::map<NodeId, Time> silent_since_;

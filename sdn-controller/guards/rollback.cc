@@ -83,7 +83,7 @@ std::optional<ThresholdChange> Rollback::judge(Time now, const QueueSample& queu
   if (++trial.bad < kSamplesToFail || !could_cause(harm, trial.passed, queue.thresholds))
     return std::nullopt;
   const Time round = view_.settings().interval + view_.settings().delay;
-  bars_[view_.index(queue)] = {harm, trial.passed, now + round * kRoundsBarred};
+  hold_downs_[view_.index(queue)] = {harm, trial.passed, now + round * kRoundsBarred};
   return ThresholdChange{
       queue, trial.passed,
       fmt::format("roll back: {} after the change", kHarms[static_cast<size_t>(harm)])};
@@ -102,7 +102,7 @@ std::vector<ThresholdChange> Rollback::observe(const Telemetry& telemetry) {
       if (!queue.knows({figure})) all.unknown.add({figure});
     }
   }
-  std::erase_if(bars_, [&](const auto& bar) { return bar.second.until <= telemetry.at; });
+  std::erase_if(hold_downs_, [&](const auto& bar) { return bar.second.until <= telemetry.at; });
   std::vector<ThresholdChange> undone;
   for (const QueueSample& queue : telemetry.queues) {
     std::optional<Trial>& trial = trials_[view_.index(queue)];
@@ -122,10 +122,11 @@ void Rollback::note_applied(const ThresholdChange& change) {
   trial->last_change = change.at;
 }
 
-bool Rollback::bars(const ThresholdChange& change) const {
-  if (bars_.empty()) return false;
-  const auto bar = bars_.find(view_.index(change.seen));
-  return bar != bars_.end() && could_cause(bar->second.harm, bar->second.passed, change.after);
+bool Rollback::holds_down(const ThresholdChange& change) const {
+  if (hold_downs_.empty()) return false;
+  const auto bar = hold_downs_.find(view_.index(change.seen));
+  return bar != hold_downs_.end() &&
+         could_cause(bar->second.harm, bar->second.passed, change.after);
 }
 
 }  // namespace weir::sdn

@@ -17,7 +17,7 @@ class Rollback {
   // Returns the changes that undo harm.
   std::vector<ThresholdChange> observe(const Telemetry& telemetry);
   void note_applied(const ThresholdChange& change);
-  bool bars(const ThresholdChange& change) const;
+  bool holds_down(const ThresholdChange& change) const;
 
  private:
   enum class Harm : uint8_t { none, drops, delay, pauses, throughput };
@@ -43,7 +43,7 @@ class Rollback {
     int good = 0;
     int bad = 0;
   };
-  struct Bar {
+  struct HoldDown {
     Harm harm;
     Thresholds passed;
     Time until;
@@ -58,7 +58,7 @@ class Rollback {
   // These go by FabricView::index; the first by that of the switch's first port.
   std::unordered_map<size_t, OfSwitch> pausing_and_drops_;
   std::vector<std::optional<Trial>> trials_{view_.queue_count()};
-  std::unordered_map<size_t, Bar> bars_;
+  std::unordered_map<size_t, HoldDown> hold_downs_;
 };
 
 }  // namespace weir::sdn

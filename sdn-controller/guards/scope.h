@@ -19,7 +19,8 @@ inline bool writes_along(const FabricView& view, const Path& path) {
          });
 }
 
-inline bool crosses_silence(const FabricView& view, const Telemetry& telemetry, const Path& path) {
+inline bool crosses_silent_switch(const FabricView& view, const Telemetry& telemetry,
+                                  const Path& path) {
   return std::ranges::any_of(path, [&](PortId port) {
     return std::ranges::binary_search(telemetry.silent, view.owner(port));
   });
@@ -28,8 +29,8 @@ inline bool crosses_silence(const FabricView& view, const Telemetry& telemetry, 
 // If not, the guards will withhold the move, and nothing else should count on it.
 inline bool may_move(const FabricView& view, const Telemetry& telemetry, const FlowSample& flow,
                      const Path& to) {
-  return writes_along(view, to) && !crosses_silence(view, telemetry, to) &&
-         !crosses_silence(view, telemetry, flow.path);
+  return writes_along(view, to) && !crosses_silent_switch(view, telemetry, to) &&
+         !crosses_silent_switch(view, telemetry, flow.path);
 }
 
 }  // namespace weir::sdn

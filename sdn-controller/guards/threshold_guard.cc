@@ -22,7 +22,7 @@ std::string describe(const Thresholds& t) {
 
 }  // namespace
 
-ThresholdGuard::ThresholdGuard(const FabricView& view, AlertBoard& alerts)
+ThresholdGuard::ThresholdGuard(const FabricView& view, AlertTable& alerts)
     : view_(view), alerts_(alerts), queues_(view.queue_count()) {
   if (view.settings().guards.rollback) rollback_.emplace(view);
 }
@@ -35,7 +35,7 @@ void ThresholdGuard::review(const Telemetry& telemetry, std::vector<ThresholdCha
   std::vector<ThresholdChange> barred;
   size_t kept = 0;
   for (ThresholdChange& change : changes) {
-    if (rollback_ && rollback_->bars(change)) {
+    if (rollback_ && rollback_->holds_down(change)) {
       barred.push_back(std::move(change));
     } else if (review(telemetry.at, change, false)) {
       if (&change != &changes[kept]) changes[kept] = std::move(change);
@@ -74,7 +74,7 @@ bool ThresholdGuard::review(Time now, ThresholdChange& change, bool is_rollback)
   // It rests on thresholds that a write under way is about to replace.
   if (queue.is_unconfirmed || change.after == change.seen.thresholds) return false;
   change.at = now + view_.settings().delay;
-  if (const auto objection = is_rollback ? std::nullopt : find_objection(now, change)) {
+  if (const auto objection = is_rollback ? std::nullopt : why_refused(now, change)) {
     change.outcome = Outcome::refused;
     change.reason += "; refused: " + *objection;
   } else {
@@ -93,7 +93,7 @@ bool ThresholdGuard::review(Time now, ThresholdChange& change, bool is_rollback)
   return true;
 }
 
-std::optional<std::string> ThresholdGuard::find_objection(Time now, const ThresholdChange& change) {
+std::optional<std::string> ThresholdGuard::why_refused(Time now, const ThresholdChange& change) {
   const Thresholds& before = change.seen.thresholds;
   const Thresholds& after = change.after;
   if (after.kmin < 0_B) return "kmin is negative";
@@ -105,12 +105,13 @@ std::optional<std::string> ThresholdGuard::find_objection(Time now, const Thresh
   if (const Bytes pool = view_.pool(change.seen.port); after.kmax > std::max(pool, before.kmax)) {
     return fmt::format("kmax is more than the switch's pool of {}", approximately(pool));
   }
-  if (rollback_ && rollback_->bars(change)) return "a change of this kind was just rolled back";
-  return after.pfc_alpha == before.pfc_alpha ? std::nullopt : object_to_alpha(now, change);
+  if (rollback_ && rollback_->holds_down(change))
+    return "a change of this kind was just rolled back";
+  return after.pfc_alpha == before.pfc_alpha ? std::nullopt : why_alpha_refused(now, change);
 }
 
-std::optional<std::string> ThresholdGuard::object_to_alpha(Time now,
-                                                           const ThresholdChange& change) {
+std::optional<std::string> ThresholdGuard::why_alpha_refused(Time now,
+                                                             const ThresholdChange& change) {
   const QueueSample& seen = change.seen;
   const PfcSettings& pfc = view_.pfc_of(seen);
   const double alpha = change.after.pfc_alpha;

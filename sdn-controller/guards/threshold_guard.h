@@ -1,6 +1,6 @@
 #pragma once
 
-#include "weir/sdn-controller/guards/alert_board.h"
+#include "weir/sdn-controller/guards/alert_table.h"
 #include "weir/sdn-controller/guards/rollback.h"
 
 namespace weir::sdn {
@@ -8,7 +8,7 @@ namespace weir::sdn {
 // Stands between every tuner and the switches' thresholds.
 class ThresholdGuard {
  public:
-  ThresholdGuard(const FabricView& view, AlertBoard& alerts);
+  ThresholdGuard(const FabricView& view, AlertTable& alerts);
 
   // Shortens steps, marks what may not be written, adds rollbacks, and drops what repeats itself.
   void review(const Telemetry& telemetry, std::vector<ThresholdChange>& changes);
@@ -26,12 +26,12 @@ class ThresholdGuard {
 
   // False if it is not worth logging.
   bool review(Time now, ThresholdChange& change, bool is_rollback);
-  std::optional<std::string> find_objection(Time now, const ThresholdChange& change);
-  std::optional<std::string> object_to_alpha(Time now, const ThresholdChange& change);
+  std::optional<std::string> why_refused(Time now, const ThresholdChange& change);
+  std::optional<std::string> why_alpha_refused(Time now, const ThresholdChange& change);
   void shorten(ThresholdChange& change) const;
 
   const FabricView& view_;
-  AlertBoard& alerts_;
+  AlertTable& alerts_;
   std::optional<Rollback> rollback_;
   std::vector<Queue> queues_;
 };

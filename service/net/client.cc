@@ -6,13 +6,14 @@
 #include "weir/core/error.h"
 #include "weir/os/trust.h"
 #include "weir/os/wait.h"
-#include "weir/service/calls.h"
+#include "weir/service/dispatcher.h"
+#include "weir/service/json_rpc.h"
 #include "weir/service/net/sockets.h"
 
 namespace weir::service {
 namespace {
 
-constexpr size_t kLongestAnswer = size_t{16} << 20U;
+constexpr size_t kLongestReply = size_t{16} << 20U;
 
 asio::io_context& client_loop() {
   static asio::io_context loop;
@@ -48,19 +49,19 @@ class Client::Exchange : public std::enable_shared_from_this<Exchange> {
   void start(std::string request, std::chrono::milliseconds bound, Handler handler) {
     request_ = std::move(request);
     handler_ = std::move(handler);
-    is_late_ = false;
+    has_timed_out_ = false;
     timer_.expires_after(bound);
     timer_.async_wait([self = shared_from_this(), call = ++calls_](const Failure& failure) {
       if (failure || call != self->calls_ || !self->is_busy()) return;
-      self->is_late_ = true;
-      self->hang_up();
+      self->has_timed_out_ = true;
+      self->disconnect();
     });
     socket_.is_open() ? write() : connect();
   }
 
-  Caller::Proof best_proof() const {
-    if (address_.starts_with(kUnix)) return Caller::Proof::user;
-    return tls_ ? Caller::Proof::listed_certificate : Caller::Proof::none;
+  Caller::Auth best_auth() const {
+    if (address_.starts_with(kUnix)) return Caller::Auth::user;
+    return tls_ ? Caller::Auth::listed_certificate : Caller::Auth::none;
   }
 
   bool is_busy() const { return handler_ != nullptr; }
@@ -69,13 +70,13 @@ class Client::Exchange : public std::enable_shared_from_this<Exchange> {
     handler_ = nullptr;
     Failure ignored;
     timer_.cancel(ignored);
-    hang_up();
+    disconnect();
   }
 
  private:
   using Failure = boost::system::error_code;
 
-  void hang_up() {
+  void disconnect() {
     Failure ignored;
     socket_.close(ignored);
   }
@@ -83,15 +84,16 @@ class Client::Exchange : public std::enable_shared_from_this<Exchange> {
   auto then(void (Exchange::*step)()) {
     return [self = shared_from_this(), step](const Failure& failure, size_t /*length*/ = 0) {
       if (!failure) return ((*self).*step)();
-      self->hang_up();
-      self->finish({.error = fmt::format("no answer from {}: {}", self->address_,
-                                         self->is_late_ ? "it took too long" : failure.message())});
+      self->disconnect();
+      self->finish(
+          {.error = fmt::format("no answer from {}: {}", self->address_,
+                                self->has_timed_out_ ? "it took too long" : failure.message())});
     };
   }
 
   // Why the socket's file is not to be connected to. Each time, since a server removes it as it
   // ends.
-  std::optional<std::string> doubt_about_file() const try {
+  std::optional<std::string> check_socket_file() const try {
     if (!address_.starts_with(kUnix) || os::require_unplanted(socket_file(address_)))
       return std::nullopt;
     return "there is no such socket";
@@ -100,18 +102,18 @@ class Client::Exchange : public std::enable_shared_from_this<Exchange> {
   }
 
   void connect() {
-    if (const std::optional<std::string> doubt = doubt_about_file()) {
-      return asio::post(client_loop(), [self = shared_from_this(), why = *doubt] {
+    if (const std::optional<std::string> obstacle = check_socket_file()) {
+      return asio::post(client_loop(), [self = shared_from_this(), why = *obstacle] {
         self->finish({.error = fmt::format("no answer from {}: {}", self->address_, why)});
       });
     }
     received_.clear();
     if (tls_) encrypted_.emplace(socket_, *tls_);
-    socket_.async_connect(endpoint_, then(tls_ ? &Exchange::shake_hands : &Exchange::write));
+    socket_.async_connect(endpoint_, then(tls_ ? &Exchange::handshake : &Exchange::write));
     ::fcntl(socket_.native_handle(), F_SETFD, FD_CLOEXEC);
   }
 
-  void shake_hands() {
+  void handshake() {
     encrypted_->async_handshake(asio::ssl::stream_base::client, then(&Exchange::write));
   }
 
@@ -122,7 +124,7 @@ class Client::Exchange : public std::enable_shared_from_this<Exchange> {
 
   void read() {
     const auto from = [this](auto& stream) {
-      asio::async_read_until(stream, asio::dynamic_buffer(received_, kLongestAnswer), "\n",
+      asio::async_read_until(stream, asio::dynamic_buffer(received_, kLongestReply), "\n",
                              then(&Exchange::take_reply));
     };
     tls_ ? from(*encrypted_) : from(socket_);
@@ -131,18 +133,17 @@ class Client::Exchange : public std::enable_shared_from_this<Exchange> {
   void take_reply() {
     Json reply = parse_message(std::exchange(received_, {}));
     if (!reply.is_object()) {
-      hang_up();
+      disconnect();
       return finish({.error = address_ + " does not answer in JSON-RPC"});
     }
-    const Json& error = reply["error"];
-    if (error.is_null()) return finish({.result = std::move(reply["result"])});
-    finish(
-        {.error = error.is_string() ? error.get<std::string>() : dump(error), .is_refusal = true});
+    if (std::optional<std::string> error = json_rpc::error_of(reply))
+      return finish({.error = std::move(*error), .is_refusal = true});
+    finish({.result = std::move(reply["result"])});
   }
 
-  void finish(const Answer& answer) {
+  void finish(const Reply& reply) {
     timer_.cancel();
-    if (const Handler handler = std::exchange(handler_, nullptr)) handler(answer);
+    if (const Handler handler = std::exchange(handler_, nullptr)) handler(reply);
   }
 
   std::string address_;
@@ -155,7 +156,7 @@ class Client::Exchange : public std::enable_shared_from_this<Exchange> {
   std::string received_;
   Handler handler_;
   uint64_t calls_ = 0;
-  bool is_late_ = false;
+  bool has_timed_out_ = false;
 };
 
 Client::Client(const std::string& address, const std::optional<TlsFiles>& tls)
@@ -165,27 +166,26 @@ Client::~Client() { exchange_->abandon(); }
 
 void Client::start(const std::string& method, const Json& params, std::chrono::milliseconds bound,
                    Handler handler) {
-  exchange_->start(dump({{"id", 0}, {"method", method}, {"params", Json::array({params})}}) + '\n',
-                   bound, std::move(handler));
+  exchange_->start(json_rpc::request(0, method, Json::array({params})), bound, std::move(handler));
 }
 
 bool Client::is_busy() const { return exchange_->is_busy(); }
 
-std::optional<std::string_view> Client::why_only_reading() const {
-  return objection_to(exchange_->best_proof(), Effect::changes);
+std::optional<std::string_view> Client::why_read_only() const {
+  return why_denied(exchange_->best_auth(), Access::write);
 }
 
 void Client::poll() { client_loop().poll(); }
 
-Client::Answer Client::call(const std::string& method, const Json& params,
-                            std::chrono::milliseconds bound) {
-  Answer answer;
-  start(method, params, bound, [&](const Answer& given) { answer = given; });
+Client::Reply Client::call(const std::string& method, const Json& params,
+                           std::chrono::milliseconds bound) {
+  Reply reply;
+  start(method, params, bound, [&](const Reply& given) { reply = given; });
   while (is_busy()) {
     os::throw_if_interrupted();
     client_loop().run_one_for(std::chrono::milliseconds(50));
   }
-  return answer;
+  return reply;
 }
 
 }  // namespace weir::service

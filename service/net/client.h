@@ -7,20 +7,21 @@
 #include <string>
 #include <string_view>
 
-#include "weir/service/json.h"
+#include "weir/json/json.h"
 #include "weir/service/net/tls_files.h"
 
 namespace weir::service {
 
-// Makes calls to a Server, one at a time, and connects whenever it has to. For one thread.
+// Calls a Server on any machine, one call at a time, without blocking. It connects whenever it has
+// to. For one thread.
 class Client {
  public:
-  struct Answer {  // NOLINT(bugprone-exception-escape): moving a Json does not throw
+  struct Reply {  // NOLINT(bugprone-exception-escape): moving a Json does not throw
     Json result{};
     std::string error{};      // empty if there was none
-    bool is_refusal = false;  // the error is the server's answer, and not a failure to get one
+    bool is_refusal = false;  // the error is the server's reply, and not a failure to get one
   };
-  using Handler = std::function<void(const Answer&)>;
+  using Handler = std::function<void(const Reply&)>;
 
   // Throws InputError. Over TLS, the server's certificate must name the address.
   Client(const std::string& address, const std::optional<TlsFiles>& tls);
@@ -31,11 +32,11 @@ class Client {
              Handler handler);
   bool is_busy() const;
   // If no server would take a change over this address.
-  std::optional<std::string_view> why_only_reading() const;
+  std::optional<std::string_view> why_read_only() const;
   // Does what work there is for every client, without waiting.
   static void poll();
 
-  Answer call(const std::string& method, const Json& params, std::chrono::milliseconds bound);
+  Reply call(const std::string& method, const Json& params, std::chrono::milliseconds bound);
 
  private:
   class Exchange;

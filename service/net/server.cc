@@ -3,19 +3,14 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "weir/service/net/session.h"
-
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/local/stream_protocol.hpp>
-
 #include <cstring>
 #include <list>
 
 #include "weir/core/error.h"
 #include "weir/os/stream.h"
 #include "weir/os/trust.h"
-#include "weir/service/json.h"
+#include "weir/service/json_rpc.h"
+#include "weir/service/net/session.h"
 
 namespace weir::service {
 namespace fs = std::filesystem;
@@ -23,52 +18,28 @@ namespace {
 
 using Acceptor = asio::basic_socket_acceptor<Protocol>;
 
-constexpr size_t kLongestHttpRequest = 16384;
-
-std::string http_reply(std::string_view request, const Server::Routes& routes) {
-  Server::Page page{"Only GET is served, of:", 404};
-  for (const auto& [path, handler] : routes) page.text += ' ' + path;
-  page.text += '\n';
-  if (request.starts_with("GET ")) {
-    const auto found =
-        routes.find(std::string(request.substr(4, request.find_first_of(" ?", 4) - 4)));
-    try {
-      if (found != routes.end()) page = found->second();
-    } catch (const std::exception& error) {
-      page = {std::string(error.what()) + '\n', 500};
-    }
-  }
-  return fmt::format(
-      "HTTP/1.1 {} {}\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\nContent-Length: "
-      "{}\r\nConnection: close\r\n\r\n{}",
-      page.status, page.status == 200 ? "OK" : "Error", page.text.size(), page.text);
-}
-
-Reply last_call_reply(const std::string& error) {
-  return {dump({{"id", nullptr}, {"result", nullptr}, {"error", error}}) + '\n', true};
-}
-
-Reply call_reply(Caller& caller, std::string_view line, Calls& calls) {
+Response respond_to_call(Caller& caller, std::string_view line, Dispatcher& dispatcher) {
   if (line.find_first_not_of(" \t\r\n") == std::string_view::npos) return {};
   Json request = parse_message(line);
   // It may be another protocol's, and nothing that follows should pass for a call.
-  if (!request.is_object()) return last_call_reply("the line is not a JSON object");
-  Json reply{{"id", request["id"]}, {"result", nullptr}, {"error", nullptr}};
+  if (!request.is_object())
+    return {json_rpc::error_reply(nullptr, "the line is not a JSON object"), true};
   try {
     const Json& method = request["method"];
-    reply["result"] = calls.answer(caller, method.is_string() ? method.get<std::string>() : "",
-                                   request["params"]);
+    const std::string name = method.is_string() ? method.get<std::string>() : "";
+    return {json_rpc::result_reply(request["id"],
+                                   dispatcher.dispatch(caller, name, request["params"]))};
   } catch (const std::exception& error) {
     // A library's too, since no call may end the daemon.
-    reply["error"] = error.what();
+    return {json_rpc::error_reply(request["id"], error.what())};
   }
-  return {dump(reply) + '\n'};
 }
 
-Reply reply_to_long_call(const Caller& caller, size_t longest) {
-  const std::optional<std::string_view> why = objection_to(caller.proof, Effect::changes);
-  return last_call_reply(why ? fmt::format("{}{}", kNotAllowed, *why)
-                             : fmt::format("the call is longer than {} bytes", longest));
+Response refuse_long_call(const Caller& caller, size_t longest) {
+  const std::optional<std::string_view> why = why_denied(caller.auth, Access::write);
+  const std::string error = why ? fmt::format("{}{}", kNotAllowed, *why)
+                                : fmt::format("the call is longer than {} bytes", longest);
+  return {json_rpc::error_reply(nullptr, error), true};
 }
 
 Caller caller_at(Socket& socket, bool is_own_socket) {
@@ -112,7 +83,7 @@ class Server::Sockets {
     }
   }
 
-  void run_for(std::chrono::milliseconds time) { io_.run_for(time); }
+  asio::io_context& loop() { return io_; }
 
  private:
   struct Listener {
@@ -156,11 +127,11 @@ class Server::Sockets {
   void accept(Listener& listener) {
     listener.acceptor.async_accept(
         [this, &listener](const boost::system::error_code& error, Socket socket) {
-          if (error == asio::error::no_descriptors) listener.service->readers.put_one_out();
+          if (error == asio::error::no_descriptors) listener.service->readers.evict_one();
           if (!error) {
             // A tuner that is started later must not hold a client's connection open.
             ::fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
-            // Or each client that lost its power would keep its place for ever.
+            // Or each client that lost its power would keep its slot for ever.
             boost::system::error_code not_tcp;
             socket.set_option(asio::socket_base::keep_alive(true), not_tcp);
             Caller caller = caller_at(socket, listener.is_own_socket);
@@ -182,28 +153,31 @@ Server::Server(const std::optional<TlsFiles>& tls)
     : sockets_(std::make_unique<Sockets>(tls)), tls_(tls) {}
 Server::~Server() = default;
 
-Server::Listening Server::serve_calls(const std::string& address, size_t longest, Calls& calls,
-                                      bool is_own_socket) {
-  const auto answer = [&calls, longest](Caller& caller, std::optional<std::string_view> line) {
-    return line ? call_reply(caller, *line, calls) : reply_to_long_call(caller, longest);
+Server::Listening Server::serve_rpc(const std::string& address, size_t longest,
+                                    Dispatcher& dispatcher, bool is_own_socket) {
+  const auto respond = [&dispatcher, longest](Caller& caller,
+                                              std::optional<std::string_view> line) {
+    return line ? respond_to_call(caller, *line, dispatcher) : refuse_long_call(caller, longest);
   };
   const std::vector<std::string> callers = tls_ ? tls_->callers : std::vector<std::string>();
-  const Caller::Proof best = address.starts_with(kUnix) ? Caller::Proof::user
-                             : !tls_                    ? Caller::Proof::none
-                             : callers.empty()          ? Caller::Proof::certificate
-                                                        : Caller::Proof::listed_certificate;
-  return {sockets_->listen(address, {"\n", longest, true, answer, callers}, is_own_socket),
-          objection_to(best, Effect::changes)};
+  const Caller::Auth best = address.starts_with(kUnix) ? Caller::Auth::user
+                            : !tls_                    ? Caller::Auth::none
+                            : callers.empty()          ? Caller::Auth::certificate
+                                                       : Caller::Auth::listed_certificate;
+  return {sockets_->listen(address, {"\n", longest, true, respond, callers}, is_own_socket),
+          why_denied(best, Access::write)};
 }
 
-std::string Server::serve_pages(const std::string& address, Routes routes) {
-  const auto answer = [pages = std::move(routes)](Caller& /*caller*/,
-                                                  std::optional<std::string_view> request) {
-    return Reply{http_reply(request.value_or(""), pages), true};
+std::string Server::serve_http(const std::string& address, HttpRoutes routes) {
+  const auto respond = [served = std::move(routes)](Caller& /*caller*/,
+                                                    std::optional<std::string_view> header) {
+    return Response{respond_to_http(header, served), true};
   };
-  return sockets_->listen(address, {"\r\n\r\n", kLongestHttpRequest, false, answer}, false);
+  return sockets_->listen(address, {"\r\n\r\n", kLongestHttpHeader, false, respond}, false);
 }
 
-void Server::run_for(std::chrono::milliseconds time) { sockets_->run_for(time); }
+void Server::run_for(std::chrono::milliseconds time) { sockets_->loop().run_for(time); }
+
+void Server::poll() { sockets_->loop().poll(); }
 
 }  // namespace weir::service

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "weir/os/wait.h"
-#include "weir/service/calls.h"
+#include "weir/service/dispatcher.h"
 
 namespace weir::service {
 namespace {
@@ -28,14 +28,14 @@ Session::Session(Socket socket, Caller caller, asio::ssl::context* tls,
 }
 
 void Session::start() {
-  take_place();
-  limit_time();
+  take_slot();
+  start_timeout();
   if (!encrypted_) return read();
   encrypted_->async_handshake(asio::ssl::stream_base::server,
                               [self = shared_from_this()](const Failure& failure) {
                                 if (failure || !self->socket_.is_open()) return;
                                 self->name_caller_by_certificate();
-                                self->take_place();
+                                self->take_slot();
                                 self->read();
                               });
 }
@@ -48,71 +48,71 @@ void Session::name_caller_by_certificate() {
                              nullptr) == 1;
   });
   if (listed != names.end()) {
-    caller_.proof = Caller::Proof::listed_certificate;
+    caller_.auth = Caller::Auth::listed_certificate;
     caller_.name = fmt::format("certificate '{}' at {}", *listed, caller_.name);
     return;
   }
-  caller_.proof = names.empty() ? Caller::Proof::certificate : Caller::Proof::unlisted_certificate;
+  caller_.auth = names.empty() ? Caller::Auth::certificate : Caller::Auth::unlisted_certificate;
   std::array<char, 256> subject{};  // in which OpenSSL escapes what is not printable
   ::X509_NAME_oneline(::X509_get_subject_name(certificate), subject.data(), subject.size());
   caller_.name = fmt::format("certificate '{}' at {}", subject.data(), caller_.name);
 }
 
-void Session::take_place() {
-  leave_place();
-  places_ = objection_to(caller_.proof, Effect::changes) ? &service_->readers : &service_->changers;
-  place_ = places_->take({caller_.origin, [this] { hang_up(); }});
+void Session::take_slot() {
+  release_slot();
+  limit_ = why_denied(caller_.auth, Access::write) ? &service_->readers : &service_->writers;
+  slot_ = limit_->admit({caller_.origin, [this] { disconnect(); }});
 }
 
-void Session::leave_place() {
-  if (places_ != nullptr) std::exchange(places_, nullptr)->leave(place_);
+void Session::release_slot() {
+  if (limit_ != nullptr) std::exchange(limit_, nullptr)->release(slot_);
 }
 
-void Session::hang_up() {
-  leave_place();
+void Session::disconnect() {
+  release_slot();
   Failure ignored;
   socket_.close(ignored);
 }
 
-void Session::limit_time() {
+void Session::start_timeout() {
   timer_.expires_after(os::kPatience);
   timer_.async_wait([session = weak_from_this()](const Failure& failure) {
-    if (const std::shared_ptr<Session> self = session.lock(); self && !failure) self->hang_up();
+    if (const std::shared_ptr<Session> self = session.lock(); self && !failure) self->disconnect();
   });
 }
 
 void Session::read() {
   if (service_->stays_open && !is_too_long_) timer_.cancel();
   const size_t longest =
-      places_ == &service_->changers ? service_->longest_request : kLongestRequestOfAReader;
+      limit_ == &service_->writers ? service_->longest_request : kLongestRequestOfAReader;
   on_stream([&](auto& stream) {
     asio::async_read_until(stream, asio::dynamic_buffer(received_, longest), service_->delimiter,
                            [self = shared_from_this()](const Failure& failure, size_t length) {
                              if (!self->socket_.is_open()) return;
                              if (failure == asio::error::not_found) self->skip_request();
-                             if (!failure) self->answer(length);
+                             if (!failure) self->respond(length);
                            });
   });
 }
 
 // To its end, since closing on what is unread would reset the connection and lose the reply.
 void Session::skip_request() {
-  if (!std::exchange(is_too_long_, true)) limit_time();
+  if (!std::exchange(is_too_long_, true)) start_timeout();
   received_.erase(0, received_.size() - (service_->delimiter.size() - 1));
   read();
 }
 
-void Session::answer(size_t length) {
-  places_->note_activity(place_);
+void Session::respond(size_t length) {
+  limit_->note_activity(slot_);
   std::optional<std::string_view> request;
   if (!std::exchange(is_too_long_, false)) request = std::string_view(received_).substr(0, length);
-  reply_ = service_->answer(caller_, request);
+  response_ = service_->respond(caller_, request);
   received_.erase(0, length);
-  limit_time();
+  start_timeout();
   on_stream([&](auto& stream) {
-    asio::async_write(stream, asio::buffer(reply_.text),
+    asio::async_write(stream, asio::buffer(response_.text),
                       [self = shared_from_this()](const Failure& failure, size_t /*length*/) {
-                        if (!failure && !self->reply_.is_last && self->socket_.is_open())
+                        if (!failure && !self->response_.is_last && self->socket_.is_open())
                           self->read();
                       });
   });

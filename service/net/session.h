@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "weir/service/caller.h"
-#include "weir/service/net/places.h"
+#include "weir/service/net/connection_limit.h"
 #include "weir/service/net/sockets.h"
 
 namespace weir::service {
 
-struct Reply {
+struct Response {
   std::string text;
   bool is_last = false;
 };
@@ -24,18 +24,18 @@ struct Service {
   size_t longest_request;
   bool stays_open;  // between requests, for as long as there is room
   // It gets no request in place of one that was too long.
-  std::function<Reply(Caller& caller, std::optional<std::string_view> request)> answer;
+  std::function<Response(Caller& caller, std::optional<std::string_view> request)> respond;
   std::vector<std::string> callers{};  // the names of certificates
-  // Apart, so that no number of readers can put out a caller who may make changes.
-  Places readers{};
-  Places changers{};
+  // Apart, so that no number of readers can evict a caller who may make changes.
+  ConnectionLimit readers{};
+  ConnectionLimit writers{};
 };
 
 class Session : public std::enable_shared_from_this<Session> {
  public:
   // `tls` is null for a plain connection.
   Session(Socket socket, Caller caller, asio::ssl::context* tls, std::shared_ptr<Service> service);
-  ~Session() { leave_place(); }
+  ~Session() { release_slot(); }
 
   void start();
 
@@ -43,13 +43,13 @@ class Session : public std::enable_shared_from_this<Session> {
   using Failure = boost::system::error_code;
 
   void name_caller_by_certificate();
-  void take_place();
-  void leave_place();
-  void hang_up();
-  void limit_time();
+  void take_slot();
+  void release_slot();
+  void disconnect();
+  void start_timeout();
   void read();
   void skip_request();
-  void answer(size_t length);
+  void respond(size_t length);
 
   template <class Operation>
   void on_stream(const Operation& operation) {
@@ -61,11 +61,11 @@ class Session : public std::enable_shared_from_this<Session> {
   std::optional<asio::ssl::stream<Socket&>> encrypted_;
   asio::steady_timer timer_;
   std::shared_ptr<Service> service_;
-  Places* places_ = nullptr;  // those in which it has one
-  Places::Place place_;
+  ConnectionLimit* limit_ = nullptr;  // in which it has a slot
+  ConnectionLimit::Slot slot_;
   std::string received_;
   bool is_too_long_ = false;
-  Reply reply_;
+  Response response_;
 };
 
 }  // namespace weir::service

@@ -5,8 +5,8 @@
 
 #include "support/command_test.h"
 #include "weir/core/error.h"
+#include "weir/json/json.h"
 #include "weir/lab/net/namespace.h"
-#include "weir/service/json.h"
 
 namespace weir::test {
 

@@ -298,7 +298,7 @@ TEST_F(Lifecycle, ItWorksWithOnlyTheUnitsCapabilitiesAndTellsSystemd) {
                                   " | sed 's/ *CAP_/,+/g' | tr -d '\\n' | tr A-Z a-z");
   ASSERT_EQ(capabilities, ",+bpf,+perfmon,+net_admin");
   agent_prefix = {"/usr/bin/setpriv", "--no-new-privs", "--bounding-set", "-all" + capabilities};
-  const os::Fd manager(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  os::Fd manager(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   sockaddr_un address{AF_UNIX};
   path("notify").copy(address.sun_path, sizeof(address.sun_path) - 1);
   ASSERT_EQ(::bind(manager.get(), reinterpret_cast<sockaddr*>(&address), sizeof(address)), 0);
@@ -311,6 +311,7 @@ TEST_F(Lifecycle, ItWorksWithOnlyTheUnitsCapabilitiesAndTellsSystemd) {
     told.resize(::recv(manager.get(), told.data(), told.size(), 0));
     EXPECT_EQ(told, expected);
   }
+  manager = os::Fd();  // or it would fill up, unread
   stop_agent(SIGKILL);
   launch("");
   push(marking(16));

@@ -97,7 +97,7 @@ for line in sys.stdin:
 
  private:
   std::optional<os::Stream> link_;
-  std::optional<sdn::JsonRpc> source_;
+  std::optional<service::BlockingClient> source_;
   Json waiting_;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 TEST_F(Daemon, AnswersRoundsLogsThemAndCountsThem) {
   launch({"--metrics", "127.0.0.1:0", "--log", path("log")});
-  sdn::JsonRpc client = connect();
+  service::BlockingClient client = connect();
   EXPECT_EQ(client.call("describe", Json::array())["ports"][1]["name"], "sw0-h0");
   const Json plan = client.call(
       "round",
@@ -56,7 +56,7 @@ TEST_F(Daemon, ADeepQueueWithNoHistogramIsLeftAloneAndTheGapIsNamed) {
 
 TEST_F(Daemon, AStormIsSeenThoughNobodyKnowsTheThresholds) {
   launch({});
-  sdn::JsonRpc client = connect();
+  service::BlockingClient client = connect();
   Json plan;
   for (int round = 1; round <= 5; ++round) {
     const Json queue{{"port", 1}, {"class", 0}, {"depth_bytes", 300000}, {"paused_us", 1000}};
@@ -67,7 +67,7 @@ TEST_F(Daemon, AStormIsSeenThoughNobodyKnowsTheThresholds) {
 
 TEST_F(Daemon, OutlivesBadCalls) {
   launch({});
-  sdn::JsonRpc client = connect();
+  service::BlockingClient client = connect();
   for (
       const char* params :
       {"7", "[{}]", R"([{"time_us": -1}])",

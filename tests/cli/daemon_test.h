@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "support/command_test.h"
-#include "weir/sdn-controller/ovs/json_rpc.h"
+#include "weir/service/blocking_client.h"
 
 namespace weir::test {
 
@@ -36,8 +36,8 @@ class Daemon : public CommandTest {
         "the daemon");
   }
 
-  sdn::JsonRpc connect() const {
-    return sdn::JsonRpc(os::Stream::connect(path("c.sock"), "the daemon"));
+  service::BlockingClient connect() const {
+    return service::BlockingClient(os::Stream::connect(path("c.sock"), "the daemon"));
   }
 
   // The first that it has logged: of --metrics, or else of --listen.

@@ -50,7 +50,7 @@ class Guards : public Rounds {
     return changes.at(0);
   }
 
-  sdn::AlertBoard alerts;
+  sdn::AlertTable alerts;
   std::optional<sdn::ThresholdGuard> guard;
   std::optional<sdn::FlowGuard> flow_guard;
 };
@@ -85,7 +85,7 @@ TEST_F(Guards, InvalidThresholdsAreRefusedWithTheReason) {
 TEST_F(Guards, APortWithTooLittleHeadroomIsNotMadeToPauseEarlier) {
   configure({"policy.classes.training.pfc.headroom=5KB"});
   EXPECT_THAT(objection_to({400_KB, 400_KB, 0.2, 0.0625}), HasSubstr("headroom"));
-  EXPECT_EQ(alerts.take_news().at(0).kind, Alert::Kind::headroom);
+  EXPECT_EQ(alerts.take_transitions().at(0).kind, Alert::Kind::headroom);
   EXPECT_EQ(objection_to({400_KB, 400_KB, 0.2, 0.25}), "none");
 }
 
@@ -102,7 +102,7 @@ TEST_F(Guards, NothingIsWrittenWhileAWriteIsUnderWay) {
   ASSERT_EQ(review(busy(0, 0.1), Thresholds{500_KB, 500_KB, 0.2, 0.125}).size(), 1);
   thresholds = before;
   EXPECT_TRUE(review(busy(0, 0.1), Thresholds{600_KB, 600_KB, 0.2, 0.125}).empty());
-  EXPECT_TRUE(alerts.take_news().empty());
+  EXPECT_TRUE(alerts.take_transitions().empty());
 }
 
 TEST_F(Guards, AWriteThatDoesNotReadBackRaisesAnAlarmUntilOneDoes) {
@@ -112,10 +112,10 @@ TEST_F(Guards, AWriteThatDoesNotReadBackRaisesAnAlarmUntilOneDoes) {
   thresholds = before;
   review(busy(0, 0.1), wanted);
   EXPECT_THAT(
-      alerts.take_news().at(0).text,
+      alerts.take_transitions().at(0).text,
       HasSubstr("was set to 500 KB to 500 KB at 0.2, alpha 0.125, and reads back as 400 KB"));
   review(busy(0, 0.1));
-  EXPECT_FALSE(alerts.take_news().at(0).raised);
+  EXPECT_FALSE(alerts.take_transitions().at(0).raised);
 }
 
 TEST_F(Guards, AChangeThatMakesPacketsLateIsRolledBackAndNotTriedAgainAtOnce) {

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "controller/rounds.h"
-#include "weir/sdn-controller/messages.h"
 #include "weir/sdn-controller/planner.h"
+#include "weir/sdn-controller/protocol/messages.h"
 
 namespace weir::test {
 namespace {

@@ -14,10 +14,10 @@
 #include "weir/lab/wire/pause_frame.h"
 #include "weir/lab/wire/roce_frame.h"
 #include "weir/os/files.h"
-#include "weir/sdn-controller/messages.h"
-#include "weir/sdn-controller/ovs/openflow.h"
-#include "weir/sdn-controller/ovs/openflow_writer.h"
-#include "weir/sdn-controller/ovs/queue_table.h"
+#include "weir/sdn-controller/drivers/ovs/openflow.h"
+#include "weir/sdn-controller/drivers/ovs/openflow_writer.h"
+#include "weir/sdn-controller/drivers/ovs/queue_table.h"
+#include "weir/sdn-controller/protocol/messages.h"
 
 namespace weir::fuzz {
 namespace {

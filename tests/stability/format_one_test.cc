@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "support/command_test.h"
-#include "weir/agent/daemon/state_folder.h"
+#include "weir/agent/daemon/config/state_folder.h"
 #include "weir/experiments/sweep/index.h"
 #include "weir/formats/run_folder.h"
 #include "weir/formats/scenario_file.h"

@@ -28,17 +28,17 @@ class Peers : public TrustTest {
     return answer;
   }
 
-  service::Calls calls{{{"next", service::Effect::changes,
-                         [](const Json& params, const service::Caller& /*caller*/) {
-                           return Json(params.at(0).get<int>() + 1);
-                         }}},
-                       [this](std::string_view line) { log.emplace_back(line); }};
+  service::Dispatcher calls{{{"next", service::Access::write,
+                              [](const Json& params, const service::Caller& /*caller*/) {
+                                return Json(params.at(0).get<int>() + 1);
+                              }}},
+                            [this](std::string_view line) { log.emplace_back(line); }};
   std::vector<std::string> log;
   service::Server server{std::nullopt};
 };
 
 TEST_F(Peers, ALibrarysExceptionIsTheCallsError) {
-  server.serve_calls("unix:" + path("socket"), 1000, calls);
+  server.serve_rpc("unix:" + path("socket"), 1000, calls);
   EXPECT_THAT(ask(R"({"method": "next", "params": ["one"]})"
                   "\n"),
               HasSubstr("type must be number"));
@@ -46,12 +46,19 @@ TEST_F(Peers, ALibrarysExceptionIsTheCallsError) {
 }
 
 TEST_F(Peers, ACallThatIsTooLongIsToldSo) {
-  server.serve_calls("unix:" + path("socket"), 1000, calls);
+  server.serve_rpc("unix:" + path("socket"), 1000, calls);
   EXPECT_THAT(ask(std::string(5000, ' ') + kNext), HasSubstr("longer than 1000 bytes"));
 }
 
+TEST_F(Peers, ACallThatIsNestedTooDeeplyIsRefused) {
+  server.serve_rpc("unix:" + path("socket"), 100'000, calls);
+  const std::string params = std::string(20'000, '[') + std::string(20'000, ']');
+  EXPECT_THAT(ask(R"({"method": "next", "params": )" + params + "}\n"),
+              HasSubstr("not a JSON object"));
+}
+
 TEST_F(Peers, IdleAndSlowClientsMakeRoomAndABusyOneKeepsItsPlace) {
-  server.serve_calls("unix:" + path("socket"), 1000, calls);
+  server.serve_rpc("unix:" + path("socket"), 1000, calls);
   os::Stream busy = os::Stream::connect(path("socket"), "the server");
   std::vector<os::Stream> others;
   for (int i = 0; i < 150; ++i) {
@@ -67,17 +74,19 @@ TEST_F(Peers, IdleAndSlowClientsMakeRoomAndABusyOneKeepsItsPlace) {
 
 TEST_F(Peers, RefusalsCannotFillTheLog) {
   service::Caller stranger{.name = "a stranger"};
-  for (int i = 0; i < 100; ++i) EXPECT_THROW(calls.answer(stranger, "next", {1}), RunError);
+  for (int i = 0; i < 100; ++i) EXPECT_THROW(calls.dispatch(stranger, "next", {1}), RunError);
   ASSERT_EQ(log.size(), 10);
   EXPECT_THAT(log[0], HasSubstr("refused 'next' to a stranger"));
 }
 
 TEST_F(Peers, APageThatFailsIsAnErrorPage) {
-  server.serve_pages("unix:" + path("socket"),
-                     {{"/bad", []() -> service::Server::Page { throw std::logic_error("no"); }},
-                      {"/good", [] { return service::Server::Page{"ok"}; }}});
+  server.serve_http("unix:" + path("socket"),
+                    {{"/bad", []() -> service::HttpResponse { throw std::logic_error("no"); }},
+                     {"/good", [] { return service::HttpResponse{"ok"}; }}});
   EXPECT_THAT(ask("GET /bad HTTP/1.1\r\n\r\n"), HasSubstr("HTTP/1.1 500"));
   EXPECT_THAT(ask("GET /good HTTP/1.1\r\n\r\n"), HasSubstr("HTTP/1.1 200"));
+  EXPECT_THAT(ask("GET /good HTTP/1.1\r\nCookie: " + std::string(20'000, 'x') + "\r\n\r\n"),
+              HasSubstr("HTTP/1.1 431"));
 }
 
 }  // namespace
