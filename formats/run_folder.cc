@@ -12,6 +12,7 @@
 #include "weir/formats/csv.h"
 #include "weir/formats/results/result_json.h"
 #include "weir/formats/run_record.h"
+#include "weir/formats/text/encoding.h"
 #include "weir/formats/text/text.h"
 #include "weir/os/files.h"
 #include "weir/os/trust.h"
@@ -109,7 +110,9 @@ StoredRun read_run(const std::filesystem::path& folder) {
   // A folder from elsewhere must not get this machine's files into a report.
   for (const std::string_view name : kRunFolderFiles) os::require_ordinary(folder / name);
   const std::filesystem::path result = folder / kResultFile;
-  return {folder, Metrics(read_text_file(result, kLargestResultFile), result.string())};
+  const std::string text = read_text_file(result, kLargestResultFile);
+  require_decoded(text, Location::start_of(result));
+  return {folder, Metrics(text, result.string())};
 }
 
 std::vector<StoredRun> read_runs(const std::filesystem::path& folder) {

@@ -7,6 +7,7 @@
 
 #include "weir/core/error.h"
 #include "weir/formats/run_folder.h"
+#include "weir/formats/text/encoding.h"
 #include "weir/formats/text/text.h"
 
 namespace weir::formats {
@@ -16,8 +17,10 @@ bool is_blank(const CsvRow& row) { return std::ranges::all_of(row, &std::string:
 
 }  // namespace
 
-Table::Table(std::filesystem::path file)
-    : file_(std::move(file)), lines_(parse_csv(read_text_file(file_, kLargestResultFile) + '\n')) {
+Table::Table(std::filesystem::path file) : file_(std::move(file)) {
+  const std::string text = read_text_file(file_, kLargestResultFile) + '\n';
+  require_decoded(text, Location::start_of(file_));
+  lines_ = parse_csv(text);
   for (CsvRow& row : lines_) {
     for (std::string& cell : row) boost::trim(cell);
   }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "weir/formats/text/encoding.h"
+
 namespace weir::formats {
 namespace {
 constexpr size_t kMostWords = 100'000;
@@ -32,6 +34,7 @@ Field Row::at(size_t index, const std::string& what) const {
 }
 
 Field Row::field(std::string_view text, const std::string& what) const {
+  require_decoded(text, where_);
   take(text);
   read_.push_back({.kind = Node::Kind::scalar, .where = where_, .text = std::string(text)});
   return {read_.back(), what};

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
 #include "weir/bpf/cc/algorithm.h"
 #include "weir/core/error.h"
+#include "weir/formats/text/encoding.h"
 #include "weir/formats/text/text.h"
 
 namespace weir::formats {
@@ -65,7 +67,9 @@ void read_parameters(const Field& section, OwnAlgorithm& out) {
 }
 
 std::string read_source(const Field& file) try {
-  return read_text_file(file.file_path(), kLargestSource);
+  // In C, a byte that is not text is in a comment, or else the compiler refuses it.
+  return boost::replace_all_copy(read_text_file(file.file_path(), kLargestSource), kUndecodable,
+                                 "?");
 } catch (const InputError& error) {
   file.fail(error.what());
 }

@@ -6,6 +6,8 @@
 #include <sstream>
 #include <vector>
 
+#include "weir/formats/text/encoding.h"
+
 namespace weir::formats::sonic {
 namespace {
 
@@ -128,6 +130,7 @@ class JsonTreeReader final : public Json::json_sax_t {
 JsonTree read_json_tree(const SourceFile& file, JsonFilter opens) {
   if (std::ssize(file.text) > kLargestConfig.count())
     start_of(file).fail("the limit for a configuration is 16MB; give only its QoS tables");
+  require_decoded(file.text, start_of(file));
   return JsonTreeReader(file, opens).read();
 }
 

@@ -14,8 +14,8 @@ namespace weir::formats {
 
 inline constexpr Bytes kLargestInputFile = 64_MB;
 
-// UTF-8 with plain spaces and newlines, from UTF-8, UTF-16 or Latin-1 with any line ending. `path`
-// is for messages.
+// UTF-8 with plain spaces and newlines, from any line ending and the encodings of encoding.h.
+// `path` is for messages.
 std::string plain_text(std::string bytes, const std::filesystem::path& path);
 std::string read_text_file(const std::filesystem::path& path, Bytes limit = kLargestInputFile);
 

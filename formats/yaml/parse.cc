@@ -5,6 +5,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "weir/formats/text/encoding.h"
 #include "weir/formats/text/text.h"
 #include "weir/formats/yaml/node.h"
 
@@ -120,6 +121,7 @@ class TreeBuilder {
     const bool in_block = type_ == FYET_SCALAR && !plain_ &&
                           fy_token_scalar_style(event->scalar.value) >= FYSS_LITERAL;
     fy_parser_event_free(parser_.get(), event);
+    if (type_ == FYET_SCALAR) require_decoded(scalar_, here_);
     // `!= 0` and `>5` are YAML, but not what was meant.
     if (tagged) here_.fail("YAML takes '!' for a tag, and Weir has none; put the value in quotes");
     if (in_block && scalar_.empty()) here_.fail(kQuoteBounds);
