@@ -163,7 +163,7 @@ WEIR_FUNCTION int weir_receive_roce(struct __sk_buff* skb, const struct weir_pac
   }
   outcome->priority = qp->last_class;
   const struct weir_frame frame = weir_frame_of(packet);
-  if (weir_path_ignores(&frame)) return 0;
+  if (weir_path_ignores(frame.kind, frame.is_marked)) return 0;
   if (frame.kind == WEIR_CNP) {
     counts->cnps_received++;
     outcome->events |= 1U << WEIR_EVENT_CNP_RECEIVED;

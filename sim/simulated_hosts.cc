@@ -70,7 +70,7 @@ void SimulatedHosts::egress(Time now, Packet& packet) {
 bool SimulatedHosts::ingress(Time now, Packet& packet, Packet& cnp) {
   if (packet.kind == PacketKind::flow_control || packet.kind == PacketKind::trimmed) return false;
   const weir_frame frame = frame_of(packet);
-  const bool is_cnp_due = weir_path_ignores(&frame) == 0 &&
+  const bool is_cnp_due = weir_path_ignores(frame.kind, frame.is_marked) == 0 &&
                           weir_path_receive(states_[packet.qp].path(), to_ns(now), &frame) != 0;
   if (frame.kind != WEIR_CNP && has_algorithm(packet.qp)) algorithm_ingress(now, packet);
   if (!is_cnp_due) return false;

@@ -38,8 +38,8 @@ WEIR_INLINE int weir_path_send_ack(struct weir_path path) {
 }
 
 // Most of what arrives is data with no mark, which needs no state, lock or clock.
-WEIR_INLINE int weir_path_ignores(const struct weir_frame* arrived) {
-  return arrived->kind == WEIR_DATA && !arrived->is_marked;
+WEIR_INLINE int weir_path_ignores(__u8 kind, __u8 is_marked) {
+  return kind == WEIR_DATA && !is_marked;
 }
 
 // Whether the frame is to be answered with a CNP.
