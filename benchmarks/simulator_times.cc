@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "weir/core/error.h"
+#include "weir/core/results/figure_name.h"
 #include "weir/formats/import/import.h"
 #include "weir/formats/run_folder.h"
 #include "weir/formats/scenario_file.h"
@@ -102,7 +103,7 @@ BenchmarkRow run_benchmark(const BenchmarkPlan& plan, const BenchmarkCase& test,
   }
   row.weir = own.value();
   const formats::Metrics metrics = formats::read_run(scratch.path() / "weir-results").metrics;
-  row.hops = static_cast<uint64_t>(metrics.value("fabric.data_packet_hops").value());
+  row.hops = static_cast<uint64_t>(metrics.value("fabric.data_packet_hops"_figure).value());
   return row;
 }
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include "weir/core/results/figure_name.h"
 
 namespace weir::bench {
 namespace {
@@ -23,7 +24,7 @@ std::string mark(const Score& score) { return score.meets_objective() ? "" : " \
 std::string absolute(const Score& score, std::string_view goal) {
   if (!score.failure.empty()) return "failed";
   const experiments::Estimate figure = experiments::estimate(score.goals);
-  const bool is_time = goal.find("_us") != std::string_view::npos;
+  const bool is_time = has_unit(goal, FigureUnit::microseconds);
   const bool in_ms = is_time && figure.mean >= 10'000;
   const double unit = in_ms ? 1000 : 1;
   return fmt::format("{:.1f} \u00b1 {:.1f}{}{}", figure.mean / unit, figure.margin / unit,

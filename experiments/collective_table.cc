@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/figures.h"
 
 namespace weir::experiments {
@@ -12,15 +13,14 @@ using formats::Metrics;
 constexpr int kFloatBytes = 4;
 
 std::string row(const Metrics& run, const Metrics::Workload& workload) {
-  const auto figure = [&](const char* name) {
-    return run.value("workloads." + workload.name + '.' + name);
-  };
-  const auto size = static_cast<int64_t>(*figure("size_bytes"));
+  const auto figure = [&](FigureName name) { return run.value(name.of(workload.name)); };
+  const auto size = static_cast<int64_t>(*figure("workloads[].size_bytes"_figure));
   const bool reduces = workload.collective.find("reduce") != std::string::npos;
-  return fmt::format("{:>12}{:>14}{:>10}{:>8}{:>8}{:>9.2f}{:>8.2f}{:>8.2f}\n", size,
-                     size / kFloatBytes, "float", reduces ? "sum" : "none",
-                     workload.collective == "broadcast" ? 0 : -1, *figure("iteration_us"),
-                     *figure("algbw_GBps"), *figure("busbw_GBps"));
+  return fmt::format(
+      "{:>12}{:>14}{:>10}{:>8}{:>8}{:>9.2f}{:>8.2f}{:>8.2f}\n", size, size / kFloatBytes, "float",
+      reduces ? "sum" : "none", workload.collective == "broadcast" ? 0 : -1,
+      *figure("workloads[].iteration_us"_figure), *figure("workloads[].algbw_GBps"_figure),
+      *figure("workloads[].busbw_GBps"_figure));
 }
 
 }  // namespace
@@ -34,12 +34,13 @@ std::string collective_tables(const Metrics& run) {
     double busbw = 0;
     int count = 0;
     do {
-      const std::string prefix = "workloads." + workloads[next].name;
-      if (first.collective.empty() || !run.value(prefix + ".iteration_us") ||
-          !run.value(prefix + ".busbw_GBps"))
+      const std::string& name = workloads[next].name;
+      const std::optional<double> own = run.value("workloads[].busbw_GBps"_figure.of(name));
+      if (first.collective.empty() || !run.value("workloads[].iteration_us"_figure.of(name)) ||
+          !own)
         continue;
       rows += row(run, workloads[next]);
-      busbw += *run.value(prefix + ".busbw_GBps");
+      busbw += *own;
       ++count;
     } while (++next < workloads.size() && !first.sweep.empty() &&
              workloads[next].sweep == first.sweep);

@@ -1,7 +1,9 @@
 #include "weir/experiments/evidence.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include "weir/core/results/figure_name.h"
 
 namespace weir::experiments {
 namespace {
@@ -13,15 +15,18 @@ constexpr double kShareThatMatters = 0.01;
 double least_that_matters(const Figure& figure, double base) {
   const std::string& metric = figure.metric;
   // 99% and 99.9% are far apart.
-  if (metric.ends_with("within_target")) return 0.001 * figure.scale;
+  if ("workloads[].requests.within_target"_figure.covers(metric)) return 0.001 * figure.scale;
+  const auto is_either = [&](FigureName of_fabric, FigureName of_class) {
+    return of_fabric.covers(metric) || of_class.covers(metric);
+  };
   double floor = 0;
-  if (metric.ends_with("queue_delay_p99_us")) {
+  if (is_either("fabric.queue_delay_p99_us"_figure, "classes[].queue_delay_p99_us"_figure)) {
     floor = 1;
-  } else if (metric.ends_with("queue_peak_bytes")) {
+  } else if (is_either("fabric.queue_peak_bytes"_figure, "classes[].queue_peak_bytes"_figure)) {
     floor = 10'000;  // a jumbo frame
-  } else if (metric.ends_with("pause_share")) {
+  } else if (is_either("fabric.pause_share"_figure, "classes[].pause_share"_figure)) {
     floor = 0.001;
-  } else if (metric.ends_with("_us") || metric.find("_us.") != std::string::npos) {
+  } else if (has_unit(metric, FigureUnit::microseconds)) {
     floor = 0.1;
   }
   return std::max(kShareThatMatters * std::abs(base), floor * figure.scale);
@@ -54,27 +59,34 @@ Change change_of(std::span<const double> base, std::span<const double> other, Se
 std::vector<std::string> unfinished_workloads(const formats::Metrics& run) {
   std::vector<std::string> names;
   for (const formats::Metrics::Workload& workload : run.workloads()) {
-    if (!run.value("workloads." + workload.name + ".completion_us")) names.push_back(workload.name);
+    if (!run.value("workloads[].completion_us"_figure.of(workload.name)))
+      names.push_back(workload.name);
   }
   return names;
 }
 
 bool is_cut_short(std::string_view metric, std::span<const std::string> unfinished) {
-  const auto is_time_of = [&](const std::string& owner) {
-    return metric.starts_with(owner + ".fct_us") || metric.starts_with(owner + ".slowdown") ||
-           metric.starts_with(owner + ".requests.latency_us") ||
-           metric == owner + ".requests.within_target" || metric == owner + ".compute_us" ||
-           metric == owner + ".exposed_communication_us" || metric == owner + ".iteration_us";
-  };
-  return std::ranges::any_of(unfinished, [&](const std::string& name) {
-    return metric == "duration_us" || is_time_of("flows") || is_time_of("workloads." + name);
+  static constexpr std::array kOfWhatEnded{"duration_us"_figure,
+                                           "flows.fct_us"_figure,
+                                           "flows.slowdown"_figure,
+                                           "workloads[].fct_us"_figure,
+                                           "workloads[].slowdown"_figure,
+                                           "workloads[].iteration_us"_figure,
+                                           "workloads[].compute_us"_figure,
+                                           "workloads[].exposed_communication_us"_figure,
+                                           "workloads[].requests.latency_us"_figure,
+                                           "workloads[].requests.within_target"_figure};
+  return std::ranges::any_of(unfinished, [&](const std::string& workload) {
+    return std::ranges::any_of(kOfWhatEnded,
+                               [&](FigureName name) { return name.covers(metric, workload); });
   });
 }
 
 std::optional<std::string> why_nothing_crossed(const formats::Metrics& run) {
-  if (run.workloads().empty() || run.value("fabric.data_packet_hops") != 0.0) return std::nullopt;
+  if (run.workloads().empty() || run.value("fabric.data_packet_hops"_figure) != 0.0)
+    return std::nullopt;
   if (!unfinished_workloads(run).empty()) return "the run ended before one was sent";
-  return run.value("flows.started") == 0.0
+  return run.value("flows.started"_figure) == 0.0
              ? "the workloads send nothing"
              : "all the traffic stays inside a server, on its fast domain";
 }

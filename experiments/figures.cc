@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/evidence.h"
 
 namespace weir::experiments {
@@ -15,6 +16,95 @@ using formats::Metrics;
 constexpr double kCompletionTolerance = 0.02;
 constexpr double kQueueTolerance = 0.10;
 constexpr double kCountTolerance = 0.15;
+constexpr int kLessIsBetter = -1;
+constexpr int kMoreIsBetter = 1;
+
+struct Headlines {
+  const Metrics& run;
+  std::vector<Figure> figures{};
+  std::string group{};
+  std::string item{};  // the workload or class whose figures are being added
+
+  void add(std::string label, FigureName name, int decimals = 0, double scale = 1,
+           int better_way = 0, std::optional<double> tolerance = std::nullopt) {
+    figures.push_back(
+        {group, std::move(label), name.of(item), decimals, scale, tolerance, better_way});
+  }
+  bool applies(FigureName name) const { return run.values().contains(name.of(item)); }
+  bool has_any(FigureName name) const { return run.value(name.of(item)).value_or(0) != 0; }
+  void add_if_any(const char* label, FigureName name) {
+    if (has_any(name)) add(label, name);
+  }
+
+  void add_delay_and_pauses(FigureName delay, FigureName pauses, FigureName drops) {
+    add("queue delay p99 (us)", delay, 1, 1, kLessIsBetter);
+    add("time paused (%)", pauses, 2, 100, kLessIsBetter);
+    add("drops", drops, 0, 1, kLessIsBetter);
+  }
+
+  void add_workload(const Metrics::Workload& workload) {
+    const bool is_one_size = !workload.sweep.empty();
+    group = "workload " + (is_one_size ? workload.sweep : workload.name);
+    item = workload.name;
+    add((is_one_size ? item.substr(workload.sweep.size() + 1) : "completion") + " (us)",
+        "workloads[].completion_us"_figure, 1, 1, kLessIsBetter, kCompletionTolerance);
+    if (is_one_size) return;
+    if (has_any("workloads[].compute_us"_figure)) {
+      add("iteration (us)", "workloads[].iteration_us"_figure, 1);
+      add("exposed comm. (us)", "workloads[].exposed_communication_us"_figure, 1);
+    } else if (applies("workloads[].requests.completed"_figure)) {
+      add("latency p50 (us)", "workloads[].requests.latency_us.p50"_figure, 1);
+      add("latency p99 (us)", "workloads[].requests.latency_us.p99"_figure, 1, 1, kLessIsBetter);
+      if (applies("workloads[].requests.within_target"_figure))
+        add("within target (%)", "workloads[].requests.within_target"_figure, 2, 100,
+            kMoreIsBetter);
+    } else {
+      add("bus bandwidth (GB/s)", "workloads[].busbw_GBps"_figure, 2, 1, kMoreIsBetter);
+      add("efficiency (%)", "workloads[].efficiency"_figure, 1, 100);
+      add("FCT p99 (us)", "workloads[].fct_us.p99"_figure, 1, 1, kLessIsBetter);
+      if (has_any("workloads[].slowdown.all.flows"_figure))
+        add("slowdown p99", "workloads[].slowdown.all.p99"_figure, 2, 1, kLessIsBetter);
+    }
+  }
+
+  void add_fabric() {
+    group = "fabric";
+    add("peak queue (KB)", "fabric.queue_peak_bytes"_figure, 1, 1e-3, kLessIsBetter,
+        kQueueTolerance);
+    add("ECN marks", "fabric.ecn_marks"_figure, 0, 1, 0, kCountTolerance);
+    add("CNPs", "fabric.cnps"_figure);
+    add("pause frames", "fabric.pause_frames"_figure, 0, 1, 0, kCountTolerance);
+    add_delay_and_pauses("fabric.queue_delay_p99_us"_figure, "fabric.pause_share"_figure,
+                         "fabric.drops"_figure);
+    add_if_any("trimmed", "fabric.trims"_figure);
+    add("retransmissions", "fabric.retransmissions"_figure);
+    add("busiest link (%)", "fabric.utilisation.max"_figure, 1, 100);
+    add_if_any("watchdog storms", "fabric.watchdog_storms"_figure);
+  }
+
+  void add_class(const std::string& name) {
+    group = "class " + name;
+    item = name;
+    add("latency p99 (us)", "classes[].latency_us.p99"_figure, 1, 1, kLessIsBetter);
+    add("jitter (us)", "classes[].jitter_us"_figure, 1);
+    if (run.classes().size() > 1)
+      add_delay_and_pauses("classes[].queue_delay_p99_us"_figure, "classes[].pause_share"_figure,
+                           "classes[].drops"_figure);
+    if (applies("classes[].objective_met"_figure))
+      add("objective met", "classes[].objective_met"_figure);
+  }
+
+  void add_controller() {
+    group = "controller";
+    add("threshold changes", "controller.changes"_figure);
+    add_if_any("flows moved", "controller.moves"_figure);
+    add_if_any("flows paced", "controller.paces"_figure);
+    add_if_any("changes in shadow", "controller.shadow"_figure);
+    add_if_any("changes refused", "controller.refused"_figure);
+    add_if_any("changes lost", "controller.lost"_figure);
+    add_if_any("alarms", "controller.alarms"_figure);
+  }
+};
 
 }  // namespace
 
@@ -28,19 +118,10 @@ std::string Figure::unit() const {
   return open == std::string::npos ? "" : label.substr(open + 2, label.size() - open - 3);
 }
 
-int Figure::better_way() const {
-  if (metric.ends_with("within_target") || metric.ends_with("busbw_GBps")) return 1;
-  for (const char* ending :
-       {"completion_us", ".p99", "_p99_us", "peak_bytes", "pause_share", ".drops"}) {
-    if (metric.ends_with(ending)) return -1;
-  }
-  return 0;
-}
-
 std::string Figure::show(const Metrics& run) const {
   const std::optional<double> value = run.value(metric);
   if (!value) return "-";
-  if (metric.ends_with("_met")) return *value != 0 ? "yes" : "no";
+  if (has_unit(metric, FigureUnit::flag)) return *value != 0 ? "yes" : "no";
   return fmt::format("{:.{}f}", *value * scale, decimals);
 }
 
@@ -48,7 +129,7 @@ std::string Figure::show_difference(const Metrics& sim, const Metrics& lab) cons
   const std::optional<double> expected = sim.value(metric);
   const std::optional<double> found = lab.value(metric);
   if (!expected || !found) return "-";
-  if (metric.ends_with("_met")) return *expected == *found ? "same" : "differs";
+  if (has_unit(metric, FigureUnit::flag)) return *expected == *found ? "same" : "differs";
   if (*expected == *found) return "0.0%";
   if (*expected == 0) return "+" + show(lab);
   const double percent = 100 * (*found - *expected) / *expected;
@@ -63,78 +144,17 @@ bool Figure::agrees(const Metrics& sim, const Metrics& lab) const {
 }
 
 std::vector<Figure> headline_figures(const Metrics& run) {
-  std::vector<Figure> figures;
-  std::string group;
-  std::string prefix;
-  const auto begin = [&](std::string title, const std::string& path) {
-    group = std::move(title);
-    prefix = path + '.';
-  };
-  const auto add = [&](const char* label, const char* metric, int decimals = 0, double scale = 1,
-                       std::optional<double> tolerance = std::nullopt) {
-    figures.push_back({group, label, prefix + metric, decimals, scale, tolerance});
-  };
-  const auto add_delay_and_pauses = [&] {
-    add("queue delay p99 (us)", "queue_delay_p99_us", 1);
-    add("time paused (%)", "pause_share", 2, 100);
-    add("drops", "drops");
-  };
-
-  const auto has = [&](const char* metric) { return run.value(prefix + metric).value_or(0) != 0; };
-  for (const Metrics::Workload& workload : run.workloads()) {
-    if (!workload.sweep.empty()) {
-      begin("workload " + workload.sweep, "workloads." + workload.name);
-      add("", "completion_us", 1, 1, kCompletionTolerance);
-      figures.back().label = workload.name.substr(workload.sweep.size() + 1) + " (us)";
-      continue;
-    }
-    begin("workload " + workload.name, "workloads." + workload.name);
-    add("completion (us)", "completion_us", 1, 1, kCompletionTolerance);
-    if (has("compute_us")) {
-      add("iteration (us)", "iteration_us", 1);
-      add("exposed comm. (us)", "exposed_communication_us", 1);
-    } else if (run.value(prefix + "requests.completed")) {
-      add("latency p50 (us)", "requests.latency_us.p50", 1);
-      add("latency p99 (us)", "requests.latency_us.p99", 1);
-      if (run.values().contains(prefix + "requests.within_target"))
-        add("within target (%)", "requests.within_target", 2, 100);
-    } else {
-      add("bus bandwidth (GB/s)", "busbw_GBps", 2);
-      add("efficiency (%)", "efficiency", 1, 100);
-      add("FCT p99 (us)", "fct_us.p99", 1);
-      if (has("slowdown.all.flows")) add("slowdown p99", "slowdown.all.p99", 2);
-    }
-  }
-  begin("fabric", "fabric");
-  add("peak queue (KB)", "queue_peak_bytes", 1, 1e-3, kQueueTolerance);
-  add("ECN marks", "ecn_marks", 0, 1, kCountTolerance);
-  add("CNPs", "cnps");
-  add("pause frames", "pause_frames", 0, 1, kCountTolerance);
-  add_delay_and_pauses();
-  if (has("trims")) add("trimmed", "trims");
-  add("retransmissions", "retransmissions");
-  add("busiest link (%)", "utilisation.max", 1, 100);
-  if (has("watchdog_storms")) add("watchdog storms", "watchdog_storms");
-  for (const std::string& name : run.classes()) {
-    begin("class " + name, "classes." + name);
-    add("latency p99 (us)", "latency_us.p99", 1);
-    add("jitter (us)", "jitter_us", 1);
-    if (run.classes().size() > 1) add_delay_and_pauses();
-    if (run.values().contains(prefix + "objective_met")) add("objective met", "objective_met");
-  }
-  begin("controller", "controller");
-  add("threshold changes", "changes");
-  for (const auto& [label, metric] :
-       {std::pair("flows moved", "moves"), std::pair("flows paced", "paces"),
-        std::pair("changes in shadow", "shadow"), std::pair("changes refused", "refused"),
-        std::pair("changes lost", "lost"), std::pair("alarms", "alarms")}) {
-    if (has(metric)) add(label, metric);
-  }
-  return figures;
+  Headlines headlines{run};
+  for (const Metrics::Workload& workload : run.workloads()) headlines.add_workload(workload);
+  headlines.add_fabric();
+  for (const std::string& name : run.classes()) headlines.add_class(name);
+  headlines.add_controller();
+  return std::move(headlines.figures);
 }
 
 Figure figure_for(const std::string& metric) {
-  return {"", metric == "duration_us" ? "duration (us)" : metric, metric, 1, 1, std::nullopt};
+  return {"",          "duration_us"_figure.covers(metric) ? "duration (us)" : metric, metric, 1, 1,
+          std::nullopt};
 }
 
 Figure figure_for(const std::string& metric, const Metrics& run) {

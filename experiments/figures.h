@@ -16,6 +16,8 @@ struct Figure {
   int decimals;
   double scale;                     // from the metric's unit to the label's
   std::optional<double> tolerance;  // within which simulation and lab must agree
+  // -1 if less is better, 1 if more is, and 0 if neither or if another figure says the same.
+  int better_way = 0;
 
   // For a sentence: "completion of workload job", and "us".
   std::string name() const;
@@ -26,8 +28,6 @@ struct Figure {
   std::string with_unit(const std::string& number) const {
     return unit().empty() ? number : number + (unit() == "%" ? "" : " ") + unit();
   }
-  // -1 if less is better, 1 if more is, and 0 if neither or if another figure says the same.
-  int better_way() const;
 
   std::string show(const formats::Metrics& run) const;
   // "+1.2%": the lab against the simulation.

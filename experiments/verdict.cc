@@ -4,6 +4,7 @@
 
 #include <cctype>
 
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/evidence.h"
 #include "weir/experiments/wording.h"
 
@@ -55,17 +56,16 @@ std::string against(double found, double bound, std::string_view unit) {
 }
 
 std::string describe_miss(const Metrics& run, const TrafficClass& traffic_class) {
-  const auto figure = [&](const char* name) {
-    return run.value(fmt::format("classes.{}.{}", traffic_class.name, name));
-  };
-  if (figure("objective_met") != 0.0) return "";
+  const auto figure = [&](FigureName name) { return run.value(name.of(traffic_class.name)); };
+  if (figure("classes[].objective_met"_figure) != 0.0) return "";
   const Objective bounds = traffic_class.bounds();
   std::vector<std::string> parts;
-  if (const auto delay = figure("queue_delay_p99_us");
+  if (const auto delay = figure("classes[].queue_delay_p99_us"_figure);
       delay && *delay > to_us(bounds.queue_delay_p99))
     parts.push_back("a p99 queue delay of " +
                     against(*delay, to_us(bounds.queue_delay_p99), " us"));
-  if (const auto paused = figure("pause_share"); paused && *paused > bounds.pause_share)
+  if (const auto paused = figure("classes[].pause_share"_figure);
+      paused && *paused > bounds.pause_share)
     parts.push_back("a pause share of " + against(100 * *paused, 100 * bounds.pause_share, "%"));
   // A lab's objective can be changed as it runs, and is then not the scenario's.
   return fmt::format("class '{}' {}", traffic_class.name,
@@ -91,7 +91,7 @@ std::string describe_stop(const std::vector<const Metrics*>& runs) {
     if (const std::vector<std::string> names = unfinished_workloads(*run); !names.empty()) {
       return fmt::format(
           "the {} was stopped at {}, with {} unfinished", run == runs.front() ? "run" : "lab",
-          in_words(run->value("duration_us").value_or(0), 1_us), workloads_in_words(names));
+          in_words(run->value("duration_us"_figure).value_or(0), 1_us), workloads_in_words(names));
     }
   }
   return "";

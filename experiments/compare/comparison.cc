@@ -1,5 +1,6 @@
 #include "weir/experiments/compare/comparison.h"
 
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments {
@@ -45,9 +46,9 @@ std::vector<Figure> other_figures(const SweepResults& results, const Figure& goa
   const bool was_any_stopped = std::ranges::any_of(results.runs(), &SweepResults::Run::was_stopped);
   std::vector<Figure> figures;
   for (const Figure& figure : results.sample() ? headline_figures(*results.sample()) : figures) {
-    if (figure.better_way() == 0 || figure.metric == goal.metric) continue;
+    if (figure.better_way == 0 || figure.metric == goal.metric) continue;
     // A rate says only what the completion does, where there is one.
-    if (figure.metric.ends_with("busbw_GBps") && !was_any_stopped) continue;
+    if ("workloads[].busbw_GBps"_figure.covers(figure.metric) && !was_any_stopped) continue;
     const std::vector<double> values = all_values(figure);
     if (!say_the_same(values, all_values(goal)) &&
         (figures.empty() || !say_the_same(values, all_values(figures.back()))))
@@ -230,7 +231,7 @@ bool did_frames_cross_the_lab(const SweepResults& results) {
   for (size_t setting = 0; results.design().is_paired && setting < results.design().settings();
        ++setting) {
     for (const SweepResults::Run& run : results.runs_of(setting, true)) {
-      if (results.value(run, "fabric.data_packet_hops") != 0.0) return true;
+      if (results.value(run, "fabric.data_packet_hops"_figure) != 0.0) return true;
     }
   }
   return false;

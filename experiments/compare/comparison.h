@@ -13,7 +13,7 @@ struct Contrast {
 
   // 1 if that one of them is better, -1 if it is worse, and otherwise 0.
   int merit(size_t place) const {
-    return differences[place].sign() * (place == 0 ? -1 : differences[place].figure.better_way());
+    return differences[place].sign() * (place == 0 ? -1 : differences[place].figure.better_way);
   }
   Finding of_goal() const {
     return differences.empty() ? Finding::no_figure : differences[0].finding;

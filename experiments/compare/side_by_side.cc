@@ -1,5 +1,6 @@
 #include "weir/experiments/compare/side_by_side.h"
 
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments {
@@ -16,16 +17,16 @@ std::vector<SideColumn> side_columns(const formats::Metrics& run) {
     columns.push_back({{"", std::move(label), std::move(metric), 0, scale, std::nullopt}, least});
   };
   for (const formats::Metrics::Workload& workload : run.workloads()) {
-    const std::string path = "workloads." + workload.name;
-    add(workload.name + " (us)", path + ".completion_us", 1, 0);
-    if (workload.sweep.empty()) add("link (%)", path + ".efficiency", 100, 1);
+    add(workload.name + " (us)", "workloads[].completion_us"_figure.of(workload.name), 1, 0);
+    if (workload.sweep.empty())
+      add("link (%)", "workloads[].efficiency"_figure.of(workload.name), 100, 1);
   }
   for (const std::string& name : run.classes()) {
     add((run.classes().size() > 1 ? name : "packet") + " p99 (us)",
-        "classes." + name + ".latency_us.p99", 1, 0);
+        "classes[].latency_us.p99"_figure.of(name), 1, 0);
   }
-  add("drops", "fabric.drops", 1, 0);
-  add("trims", "fabric.trims", 1, 1e-9);
+  add("drops", "fabric.drops"_figure, 1, 0);
+  add("trims", "fabric.trims"_figure, 1, 1e-9);
   return columns;
 }
 

@@ -2,6 +2,7 @@
 
 #include "weir/core/error.h"
 #include "weir/core/packet.h"
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/wording.h"
 #include "weir/formats/text/text.h"
 
@@ -105,7 +106,7 @@ class Advisor {
     if (watchdog->action == WatchdogSettings::Action::alert)
       return fmt::format(" The watchdog only alerts; `action: drop` would {}.", effect);
     const std::string wait = approximately(watchdog->detect);
-    return run_.value("fabric.watchdog_storms") == 0.0
+    return run_.value("fabric.watchdog_storms"_figure) == 0.0
                ? fmt::format(" The watchdog did not act, since it waits for {} of pause.", wait)
                : fmt::format(
                      " The watchdog acted after {} of pause; a shorter `detect` loses less time.",
@@ -173,7 +174,7 @@ class Advisor {
     return incident_.peak_bytes <=
                bytes_sent_in(class_.bounds().queue_delay_p99, rate()).over(1_B) &&
            !incident_.has_paused_others && incident_.drops == 0 &&
-           run_.value("fabric.trims").value_or(0) == 0;
+           run_.value("fabric.trims"_figure).value_or(0) == 0;
   }
 
   std::string nothing_to_change() const {
@@ -308,7 +309,9 @@ class Advisor {
 std::string describe_drops_by_reason(const formats::Metrics& run) {
   std::vector<std::string> parts;
   for (const std::string_view reason : kDropReasonNames) {
-    const double count = run.value(fmt::format("fabric.drops_by_reason.{}", reason)).value_or(0);
+    const double count =
+        run.value(fmt::format("{}.{}", std::string("fabric.drops_by_reason"_figure), reason))
+            .value_or(0);
     if (count > 0) parts.push_back(fmt::format("{:.0f} for {}", count, reason));
   }
   return parts.empty()
@@ -320,7 +323,7 @@ std::string describe_drops_by_reason(const formats::Metrics& run) {
 std::string describe_small_window(const Scenario& scenario, const formats::Metrics& run) {
   const Topology& topology = scenario.topology;
   const Bytes window = scenario.transport.window;
-  if (window == 0_B || run.value("fabric.data_packet_hops") == 0.0) return "";
+  if (window == 0_B || run.value("fabric.data_packet_hops"_figure) == 0.0) return "";
   Bytes least(INT64_MAX);
   for (NodeId host = 0; host < topology.host_count(); ++host) {
     for (const PortId nic : topology.node(host).ports) {

@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/figures.h"
 #include "weir/experiments/report/run_sections.h"
 
@@ -105,9 +106,9 @@ Json bandwidth_section(const ShownRuns& shown) {
     std::string family;
     for (const formats::Metrics::Workload& workload : metrics.workloads()) {
       const std::optional<double> busbw =
-          metrics.value("workloads." + workload.name + ".busbw_GBps");
+          metrics.value("workloads[].busbw_GBps"_figure.of(workload.name));
       const std::optional<double> size =
-          metrics.value("workloads." + workload.name + ".size_bytes");
+          metrics.value("workloads[].size_bytes"_figure.of(workload.name));
       if (workload.collective.empty() || !busbw || !size) continue;
       if (std::exchange(family, family_of(workload)) != family_of(workload)) {
         const std::string name =

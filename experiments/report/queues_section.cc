@@ -1,5 +1,6 @@
 #include <map>
 
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/report/run_sections.h"
 #include "weir/experiments/wording.h"
 
@@ -87,7 +88,7 @@ void add_thresholds(const ShownRun& run, const Queue& queue, const Depths& depth
     if (change.text("outcome") == "applied" && std::exchange(now, next) != next) step(time);
     if (i < kMostChangesOfAQueue) decisions.add(time, depth_at(depths, time), 0, reason_of(change));
   }
-  step(std::max(time, run.metrics.value("duration_us").value_or(0)));
+  step(std::max(time, run.metrics.value("duration_us"_figure).value_or(0)));
   series.insert(series.end(), {kmin.in_steps(), kmax.in_steps(), decisions});
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/evidence.h"
 #include "weir/experiments/report/report.h"
 #include "weir/experiments/report/run_sections.h"
@@ -11,17 +12,17 @@ namespace report {
 namespace {
 
 std::string summarise_run(const ShownRun& run) {
-  const auto count = [&](const char* metric, const char* thing) {
+  const auto count = [&](FigureName metric, const char* thing) {
     return counted(static_cast<size_t>(run.metrics.value(metric).value_or(0)), thing);
   };
   const Topology& topology = run.scenario.topology;
-  return fmt::format("{} on {} ran for {}, with {}, {} and {}. The deepest queue reached {}.",
-                     counted(topology.host_count(), "host"),
-                     counted(topology.switch_count(), "switch", "es"),
-                     in_words(run.metrics.value("duration_us").value_or(0), 1_us),
-                     count("fabric.ecn_marks", "ECN mark"),
-                     count("fabric.pause_frames", "pause frame"), count("fabric.drops", "drop"),
-                     in_words(run.metrics.value("fabric.queue_peak_bytes").value_or(0), 1_B));
+  return fmt::format(
+      "{} on {} ran for {}, with {}, {} and {}. The deepest queue reached {}.",
+      counted(topology.host_count(), "host"), counted(topology.switch_count(), "switch", "es"),
+      in_words(run.metrics.value("duration_us"_figure).value_or(0), 1_us),
+      count("fabric.ecn_marks"_figure, "ECN mark"),
+      count("fabric.pause_frames"_figure, "pause frame"), count("fabric.drops"_figure, "drop"),
+      in_words(run.metrics.value("fabric.queue_peak_bytes"_figure).value_or(0), 1_B));
 }
 
 Json ports_section(const ShownRuns& shown) {

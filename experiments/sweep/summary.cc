@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments {
@@ -11,7 +12,7 @@ namespace {
 constexpr size_t kMishapsNamed = 10;
 
 std::optional<Estimate> estimate_metric(const SweepResults& results, size_t setting,
-                                        const char* metric, double scale = 1) {
+                                        FigureName metric, double scale = 1) {
   const std::vector<double> values = results.values(setting, metric);
   if (values.empty()) return std::nullopt;
   const Estimate found = estimate(values);
@@ -19,8 +20,8 @@ std::optional<Estimate> estimate_metric(const SweepResults& results, size_t sett
 }
 
 std::optional<Estimate> estimate_throughput(const SweepResults& results, size_t setting) {
-  std::vector<double> rates = results.values(setting, "flows.payload_bytes");
-  const std::vector<double> durations = results.values(setting, "duration_us");
+  std::vector<double> rates = results.values(setting, "flows.payload_bytes"_figure);
+  const std::vector<double> durations = results.values(setting, "duration_us"_figure);
   if (rates.empty() || durations.empty() || std::ranges::min(durations) == 0) return std::nullopt;
   for (size_t seed = 0; seed < rates.size(); ++seed) rates[seed] *= 8e-3 / durations[seed];
   return estimate(rates);
@@ -133,7 +134,7 @@ std::optional<size_t> count_seeds_met(const SweepResults& results, size_t settin
   const std::span<const SweepResults::Run> runs = results.runs_of(setting);
   std::vector<std::optional<bool>> met(runs.size());
   for (const auto& [metric, column] : results.columns()) {
-    if (!metric.ends_with(".objective_met")) continue;
+    if (!"classes[].objective_met"_figure.covers(metric)) continue;
     for (size_t seed = 0; seed < runs.size(); ++seed) {
       if (const std::optional<double> value = results.value(runs[seed], metric))
         met[seed] = met[seed].value_or(true) && *value != 0;
@@ -159,9 +160,9 @@ std::vector<SettingSummary> rank_settings(const SweepResults& results) {
     const std::optional<size_t> seeds_met = count_seeds_met(results, setting);
     ranked.push_back(
         {setting, estimate(goals), estimate_throughput(results, setting),
-         estimate_metric(results, setting, "fabric.queue_delay_p99_us"),
-         estimate_metric(results, setting, "fabric.pause_share", 100),
-         estimate_metric(results, setting, "fabric.drops"), seeds_met,
+         estimate_metric(results, setting, "fabric.queue_delay_p99_us"_figure),
+         estimate_metric(results, setting, "fabric.pause_share"_figure, 100),
+         estimate_metric(results, setting, "fabric.drops"_figure), seeds_met,
          !seeds_met || 2 * *seeds_met > goals.size(),
          static_cast<size_t>(std::ranges::count(results.runs_of(setting), RunStatus::unmet,
                                                 &SweepResults::Run::status))});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "weir/core/error.h"
+#include "weir/core/results/figure_name.h"
 #include "weir/experiments/runs/executor.h"
 #include "weir/experiments/wording.h"
 #include "weir/formats/results/metrics.h"
@@ -52,19 +53,17 @@ Trials::Run Trials::read(const RunRecord& record) const {
   if (record.result.empty()) throw RunError("a run gave no result: " + record.crash);
   const formats::Metrics metrics(record.result, "a run's result");
   Run run{metrics.value(scenario_.goal).value_or(0),
-          metrics.value("fabric.drops").value(),
+          metrics.value("fabric.drops"_figure).value(),
           {},
           metrics.failure()};
   if (run.failure.empty()) run.failure = why_unscored(metrics, scenario_.goal);
   for (const TrafficClass& each : scenario_.policy.classes) {
-    const auto figure = [&](const char* name) {
-      return metrics.value(fmt::format("classes.{}.{}", each.name, name));
-    };
-    std::optional<double> delay = figure("queue_delay_p99_us");
+    std::optional<double> delay =
+        metrics.value("classes[].queue_delay_p99_us"_figure.of(each.name));
     if (delay) *delay /= to_us(each.bounds().queue_delay_p99);
     run.delay_and_pauses.emplace_back(
-        delay,
-        figure("pause_share").value() / std::max(each.bounds().pause_share, kLeastPauseBound));
+        delay, metrics.value("classes[].pause_share"_figure.of(each.name)).value() /
+                   std::max(each.bounds().pause_share, kLeastPauseBound));
   }
   return run;
 }

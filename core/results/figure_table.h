@@ -1,0 +1,248 @@
+// Every figure of a run, in the order of result.json. That file and the reference in
+// docs/results.md are written from this table, and figure_name.h holds other code to its names.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "weir/core/results/figure.h"
+
+namespace weir {
+namespace figure_parts {
+
+using enum FigureUnit;
+using Of = const FigureSource&;
+using Value = FigureValue;
+
+inline constexpr auto
+    kRows =
+        std::
+            to_array<FigureRow>(
+                {
+                    {"duration_us", microseconds,
+                     "From 0 to the end of the last workload, or to the `stop`",
+                     [](Of of) -> Value { return of.run.duration; }},
+
+                    {"flows.started", count,
+                     "Flows that began. In a collective, a flow is what one connection carries in "
+                     "one iteration",
+                     [](Of of) -> Value { return of.run.flows.started; }},
+                    {"flows.completed", count, "Flows whose sender has the last ACK",
+                     [](Of of) -> Value { return of.run.flows.completed; }},
+                    {"flows.payload_bytes", bytes, "Of the flows that completed",
+                     [](Of of) -> Value { return of.run.flows.payload; }},
+                    {"flows.delivered_bytes", bytes, "Of all flows, as far as they have arrived",
+                     [](Of of) -> Value { return of.run.flows.delivered; }},
+                    {"flows.fct_us", microseconds,
+                     "Flow completion time. Percentiles are nearest-rank",
+                     [](Of of) -> Value {
+                       return if_flows_ended(
+                           of, time_statistic(of, of.run.flows.fct, of.run.flows.completed));
+                     },
+                     kTimeStatistics},
+                    {"flows.slowdown", ratio,
+                     "FCT over what the flow would take alone on its path, by the flow's size. "
+                     "Collectives' flows are left out, and `flows` counts the rest",
+                     [](Of of) -> Value {
+                       return if_flows_ended(of, slowdown_statistic(of, of.run.flows));
+                     },
+                     kSlowdownStatistics, kSlowdownBands},
+
+                    {"workloads[].name", text, "By which a dotted path picks the workload",
+                     [](Of of) -> Value { return of.spec().name; }},
+                    {"workloads[].size_bytes", bytes,
+                     "As nccl-tests has it. For a list of flows, their sum",
+                     [](Of of) -> Value { return of.traits().size; }},
+                    {"workloads[].completion_us", microseconds,
+                     "From the workload's start. Null if it did not end. In a run that failed, so "
+                     "are its other times and rates, and those of `flows`",
+                     [](Of of) -> Value {
+                       return of.workload().completion ? FigureValue(*of.workload().completion)
+                                                       : nullptr;
+                     }},
+                    {"workloads[].iteration_us", microseconds, "The mean of the `iterations_done`",
+                     [](Of of) -> Value {
+                       return time_of_iterations(
+                           of,
+                           of.workload().iterating / std::max(1U, of.workload().iterations_done));
+                     }},
+                    {"workloads[].compute_us", microseconds,
+                     "In each iteration, that of the rank which computed longest",
+                     [](Of of) -> Value { return time_of_iterations(of, of.workload().compute); }},
+                    {"workloads[].exposed_communication_us", microseconds,
+                     "Completion less compute",
+                     [](Of of) -> Value {
+                       return time_of_iterations(of,
+                                                 of.workload().iterating - of.workload().compute);
+                     }},
+                    {"workloads[].algbw_GBps", gigabytes_per_s,
+                     "Size times iterations, over the completion time",
+                     [](Of of) -> Value {
+                       return rate_of_workload(of, of.workload().algbw_bytes_per_s, 1e9);
+                     }},
+                    {"workloads[].busbw_GBps", gigabytes_per_s,
+                     "As nccl-tests has it. For a list of flows, the throughput of the busiest "
+                     "host",
+                     [](Of of) -> Value {
+                       return rate_of_workload(of, of.workload().busbw_bytes_per_s, 1e9);
+                     }},
+                    {"workloads[].efficiency", ratio,
+                     "busbw over the rate of the NICs that carry it, at the rank that needs its "
+                     "NICs longest. So a ring on eight rails is held to eight NICs, and a lone "
+                     "flow to one. It is at most 1, and null for traffic that stays in a server",
+                     [](Of of) -> Value {
+                       return rate_of_workload(of, of.workload().efficiency, 1);
+                     }},
+                    {"workloads[].fct_us", microseconds,
+                     "As `flows.fct_us`, of the workload's own flows",
+                     [](Of of) -> Value {
+                       return if_workload_ended(of,
+                                                time_statistic(of, of.workload().summary.fct,
+                                                               of.workload().summary.completed));
+                     },
+                     kTimeStatistics},
+                    {"workloads[].iterations_done", count, "Iterations that ended",
+                     [](Of of) -> Value { return uint64_t{of.workload().iterations_done}; }},
+                    {"workloads[].delivered_bytes", bytes,
+                     "Of the workload's flows, as far as they have arrived",
+                     [](Of of) -> Value { return of.workload().summary.delivered; }},
+                    {"workloads[].collective", text, "Which collective it is, if it is one",
+                     [](Of of) -> Value {
+                       return if_it_applies(!of.traits().collective.empty(),
+                                            of.traits().collective);
+                     }},
+                    {"workloads[].sweep", text,
+                     "The workload of the scenario, if this is one of its several sizes",
+                     [](Of of) -> Value {
+                       return if_it_applies(!of.spec().sweep.empty(), of.spec().sweep);
+                     }},
+                    {"workloads[].slowdown", ratio,
+                     "As `flows.slowdown`, in a workload whose flows do not wait for each other",
+                     [](Of of) -> Value {
+                       return if_it_applies(
+                           of.traits().independent_flows,
+                           if_workload_ended(of, slowdown_statistic(of, of.workload().summary)));
+                     },
+                     kSlowdownStatistics, kSlowdownBands},
+                    {"workloads[].requests.completed", count,
+                     "Requests of an `inference` workload that had their reply",
+                     [](Of of) -> Value {
+                       return if_it_applies(of.traits().has_requests,
+                                            of.workload().requests.completed);
+                     }},
+                    {"workloads[].requests.latency_us", microseconds,
+                     "From a request's arrival to its reply's",
+                     [](Of of) -> Value {
+                       const RequestSummary& requests = of.workload().requests;
+                       return if_it_applies(
+                           of.traits().has_requests,
+                           if_workload_ended(
+                               of, time_statistic(of, requests.latency, requests.completed)));
+                     },
+                     kTimeStatistics},
+                    {"workloads[].requests.within_target", ratio,
+                     "The share of those requests that met the latency target, if there is one",
+                     [](Of of) -> Value {
+                       const RequestSummary& requests = of.workload().requests;
+                       return if_it_applies(
+                           of.traits().has_requests && of.traits().latency_target,
+                           if_workload_ended(
+                               of, if_known(requests.completed > 0, requests.share_within_target)));
+                     }},
+
+                    {"fabric.drops", count, "Packets of any kind but pause frames",
+                     [](Of of) -> Value { return of.run.fabric.drops; }},
+                    {"fabric.ecn_marks", count, "Each packet counts once",
+                     [](Of of) -> Value { return of.run.fabric.ecn_marks; }},
+                    {"fabric.pause_frames", count,
+                     "Pauses and their refreshes, for each priority; not resumes",
+                     [](Of of) -> Value { return of.run.fabric.pause_frames; }},
+                    {"fabric.pause_share", ratio,
+                     "The largest share of the run for which any port was paused, or out of "
+                     "credits, on one priority",
+                     [](Of of) -> Value { return of.run.fabric.pause_share; }},
+                    {"fabric.queue_peak_bytes", bytes,
+                     "The deepest egress queue, with a frame that has just arrived",
+                     [](Of of) -> Value { return of.run.fabric.queue_peak; }},
+                    {"fabric.queue_delay_p99_us", microseconds,
+                     "The p99 wait of data packets at the worst egress queue, to within 3%",
+                     [](Of of) -> Value { return queue_delay_p99(of.run.fabric); }},
+                    {"fabric.cnps", count, "Congestion notification packets that NICs sent",
+                     [](Of of) -> Value { return of.run.cnps; }},
+                    {"fabric.trims", count,
+                     "Packets of Ultra Ethernet that a full queue cut to their header. They are "
+                     "not drops",
+                     [](Of of) -> Value { return of.run.trims; }},
+                    {"fabric.data_packet_hops", count, "Links crossed by data packets",
+                     [](Of of) -> Value { return of.run.data_packet_hops; }},
+                    {"fabric.utilisation.mean", ratio,
+                     "The share of the run for which a port was sending, over all ports",
+                     [](Of of) -> Value { return of.run.mean_utilisation; }},
+                    {"fabric.utilisation.max", ratio, "The same at the busiest port",
+                     [](Of of) -> Value { return of.run.max_utilisation; }},
+                    {"fabric.retransmissions", count, "Packets that were sent again",
+                     [](Of of) -> Value { return of.run.transport.retransmissions; }},
+                    {"fabric.timeouts", count, "Times that a retransmission timer expired",
+                     [](Of of) -> Value { return of.run.transport.timeouts; }},
+                    {"fabric.queue_pair_errors", count, "Queue pairs that ran out of retries",
+                     [](Of of) -> Value { return of.run.queue_pair_errors; }},
+                    {"fabric.watchdog_storms", count, "Pause storms that the watchdog detected",
+                     [](Of of) -> Value { return uint64_t{of.run.storms.size()}; }},
+                    {"fabric.drops_by_reason", count, "The drops, by why",
+                     [](Of of) -> Value { return of.run.drops_by_reason[of.member]; },
+                     kDropReasonNames},
+
+                    {"classes[].name", text, "By which a dotted path picks the class",
+                     [](Of of) -> Value { return of.scenario.policy.classes[of.item].name; }},
+                    {"classes[].drops", count, "As `fabric.drops`, of this class",
+                     [](Of of) -> Value { return of.traffic_class().congestion.drops; }},
+                    {"classes[].ecn_marks", count, "As `fabric.ecn_marks`, of this class",
+                     [](Of of) -> Value { return of.traffic_class().congestion.ecn_marks; }},
+                    {"classes[].pause_frames", count, "As `fabric.pause_frames`, of this class",
+                     [](Of of) -> Value { return of.traffic_class().congestion.pause_frames; }},
+                    {"classes[].pause_share", ratio, "As `fabric.pause_share`, of this class",
+                     [](Of of) -> Value { return of.traffic_class().congestion.pause_share; }},
+                    {"classes[].queue_peak_bytes", bytes,
+                     "As `fabric.queue_peak_bytes`, of this class",
+                     [](Of of) -> Value { return of.traffic_class().congestion.queue_peak; }},
+                    {"classes[].queue_delay_p99_us", microseconds,
+                     "As `fabric.queue_delay_p99_us`, of this class",
+                     [](Of of) -> Value { return queue_delay_p99(of.traffic_class().congestion); }},
+                    {"classes[].latency_us", microseconds,
+                     "Of data packets, from leaving one NIC to reaching the other's transport",
+                     latency_statistic, kLatencyStatistics},
+                    {"classes[].jitter_us", microseconds, "That p99 less the p50",
+                     [](Of of) -> Value {
+                       const ClassResult& own = of.traffic_class();
+                       return if_known(own.arrivals > 0, own.latency_p99 - own.latency_p50);
+                     }},
+                    {"classes[].objective_met", flag,
+                     "Whether the queue delay and the pause share were within the class's "
+                     "objective, if it has one",
+                     objective_met},
+
+                    {"controller.changes", count,
+                     "Threshold changes that took effect, one for each port and class",
+                     [](Of of) -> Value { return of.run.control.threshold_changes; }},
+                    {"controller.moves", count, "Flows that were moved to another path",
+                     [](Of of) -> Value { return of.run.control.moves; }},
+                    {"controller.paces", count, "Flows that were limited, released or resumed",
+                     [](Of of) -> Value { return of.run.control.paces; }},
+                    {"controller.shadow", count, "Changes of any sort that were only logged",
+                     [](Of of) -> Value { return changes_that_were(of, Outcome::shadow); }},
+                    {"controller.refused", count, "Changes that a guard refused",
+                     [](Of of) -> Value { return changes_that_were(of, Outcome::refused); }},
+                    {"controller.lost", count, "Changes that were lost on their way",
+                     [](Of of) -> Value { return changes_that_were(of, Outcome::lost); }},
+                    {"controller.alarms", count, "Alarms that were raised",
+                     [](Of of) -> Value { return of.run.control.alerts_raised; }},
+                    {"controller.rounds", count, "Intervals that passed",
+                     [](Of of) -> Value { return of.run.control.rounds; }},
+                });
+
+}  // namespace figure_parts
+
+inline constexpr const auto& kFigureTable = figure_parts::kRows;
+
+}  // namespace weir
