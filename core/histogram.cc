@@ -16,6 +16,14 @@ void DelayHistogram::tally_recent(std::vector<uint64_t>& buckets) const {
   }
 }
 
+void DelayHistogram::merge(const DelayHistogram& other) {
+  count_ += other.count_;
+  longest_ = std::max(longest_, other.longest_);
+  buckets_.resize(std::max(buckets_.size(), other.buckets_.size()));
+  for (size_t i = 0; i < other.buckets_.size(); ++i) buckets_[i] += other.buckets_[i];
+  other.tally_recent(buckets_);
+}
+
 void DelayHistogram::count_beyond(std::span<const Time> edges, std::span<uint64_t> counts) const {
   uint64_t tallied = 0;
   size_t bucket = buckets_.size();

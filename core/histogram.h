@@ -24,6 +24,8 @@ class DelayHistogram {
     recent_count_ = 0;
   }
 
+  void merge(const DelayHistogram& other);
+
   Time longest() const { return longest_; }
   uint64_t count() const { return count_; }
   // For each of the rising `edges`, the samples in its bucket or a later one.

@@ -29,13 +29,13 @@ std::string flows_csv(const Scenario& scenario, const RunResult& result) {
     const WorkloadSpec& spec = scenario.workloads[i];
     const std::string workload = csv_text(spec.name);
     const std::string traffic_class = csv_text(scenario.policy.classes[spec.traffic_class].name);
-    for (const auto& [source, destination, flow, delivered, slowdown] : result.workloads[i].flows) {
+    for (const auto& [source, destination, flow, slowdown] : result.workloads[i].flows) {
       csv +=
           fmt::format("{},{},{},{},{},{},{},{},{},{}\n", workload, flow.iteration, traffic_class,
                       scenario.topology.rank_name(source), scenario.topology.rank_name(destination),
                       flow.size.count(), us_text(flow.start),
                       flow.end == kNever ? "" : us_text(flow.end - flow.start),
-                      slowdown == 0 ? "" : fmt::format("{:.3f}", slowdown), delivered.count());
+                      slowdown == 0 ? "" : fmt::format("{:.3f}", slowdown), flow.delivered.count());
     }
   }
   return csv;

@@ -50,7 +50,7 @@ Lab::Lab(Scenario given, const LabFolder& own_folder, const LabOptions& chosen)
       testbed(folder.path(), context, {options.data_path, options.on_wall_clock, options.joined}),
       control(scenario, testbed, options.restart_after, options.on_wall_clock),
       engine(testbed),
-      run(scenario, plan, engine, control),
+      run(scenario, plan, engine.backend(), control),
       changes(options.logs_changes ? ChangeLog::kWrittenInResults : ChangeLog::kShownInStatus) {
   engine.drive(run.fabric());
   if (options.capture_folder) engine.capture_into(*options.capture_folder);
@@ -63,7 +63,7 @@ Lab::Lab(Scenario given, const LabFolder& own_folder, const LabOptions& chosen)
     const double slowdown =
         options.slowdown ? *options.slowdown : pick_slowdown(scenario, measure_hop(testbed));
 
-    wall_clock.emplace(testbed, engine.scheduler(), run.fabric(), slowdown);
+    wall_clock.emplace(testbed, engine.events(), run.fabric(), slowdown);
   }
   if (!options.containers) return;
   run.keep_open();

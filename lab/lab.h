@@ -3,9 +3,9 @@
 #include "weir/lab/change_log.h"
 #include "weir/lab/clock/wall_clock.h"
 #include "weir/lab/control_link.h"
-#include "weir/lab/engine.h"
 #include "weir/lab/hosts/containers.h"
 #include "weir/lab/lab_options.h"
+#include "weir/lab/port_engine.h"
 #include "weir/lab/state/lab_folder.h"
 
 namespace weir::lab {
@@ -27,7 +27,7 @@ struct Lab : Pinned {
   FrameContext context;
   Testbed testbed;
   ControlLink control;
-  Engine engine;
+  PortEngine engine;
   Run run;
   std::optional<WallClock> wall_clock;
   std::optional<Containers> containers;

@@ -16,13 +16,15 @@ struct ScheduledSettings {
   Framing cell_framing{.header = 8_B, .gap = 0_B, .tick = Time()};
 };
 
+using LaneMap = std::array<Priority, kPriorities>;
+
 struct SwitchingSettings {
   std::optional<ScheduledSettings> scheduled;
   LoadBalancing balancing = LoadBalancing::ecmp;
   Time flowlet_gap = 256_us;
   // Routes that could otherwise deadlock take part of their way on a spare priority. This has it
   // for each lossless priority, and has the priority itself where none is needed.
-  std::array<Priority, kPriorities> second_lanes{0, 1, 2, 3, 4, 5, 6, 7};
+  LaneMap second_lanes{0, 1, 2, 3, 4, 5, 6, 7};
 
   bool has_second_lanes() const { return second_lanes != SwitchingSettings().second_lanes; }
   // With their second lanes.

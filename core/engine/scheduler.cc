@@ -1,150 +1,142 @@
 #include "weir/core/engine/scheduler.h"
 
-#include <algorithm>
-#include <bit>
+#include <utility>
+
+#include "weir/core/engine/channel.h"
+#include "weir/core/engine/engine.h"
+#include "weir/core/prefetch.h"
 
 namespace weir {
 
-void Scheduler::run_until(Time end) {
-  running_ = true;
-  while (!stopped_ && (current_->first != nullptr || advance())) {
-    Node* node = current_->first;
-    const Time at = time_of(*node);
-    if (at > end) break;
-    current_->first = node->next;
-    if (const Node* next = node->next) {
-      prefetch(next->next);
-      prefetch(next->target);
-    }
-    now_ = at;
-    if (node->has_packet) {
-      ++packets_delivered_;
-      static_cast<PacketSink*>(node->target)->arrive(at, node->packet);
+Scheduler::Scheduler(Engine& engine, NodeIndex index, uint32_t ports)
+    : order_(1 + 2 * size_t{ports}, kNothing),
+      ports_(ports),
+      sources_(1 + 2 * size_t{ports}),
+      engine_(engine),
+      index_(index) {
+  WEIR_ASSERT(sources_.size() < size_t{1} << kSourceBits);
+}
+
+Time Scheduler::now() const { return is_running_ ? now_ : engine_.now(); }
+
+Time Scheduler::distant_time() const {
+  return order_.least() == kNothing ? kNever : std::ranges::min(sources_, {}, &Source::at).at;
+}
+
+void Scheduler::move_epoch() {
+  epoch_ = next_time();
+  for (uint32_t source = 0; source < sources_.size(); ++source)
+    set_time(source, sources_[source].at);
+}
+
+void Scheduler::enter_from_outside() {
+  now_ = engine_.now();
+  worker_ = &engine_.touch(*this);
+}
+
+uint32_t Scheduler::add_port(PacketSink& receiver, Event& transmitter) {
+  WEIR_ASSERT(ports_added_ < ports_);
+  set_receiver(ports_added_, receiver);
+  sources_[1 + ports_ + ports_added_].target = &transmitter;
+  return ports_added_++;
+}
+
+void Scheduler::schedule(Time at, Event& event) {
+  admit(at);
+  timers_.push({at, timers_set_++, &event});
+  if (at < sources_[0].at) set_time(0, at);
+}
+
+void Scheduler::report(Time now, std::function<void(Time at)> handle) {
+  admit(now);
+  worker_->reports.push_back({now, index_, std::move(handle)});
+}
+
+void Scheduler::fire_timer() {
+  Event& event = *timers_.top().event;
+  timers_.pop();
+  set_time(0, timers_.empty() ? kNever : timers_.top().at);
+  event.fire(now_);
+}
+
+void Scheduler::receive(uint32_t source) {
+  Source& channel = sources_[source];
+  InFlight* const arrived = channel.first;
+  channel.first = arrived->next;
+  prefetch(channel.first);
+  set_time(source, arrived->next_at);
+  ++arrivals_;
+  static_cast<PacketSink*>(channel.target)->arrive(now_, arrived->packet);
+  worker_->cells.give_back(arrived);
+}
+
+uint32_t Scheduler::run_until(Time last, Worker& worker) {
+  worker_ = &worker;
+  collect_mail();
+  if (next_time() > last) return 0;
+  if (static_cast<uint64_t>((last - epoch_).count()) > kBeyondReach / 2) [[unlikely]]
+    move_epoch();
+  const uint64_t end = static_cast<uint64_t>((last - epoch_).count() + 1) << kSourceBits;
+  uint32_t events = 0;
+  is_running_ = true;
+  for (uint64_t key = order_.least(); key < end; key = order_.least(), ++events) {
+    now_ = epoch_ + Time(static_cast<int64_t>(key >> kSourceBits));
+    const uint32_t source = source_of(key);
+    if (source > ports_) {
+      set_time(source, kNever);
+      static_cast<Event*>(sources_[source].target)->fire(now_);
+    } else if (source > 0) {
+      receive(source);
     } else {
-      static_cast<Event*>(node->target)->fire(at);
-    }
-    node->next = std::exchange(unused_, node);
-  }
-  running_ = false;
-}
-
-void Scheduler::add_nodes() {
-  constexpr size_t kBlock = 1024;
-  for (Node& node : blocks_.emplace_back(kBlock)) node.next = std::exchange(unused_, &node);
-}
-
-void Scheduler::push_slowly(Time at, Node* node) {
-  // An idle wheel has run ahead to its next event, and someone outside asks for an earlier one.
-  if (slot_of(at) < slot_) rewind_to(slot_of(at));
-  const int64_t ahead = slot_of(at) - slot_;
-  if (ahead == 0) {
-    insert_in_current(node);
-  } else if (ahead < kSlots) {
-    append(slot_of(at), node);
-  } else {
-    distant_.push({at, distant_count_++, node});
-    admit_at_ = slot_of(distant_.top().at) - kSlots + 1;
-  }
-  if (!running_ && on_outside_call_) on_outside_call_(at);
-}
-
-void Scheduler::rewind_to(int64_t slot_number) {
-  for (int64_t slot = slot_; slot < slot_ + kSlots; ++slot) {
-    for (Node* node = std::exchange(wheel_[index_of(slot)], {}).first; node != nullptr;) {
-      distant_.push({Time((slot << kSlotBits) + node->offset), distant_count_++, node});
-      node = std::exchange(node->next, nullptr);
+      fire_timer();
+      // Only the coordinator stops a run, and all its events are timers.
+      if (engine_.is_stopped()) break;
     }
   }
-  occupied_ = {};
-  admit_at_ = 0;
-  move_to(slot_number);
+  is_running_ = false;
+  post_mail();
+  return events;
 }
 
-void Scheduler::insert_in_current(Node* node) {
-  Slot& slot = *current_;
-  Node** link =
-      slot.first != nullptr && slot.last->offset <= node->offset ? &slot.last->next : &slot.first;
-  while (*link != nullptr && (*link)->offset <= node->offset) link = &(*link)->next;
-  node->next = std::exchange(*link, node);
-  if (node->next == nullptr) slot.last = node;
-}
-
-int64_t Scheduler::next_occupied_slot() const {
-  for (int64_t slot = slot_ + 1; slot < slot_ + kSlots;) {
-    const size_t index = index_of(slot);
-    const uint64_t ahead = occupied_[index / kWordBits] >> (index % kWordBits);
-    if (ahead != 0) return slot + std::countr_zero(ahead);
-    slot += static_cast<int64_t>(kWordBits - index % kWordBits);
+void Scheduler::post_mail() {
+  for (Channel* channel = std::exchange(loaded_channels_, nullptr); channel != nullptr;
+       channel = channel->next_loaded_) {
+    Mail* const mail =
+        worker_->cells.make(Mail{nullptr, channel->first_, std::exchange(channel->last_, nullptr),
+                                 channel->first_at_, channel->port_});
+    worker_->earliest_mail = std::min(worker_->earliest_mail, mail->at);
+    Scheduler& receiver = *channel->receiver_;
+    Mail* earlier = receiver.mailbox_.load(std::memory_order_relaxed);
+    do {
+      mail->next = earlier;
+    } while (!receiver.mailbox_.compare_exchange_weak(earlier, mail, std::memory_order_release,
+                                                      std::memory_order_relaxed));
+    if (earlier == nullptr) worker_->mailed.push_back(receiver.index_);
   }
-  return distant_.empty() ? -1 : slot_of(distant_.top().at);
 }
 
-// Distant events join their slots before anything else can, which keeps the order of scheduling.
-void Scheduler::admit_distant() {
-  for (; !distant_.empty() && slot_of(distant_.top().at) - slot_ < kSlots; distant_.pop()) {
-    append(slot_of(distant_.top().at), distant_.top().node);
+void Scheduler::collect_mail() {
+  if (mailbox_.load(std::memory_order_relaxed) == nullptr) return;
+  // The mailbox has the newest first.
+  Mail* oldest = nullptr;
+  for (Mail* mail = mailbox_.exchange(nullptr, std::memory_order_acquire); mail != nullptr;) {
+    prefetch(mail->first);
+    Mail* const earlier = std::exchange(mail->next, oldest);
+    oldest = std::exchange(mail, earlier);
   }
-  admit_at_ = distant_.empty() ? INT64_MAX : slot_of(distant_.top().at) - kSlots + 1;
-}
-
-void Scheduler::move_to(int64_t slot_number) {
-  slot_ = slot_number;
-  if (slot_ >= admit_at_) admit_distant();
-  const size_t index = index_of(slot_);
-  current_ = &wheel_[index];
-  occupied_[index / kWordBits] &= ~bit_of(index);
-  latest_[index] = 0;
-  if ((unsorted_[index / kWordBits] & bit_of(index)) != 0) sort_current();
-}
-
-bool Scheduler::advance() {
-  const int64_t next = next_occupied_slot();
-  if (next < 0) return false;
-  move_to(next);
-  if (looks_ahead_ && slot_ + 1 >= announced_until_) announce_slots();
-  return true;
-}
-
-// Walks several slots' lists side by side, so that their waits for memory overlap.
-void Scheduler::announce_slots() {
-  constexpr int64_t kSideBySide = 8;
-  constexpr int kDeepest = 48;  // more would push the first out of the cache again
-  const int64_t first = std::max(slot_, announced_until_);
-  announced_until_ = first + kSideBySide;
-  std::array<const Node*, kSideBySide> cursors{};
-  size_t count = 0;
-  for (int64_t slot = first; slot < announced_until_; ++slot) {
-    cursors[count] = wheel_[index_of(slot)].first;
-    count += cursors[count] != nullptr ? 1 : 0;
-    prefetch(wheel_[index_of(slot + kSideBySide)].first);
-  }
-  for (int depth = 0; depth < kDeepest && count > 0; ++depth) {
-    size_t kept = 0;
-    for (size_t i = 0; i < count; ++i) {
-      const Node& node = *cursors[i];
-      prefetch(node.next);
-      if (node.has_packet) static_cast<const PacketSink*>(node.target)->expect(node.packet);
-      cursors[kept] = node.next;
-      kept += node.next != nullptr ? 1 : 0;
+  while (oldest != nullptr) {
+    WEIR_ASSERT(oldest->at > now_);
+    Source& channel = sources_[1 + oldest->port];
+    if (channel.first == nullptr) {
+      channel.first = oldest->first;
+      set_time(1 + oldest->port, oldest->at);
+    } else {
+      channel.last->next = oldest->first;
+      channel.last->next_at = oldest->at;
     }
-    count = kept;
+    channel.last = oldest->last;
+    worker_->cells.give_back(std::exchange(oldest, oldest->next));
   }
-}
-
-void Scheduler::sort_current() {
-  unsorted_[index_of(slot_) / kWordBits] &= ~bit_of(index_of(slot_));
-  sorting_.clear();
-  for (Node* node = current_->first; node != nullptr; node = node->next) {
-    // The position keeps it stable, without the buffer that std::stable_sort would allocate.
-    sorting_.emplace_back(uint64_t{node->offset} << 32U | sorting_.size(), node);
-  }
-  std::ranges::sort(sorting_, {}, &std::pair<uint64_t, Node*>::first);
-  Node** link = &current_->first;
-  for (const auto& [key, node] : sorting_) {
-    *link = current_->last = node;
-    link = &node->next;
-  }
-  *link = nullptr;
 }
 
 }  // namespace weir

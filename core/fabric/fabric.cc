@@ -1,118 +1,161 @@
 #include "weir/core/fabric/fabric.h"
 
+#include "weir/core/fabric/component_configs.h"
+#include "weir/core/fabric/transport_kinds.h"
+#include "weir/core/scenario/reduction_trees.h"
 #include "weir/core/switch/aggregation.h"
-#include "weir/core/switch/load_balancer.h"
 #include "weir/core/switch/scheduled_fabric.h"
-#include "weir/core/transport/rc/rc_transport.h"
+#include "weir/core/topology/locality.h"
+#include "weir/core/topology/round_trip.h"
 #include "weir/core/transport/reduction/reduction_transport.h"
-#include "weir/core/transport/uec/uec_transport.h"
 
 namespace weir {
 
-Fabric::Fabric(const Scenario& scenario, const TrafficPlan& plan, Backend& backend,
+Fabric::Fabric(const Scenario& scenario, const TrafficPlan& plan, const Backend& backend,
                MessageListener& listener)
-    : topology_(scenario.topology),
+    : config_(scenario),
+      topology_(scenario.topology),
       specs_(plan.queue_pairs),
       routing_(topology_),
-      transport_context_{scenario.transport, backend.scheduler(), listener, {}},
-      nics_{QueuePairTable(specs_.size()), GpuLinks(scenario, specs_), {}},
-      fast_domain_(topology_, backend.scheduler(), listener),
+      own_transports_(backend.transports != nullptr
+                          ? nullptr
+                          : make_transport_store(config_.transport.kind, specs_.size())),
+      transports_(own_transports_ ? *own_transports_ : *backend.transports),
+      queue_pairs_(specs_.size(), transports_),
+      gpu_links_(topology_, config_.transport.framing, config_.transport.largest_frame(), specs_),
+      schedulers_(topology_.node_count()),
       ports_(topology_.port_count()),
+      switch_ports_(topology_.port_count()),
       keeps_paths_(scenario.keeps_paths()),
       is_active_(specs_.size()) {
+  add_nodes(backend.engine);
   for (NodeId node = 0; node < topology_.node_count(); ++node) {
-    if (!topology_.is_host(node)) switches_.emplace_back(scenario, node, routing_, ports_);
-    for (const PortId id : topology_.node(node).ports) {
-      if (topology_.is_host(node)) {
-        ports_[id] = std::make_unique<Nic>(scenario, id, nics_, backend);
-      } else {
-        ports_[id] = std::make_unique<SwitchPort>(scenario, id, switches_.back(), backend);
-      }
-    }
+    topology_.is_host(node) ? add_host(node, scenario.seed, backend, listener)
+                            : add_switch(node, scenario.seed);
   }
-  constexpr size_t kQueuePairsInCache = 2048;
-  if (specs_.size() > kQueuePairsInCache) backend.scheduler().look_ahead();
-  set_up_forwarding(scenario, backend.scheduler());
-  create_transports(scenario, plan, backend);
+  for (PortId id = 0; id < topology_.port_count(); ++id) port(id).connect(port(far_port(id)));
+  if (const std::optional<ScheduledSettings>& scheduled = config_.switching.scheduled) {
+    chassis_ = std::make_unique<ScheduledFabric>(
+        *scheduled, longest_round_trip(topology_, config_.transport), switches_);
+  }
+  const std::vector<ReductionTreeConfig> trees = configure_trees(scenario, plan);
+  if (!trees.empty())
+    aggregation_ = std::make_unique<Aggregation>(trees, specs_.size() / 2, switches_);
+  create_transports(trees);
 }
 
-void Fabric::set_up_forwarding(const Scenario& scenario, Scheduler& scheduler) {
-  const SwitchingSettings& switching = scenario.switching;
-  if (switching.scheduled) {
-    forwarding_.push_back(std::make_unique<ScheduledFabric>(scenario, switches_, scheduler));
-  } else if (switching.balancing != LoadBalancing::ecmp || switching.has_second_lanes()) {
-    for (Switch& each : switches_)
-      each.forwarding =
-          forwarding_.emplace_back(std::make_unique<LoadBalancer>(scenario, each)).get();
+Fabric::~Fabric() = default;
+
+void Fabric::add_nodes(Engine& engine) {
+  // Scheduled switches share their queues and buffers, so together they are one node.
+  Scheduler* const chassis =
+      config_.switching.scheduled
+          ? &engine.add_node(static_cast<uint32_t>(topology_.switch_ports().size()))
+          : nullptr;
+  for (const NodeId node : in_order_of_locality(topology_)) {
+    schedulers_[node] =
+        chassis != nullptr && !topology_.is_host(node)
+            ? chassis
+            : &engine.add_node(static_cast<uint32_t>(topology_.node(node).ports.size()));
   }
 }
 
-void Fabric::create_transports(const Scenario& scenario, const TrafficPlan& plan,
-                               Backend& backend) {
-  const TransportSettings& settings = scenario.transport;
-  if (settings.kind == TransportKind::uec) nics_.ack_priority = settings.uec.control_priority;
-  auto aggregation =
-      plan.trees.empty() ? nullptr : std::make_unique<Aggregation>(scenario, plan, switches_);
+void Fabric::add_host(NodeId node, uint64_t seed, const Backend& backend,
+                      MessageListener& listener) {
+  Scheduler& scheduler = scheduler_of(node);
+  Host& host = *hosts_.emplace_back(new Host{{config_.transport, scheduler, listener, {}},
+                                             queue_pairs_,
+                                             gpu_links_,
+                                             {topology_, scheduler, listener}});
+  for (const PortId id : topology_.node(node).ports)
+    ports_[id] =
+        std::make_unique<Nic>(configure_nic(config_, id, seed), host, backend.host_path(id));
+}
 
-  nics_.queue_pairs.create_transports<RcTransport>([&](QpId qp, std::optional<RcTransport>& place) {
-    const QueuePairSpec& spec = specs_[qp];
-    QueuePair& pair = nics_.queue_pairs[qp];
-    pair.nic = spec.nic;
-    pair.priority = scenario.policy.classes[spec.traffic_class].priority;
-    if (spec.within_host) return;
-    Nic& port = nic(spec.nic);
-    std::unique_ptr<Transport> other;
-    if (const auto window = aggregation ? aggregation->window_of(qp) : std::nullopt) {
-      other = std::make_unique<ReductionTransport>(qp, spec, *window, transport_context_, port);
-    } else if (settings.is_reliable_connection()) {
-      place.emplace(qp, spec, transport_context_, port);
-    } else if (settings.kind == TransportKind::uec) {
-      other = std::make_unique<UecTransport>(qp, spec, port.link().rate, transport_context_, port);
-    } else {
-      other = backend.make_tcp(qp, spec, transport_context_, port);
+void Fabric::add_switch(NodeId node, uint64_t seed) {
+  Switch& added = switches_.emplace_back(configure_switch(config_, node, seed), scheduler_of(node),
+                                         routing_, switch_ports_);
+  for (const PortId id : topology_.node(node).ports) {
+    auto made = std::make_unique<SwitchPort>(configure_port(config_, id, seed),
+                                             configure_lanes(config_, id), added);
+    switch_ports_[id] = made.get();
+    ports_[id] = std::move(made);
+  }
+}
+
+void Fabric::create_transports(std::span<const ReductionTreeConfig> trees) {
+  const auto place_of = [&](QpId qp) -> TransportPlace {
+    const PortInfo& at = topology_.port(specs_[qp].nic);
+    return {qp, specs_[qp], at.link.rate, hosts_[at.node]->transport, nic(specs_[qp].nic)};
+  };
+  for (const ReductionTreeConfig& tree : trees) {
+    for (const QpId qp : tree.members) {
+      queue_pairs_[qp].transport =
+          tree_members_
+              .emplace_back(std::make_unique<ReductionTransport>(place_of(qp), tree.window))
+              .get();
     }
-    if (other) pair.transport = other_transports_.emplace_back(std::move(other)).get();
-  });
-  if (aggregation) forwarding_.push_back(std::move(aggregation));
+  }
+  for (QpId qp = 0; qp < specs_.size(); ++qp) {
+    QueuePair& pair = queue_pairs_[qp];
+    pair.nic = specs_[qp].nic;
+    pair.priority = config_.policy.classes[specs_[qp].traffic_class].priority;
+    if (!specs_[qp].within_host && pair.transport == nullptr)
+      pair.transport = &transports_.create(place_of(qp));
+  }
+}
+
+void Fabric::set_load_balancer(NodeId at, std::unique_ptr<LoadBalancer> balancer) {
+  WEIR_ASSERT(!chassis_ && !topology_.is_host(at));
+  switches_[at - topology_.host_count()].set_load_balancer(std::move(balancer));
+  keeps_paths_ = false;
+  ++routes_version_;
+}
+
+TransportCounters Fabric::transport_counters() const {
+  TransportCounters counters;
+  for (const std::unique_ptr<Host>& host : hosts_) counters += host->transport.counters;
+  return counters;
+}
+
+DelayHistogram Fabric::latencies(Priority priority) const {
+  DelayHistogram all;
+  for (const std::unique_ptr<Host>& host : hosts_) all.merge(host->latencies[priority]);
+  return all;
 }
 
 uint64_t Fabric::trims() const {
   uint64_t trims = 0;
-  for (const Switch& each : switches_) trims += each.trims;
+  for (const Switch& each : switches_) trims += each.admission().trims();
   return trims;
 }
 
 void Fabric::post(Time now, QpId qp, Bytes message) {
-  if (specs_[qp].within_host) {
-    fast_domain_.post(now, qp, specs_[qp], message);
+  if (const QueuePairSpec& spec = specs_[qp]; spec.within_host) {
+    hosts_[topology_.host_of(spec.rank)]->fast_domain.post(now, qp, spec, message);
   } else {
-    activate(qp);
-    if (nics_.gpu_links.limits(qp)) nics_.gpu_links.offer(now, qp);
-    nics_.queue_pairs[qp].transport->post(now, message);
+    if (gpu_links_.limits(qp)) gpu_links_.offer(now, qp);
+    queue_pairs_[qp].transport->post(now, message);
   }
 }
 
 std::vector<Bytes> Fabric::partly_delivered(Time now) const {
   std::vector<Bytes> parts(specs_.size());
-  fast_domain_.add_partly_delivered(now, parts);
+  for (const std::unique_ptr<Host>& host : hosts_)
+    host->fast_domain.add_partly_delivered(now, parts);
   for (QpId qp = 0; qp < specs_.size(); ++qp) {
     if (specs_[qp].within_host) continue;
     // A member of a reduction tree gets the results itself.
     const QpId receiver = specs_[qp].rank == specs_[qp].peer_rank ? qp : far_qp(qp);
-    parts[qp] = nics_.queue_pairs[receiver].transport->partly_received();
+    parts[qp] = queue_pairs_[receiver].transport->partly_received();
   }
   return parts;
 }
 
-void Fabric::activate(QpId qp) {
-  if (!is_active_[qp]) newly_active_.push_back(qp);
-  is_active_[qp] = true;
-}
-
 QueuePairSpec Fabric::spec_of(QpId qp) const {
   QueuePairSpec spec = specs_[qp];
-  spec.nic = nics_.queue_pairs[qp].nic;
-  spec.peer_nic = nics_.queue_pairs[far_qp(qp)].nic;
+  spec.nic = queue_pairs_[qp].nic;
+  spec.peer_nic = queue_pairs_[far_qp(qp)].nic;
   return spec;
 }
 
@@ -155,27 +198,28 @@ std::pair<PortId, PortId> Fabric::usable_nics(const QueuePairSpec& spec) {
 void Fabric::reroute(Time now, std::span<const PortId> link_ends, bool up) {
   for (const PortId end : link_ends) routing_.set_link(end, up);
   for (Switch& each : switches_) each.forget_routes();
+  if (aggregation_) aggregation_->follow_routes();
   ++routes_version_;
   if (!topology_.has_bonded_nics()) return;
   for (QpId qp = 0; qp < specs_.size(); qp += 2) {
     if (specs_[qp].nic == specs_[qp].peer_nic) continue;  // it never reaches another NIC
     const auto [from, to] = usable_nics(specs_[qp]);
-    if (from == nics_.queue_pairs[qp].nic && to == nics_.queue_pairs[far_qp(qp)].nic) continue;
+    if (from == queue_pairs_[qp].nic && to == queue_pairs_[far_qp(qp)].nic) continue;
     move(now, qp, from, to);
     move(now, far_qp(qp), to, from);
   }
 }
 
-void Fabric::follow_policy(Time now, const Scenario& scenario) {
-  for (Switch& each : switches_) each.scheduling = SchedulingRules(scenario.policy);
+void Fabric::follow_policy(Time now) {
+  for (Switch& each : switches_) each.set_scheduling(configure_switch_scheduling(config_));
   for (PortId id = 0; id < topology_.port_count(); ++id) {
-    topology_.is_nic(id) ? nic(id).follow_policy(now)
-                         : switch_port(id).follow_policy(now, scenario);
+    topology_.is_nic(id) ? nic(id).configure(now, configure_pacer(config_.policy))
+                         : switch_port(id).set_fixed_limits(now, configure_lanes(config_, id));
   }
 }
 
 void Fabric::move(Time now, QpId qp, PortId to, PortId peer) {
-  QueuePair& pair = nics_.queue_pairs[qp];
+  QueuePair& pair = queue_pairs_[qp];
   nic(pair.nic).evict(qp);
   pair.nic = to;
   QueuePairSpec spec = specs_[qp];

@@ -2,32 +2,34 @@
 
 #include <deque>
 #include <memory>
-#include <span>
 #include <vector>
 
-#include "weir/core/nic/fast_domain.h"
+#include "weir/core/fabric/backend.h"
 #include "weir/core/nic/nic.h"
 #include "weir/core/scenario/traffic_plan.h"
-#include "weir/core/switch/switch.h"
+#include "weir/core/switch/switch_port.h"
 
 namespace weir {
 
-// Every switch, NIC and queue pair of a scenario, wired to a backend.
+class Aggregation;
+
+// Every switch, host and queue pair of a scenario, as nodes of a backend's engine. But for post()
+// and activate(), which are for a queue pair's own host, it is for the coordinator to call.
 class Fabric : Pinned {
  public:
-  Fabric(const Scenario& scenario, const TrafficPlan& plan, Backend& backend,
+  Fabric(const Scenario& scenario, const TrafficPlan& plan, const Backend& backend,
          MessageListener& listener);
+  ~Fabric();
 
   void post(Time now, QpId qp, Bytes message);
-  bool is_idle(QpId qp) const { return nics_.queue_pairs[qp].transport->is_idle(); }
+  bool is_idle(QpId qp) const { return queue_pairs_[qp].transport->is_idle(); }
   // By sender: how much has arrived of its next message.
   std::vector<Bytes> partly_delivered(Time now) const;
   // A queue pair is active from when it is given a message until whoever samples it retires it.
-  void activate(QpId qp);
-  void retire(QpId qp) { is_active_[qp] = false; }
-  bool is_active(QpId qp) const { return is_active_[qp]; }
-  std::vector<QpId> take_newly_active() { return std::exchange(newly_active_, {}); }
-
+  // False if it was already.
+  bool activate(QpId qp) { return std::exchange(is_active_[qp], 1) == 0; }
+  void retire(QpId qp) { is_active_[qp] = 0; }
+  bool is_active(QpId qp) const { return is_active_[qp] != 0; }
   // With the NICs that it now uses.
   QueuePairSpec spec_of(QpId qp) const;
   // It ends early where a switch has no route. Where packets take many paths, it has only the ports
@@ -37,44 +39,61 @@ class Fabric : Pinned {
   bool is_routed(PortId port) const { return routing_.is_up(port); }
   // Changes whenever a path may have.
   uint64_t routes_version() const { return routes_version_; }
+  // In place of the scenario's own.
+  void set_load_balancer(NodeId at, std::unique_ptr<LoadBalancer> balancer);
 
+  Scheduler& scheduler_of(NodeId node) const { return *schedulers_[node]; }
   Port& port(PortId id) const { return *ports_[id]; }
-  SwitchPort& switch_port(PortId id) const { return static_cast<SwitchPort&>(*ports_[id]); }
-  Nic& nic(PortId id) const { return static_cast<Nic&>(*ports_[id]); }
-  Nic& nic_of(QpId qp) const { return nic(nics_.queue_pairs[qp].nic); }
-  const TransportCounters& transport_counters() const { return transport_context_.counters; }
-  const DelayHistogram& latencies(Priority priority) const { return nics_.latencies[priority]; }
-  const FastDomain& fast_domain() const { return fast_domain_; }
+  SwitchPort& switch_port(PortId id) const {
+    WEIR_ASSERT(switch_ports_[id] != nullptr);
+    return *switch_ports_[id];
+  }
+  Nic& nic(PortId id) const {
+    WEIR_ASSERT(switch_ports_[id] == nullptr);
+    return static_cast<Nic&>(*ports_[id]);
+  }
+  Nic& nic_of(QpId qp) const { return nic(queue_pairs_[qp].nic); }
+  std::span<const std::unique_ptr<Host>> hosts() const { return hosts_; }
   size_t queue_pair_count() const { return specs_.size(); }
+  // These are of all hosts, or of all switches.
+  TransportCounters transport_counters() const;
+  DelayHistogram latencies(Priority priority) const;
   uint64_t trims() const;
 
   // Routes learn that links have failed or come back. A host with spare NICs moves its queue pairs
   // to one that can still reach their peers.
   void reroute(Time now, std::span<const PortId> link_ends, bool up);
-  // After a change to the scenario's policy that find_fixed_difference() allows. Thresholds and
-  // rate control are not the fabric's to take over.
-  void follow_policy(Time now, const Scenario& scenario);
+  // After a change to the policy that find_fixed_difference() allows. Thresholds and rate control
+  // are not the fabric's to take over.
+  void follow_policy(Time now);
 
  private:
-  void set_up_forwarding(const Scenario& scenario, Scheduler& scheduler);
-  void create_transports(const Scenario& scenario, const TrafficPlan& plan, Backend& backend);
+  void add_nodes(Engine& engine);
+  void add_host(NodeId node, uint64_t seed, const Backend& backend, MessageListener& listener);
+  void add_switch(NodeId node, uint64_t seed);
+  void create_transports(std::span<const ReductionTreeConfig> trees);
   bool connects(PortId from, PortId to);
   std::pair<PortId, PortId> usable_nics(const QueuePairSpec& spec);
   void move(Time now, QpId qp, PortId to, PortId peer);
 
+  const FabricConfig& config_;
   const Topology& topology_;
   std::span<const QueuePairSpec> specs_;
   Routing routing_;
-  TransportContext transport_context_;
-  NicContext nics_;
-  FastDomain fast_domain_;
+  std::unique_ptr<TransportStore> own_transports_;
+  TransportStore& transports_;
+  QueuePairTable queue_pairs_;
+  GpuLinks gpu_links_;
+  std::vector<Scheduler*> schedulers_;  // by node
+  std::vector<std::unique_ptr<Host>> hosts_;
   std::deque<Switch> switches_;
   std::vector<std::unique_ptr<Port>> ports_;
-  std::vector<std::unique_ptr<Forwarding>> forwarding_;
-  std::vector<std::unique_ptr<Transport>> other_transports_;  // than RC, which `nics_` has
+  std::vector<SwitchPort*> switch_ports_;  // the same, with null for NICs
+  std::unique_ptr<Forwarding> chassis_;
+  std::unique_ptr<Aggregation> aggregation_;
+  std::vector<std::unique_ptr<Transport>> tree_members_;
   bool keeps_paths_;
-  std::vector<bool> is_active_;
-  std::vector<QpId> newly_active_;
+  std::vector<uint8_t> is_active_;  // not bits, since hosts on different threads write to them
   uint64_t routes_version_ = 1;
 };
 

@@ -2,10 +2,11 @@
 
 namespace weir {
 
-InBandTelemetry::InBandTelemetry(const Scenario& scenario, Fabric& fabric, TrailerStore& trailers) {
-  if (!scenario.policy.uses_telemetry()) return;
-  for (PortId id = 0; id < scenario.topology.port_count(); ++id) {
-    SwitchPort* port = scenario.topology.is_nic(id) ? nullptr : &fabric.switch_port(id);
+InBandTelemetry::InBandTelemetry(const FabricConfig& config, Fabric& fabric,
+                                 TrailerStore& trailers) {
+  if (!config.policy.uses_telemetry()) return;
+  for (PortId id = 0; id < config.topology.port_count(); ++id) {
+    SwitchPort* port = config.topology.is_nic(id) ? nullptr : &fabric.switch_port(id);
     fabric.port(id).add_observer(stampers_.emplace_back(port, trailers));
   }
 }

@@ -22,7 +22,7 @@ class TrailerStore {
 class InBandTelemetry : Pinned {
  public:
   // It does nothing unless a class uses telemetry. It must outlive the run.
-  InBandTelemetry(const Scenario& scenario, Fabric& fabric, TrailerStore& trailers);
+  InBandTelemetry(const FabricConfig& config, Fabric& fabric, TrailerStore& trailers);
 
  private:
   class Stamper final : public PortObserver {

@@ -2,11 +2,11 @@
 
 namespace weir {
 
-Watchdog::Watchdog(const Scenario& scenario, Fabric& fabric, Scheduler& scheduler)
-    : policy_(scenario.policy), fabric_(fabric), alarm_(scheduler, *this) {
+Watchdog::Watchdog(const FabricConfig& config, Fabric& fabric, Scheduler& scheduler)
+    : policy_(config.policy), fabric_(fabric), timer_(scheduler, *this) {
   if (!policy_.watchdog) return;
-  storming_.resize(scenario.topology.port_count());
-  for (const PortId port : scenario.topology.switch_ports()) {
+  storming_.resize(config.topology.port_count());
+  for (const PortId port : config.topology.switch_ports()) {
     for (ClassId id = 0; id < policy_.class_count(); ++id) {
       if (policy_.classes[id].lossless) watched_.push_back({port, id});
     }
@@ -14,7 +14,7 @@ Watchdog::Watchdog(const Scenario& scenario, Fabric& fabric, Scheduler& schedule
 }
 
 void Watchdog::start() {
-  if (policy_.watchdog) alarm_.ring_by(next_poll_ = policy_.watchdog->poll);
+  if (policy_.watchdog) timer_.expire_by(next_poll_ = policy_.watchdog->poll);
 }
 
 void Watchdog::wake(Time now) {
@@ -23,13 +23,13 @@ void Watchdog::wake(Time now) {
   const Time poll = policy_.watchdog->poll;
   if (next_poll_ < now)
     next_poll_ += poll * ((now - next_poll_ - Time(1)).count() / poll.count() + 1);
-  alarm_.ring_by(next_poll_);
+  timer_.expire_by(next_poll_);
 }
 
-void Watchdog::ring(Time now) {
+void Watchdog::on_timer(Time now) {
   for (Watched& watched : watched_) poll(now, watched);
   next_poll_ = now + policy_.watchdog->poll;
-  if (!is_resting_) alarm_.ring_by(next_poll_);
+  if (!is_resting_) timer_.expire_by(next_poll_);
 }
 
 void Watchdog::poll(Time now, Watched& watched) {

@@ -11,10 +11,10 @@ namespace weir {
 // detection time is in a storm, until it has had no pause for the restoration time.
 class Watchdog : Pinned {
  public:
-  Watchdog(const Scenario& scenario, Fabric& fabric, Scheduler& scheduler);
+  Watchdog(const FabricConfig& config, Fabric& fabric, Scheduler& scheduler);
 
   void start();
-  void ring(Time now);
+  void on_timer(Time now);
   // While nothing is queued or paused, it need not poll.
   void rest() { is_resting_ = true; }
   void wake(Time now);
@@ -35,7 +35,7 @@ class Watchdog : Pinned {
 
   const Policy& policy_;
   Fabric& fabric_;
-  Alarm<Watchdog> alarm_;
+  Timer<Watchdog> timer_;
   std::vector<Watched> watched_;
   std::vector<PriorityMask> storming_;  // by port
   std::vector<Storm> storms_;

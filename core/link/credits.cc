@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include "weir/core/config/transport.h"
 
 namespace weir {
 namespace {
@@ -25,13 +26,13 @@ uint32_t blocks_in(Bytes buffer) {
 
 }  // namespace
 
-Credits::Credits(const Scenario& scenario, PortId port, Scheduler& scheduler, Gate& gate)
+Credits::Credits(Scheduler& scheduler, Gate& gate, Rate link_rate, const CreditConfig& config)
     : gate_(gate),
-      alarm_(scheduler, *this),
-      capacity_(blocks_in(lane_buffer(scenario, port))),
-      largest_packet_(blocks_of(scenario.transport.largest_frame())),
-      asking_period_(time_to_send(kAskingPeriod, scenario.topology.port(port).link.rate)) {
-  const Blocks far_capacity = blocks_in(lane_buffer(scenario, far_port(port)));
+      timer_(scheduler, *this),
+      capacity_(blocks_in(config.buffer)),
+      largest_packet_(blocks_of(config.largest_frame)),
+      asking_period_(time_to_send(kAskingPeriod, link_rate)) {
+  const Blocks far_capacity = blocks_in(config.far_buffer);
   for (Lane& lane : lanes_) {
     lane.limit = far_capacity;
     lane.offered = capacity_;
@@ -118,14 +119,14 @@ void Credits::update_gate(Time now, Priority priority) {
   starved_ ^= mask_of(priority);
   lane.starved.set(now, is_starved);
   gate_.set_blocked(now, starved_);
-  if (is_starved) alarm_.ring_by(now + asking_period_);
+  if (is_starved) timer_.expire_by(now + asking_period_);
 }
 
-void Credits::ring(Time now) {
+void Credits::on_timer(Time now) {
   if (starved_ == 0) return;
   to_ask_ |= starved_;
   announce(now, starved_);
-  alarm_.ring_by(now + asking_period_);
+  timer_.expire_by(now + asking_period_);
 }
 
 FlowControlCounters Credits::counters(Time now, Priority priority) const {

@@ -3,22 +3,15 @@
 #include <array>
 
 #include "weir/core/link/flow_control.h"
-#include "weir/core/scenario/scenario.h"
-#include "weir/core/topology/buffer_sizes.h"
 
 namespace weir {
 
 // InfiniBand's link flow control. A priority is a virtual lane with a buffer of its own, and a port
 // sends only what the far end has room for. The two ends exchange running totals of 64-byte blocks,
 // so the next frame makes up for whatever the link has lost.
-class Credits final : public FlowControl, public PortObserver {
+class Credits final : public FlowControl, ReceiveMeter, PortObserver {
  public:
-  Credits(const Scenario& scenario, PortId port, Scheduler& scheduler, Gate& gate);
-
-  // A packet enters this port's buffer, or leaves it. False if there was no room, which takes a
-  // peer that breaks the rules.
-  [[gnu::noinline]] bool take_in(Time now, const Packet& packet);
-  [[gnu::noinline]] void give_back(Time now, const Packet& packet);
+  Credits(Scheduler& scheduler, Gate& gate, Rate link_rate, const CreditConfig& config);
 
   // Withholds new credits.
   void set_congested(Time now, Priority priority, bool congested) override;
@@ -26,8 +19,9 @@ class Credits final : public FlowControl, public PortObserver {
   void receive(Time now, const Packet& frame) override;
   FlowControlCounters counters(Time now, Priority priority) const override;
 
-  void sending(Time now, const Packet& packet) override;
-  void ring(Time now);
+  ReceiveMeter* receive_meter() override { return this; }
+  PortObserver* send_meter() override { return this; }
+  void on_timer(Time now);
 
  private:
   using Blocks = uint32_t;  // totals wrap around
@@ -52,12 +46,15 @@ class Credits final : public FlowControl, public PortObserver {
     Stopwatch starving;
   };
 
+  bool take_in(Time now, const Packet& packet) override;
+  void give_back(Time now, const Packet& packet) override;
+  void sending(Time now, const Packet& packet) override;
   void offer(Time now, Priority priority);
   void announce(Time now, PriorityMask lanes);
   void update_gate(Time now, Priority priority);
 
   Gate& gate_;
-  Alarm<Credits> alarm_;
+  Timer<Credits> timer_;
   Blocks capacity_;
   Blocks largest_packet_;
   Time asking_period_;

@@ -1,7 +1,9 @@
 // The seam between a port and its link's flow control.
 #pragma once
 
-#include "weir/core/engine/scheduler.h"
+#include <memory>
+#include "weir/core/config/port.h"
+#include "weir/core/engine/timer.h"
 #include "weir/core/packet.h"
 
 namespace weir {
@@ -34,6 +36,17 @@ class PortObserver {
   ~PortObserver() = default;
 };
 
+// For flow control that counts each packet into the buffer behind its port, and out again.
+class ReceiveMeter {
+ public:
+  // False if there was no room, which takes a peer that breaks the rules.
+  virtual bool take_in(Time now, const Packet& packet) = 0;
+  virtual void give_back(Time now, const Packet& packet) = 0;
+
+ protected:
+  ~ReceiveMeter() = default;
+};
+
 class FlowControl : Pinned {
  public:
   virtual ~FlowControl() = default;
@@ -42,6 +55,12 @@ class FlowControl : Pinned {
   virtual Packet take_frame(Time now) = 0;
   virtual void receive(Time now, const Packet& frame) = 0;
   virtual FlowControlCounters counters(Time now, Priority priority) const = 0;
+  // Null unless it counts the packets that come, or those that go.
+  virtual ReceiveMeter* receive_meter() { return nullptr; }
+  virtual PortObserver* send_meter() { return nullptr; }
 };
+
+std::unique_ptr<FlowControl> make_flow_control(const FlowControlConfig& config, Rate link_rate,
+                                               Scheduler& scheduler, Gate& gate);
 
 }  // namespace weir

@@ -9,8 +9,8 @@ constexpr uint16_t kLongestPause = UINT16_MAX;
 constexpr Bytes kQuantum = 64_B;
 }  // namespace
 
-Pfc::Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate, PauseScope scope)
-    : gate_(gate), link_rate_(link_rate), scope_(scope), alarm_(scheduler, *this) {}
+Pfc::Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate, const PauseConfig& config)
+    : gate_(gate), link_rate_(link_rate), scope_(config.scope), timer_(scheduler, *this) {}
 
 Time Pfc::duration_of(uint16_t quanta) const { return time_to_send(kQuantum * quanta, link_rate_); }
 
@@ -35,7 +35,7 @@ Packet Pfc::take_frame(Time now) {
     ++lanes_[priority].counters.pause_frames;
   }
   refresh_at_ = congested_ == 0 ? kNever : now + duration_of(kLongestPause) / 2;
-  alarm_.ring_by(refresh_at_);
+  timer_.expire_by(refresh_at_);
 
   Packet frame;
   frame.kind = PacketKind::flow_control;
@@ -66,17 +66,17 @@ void Pfc::update_gate(Time now) {
   for (Priority priority = 0; priority < kPriorities; ++priority) {
     if (lanes_[priority].paused_until <= now) continue;
     blocked |= mask_of(priority);
-    alarm_.ring_by(lanes_[priority].paused_until);
+    timer_.expire_by(lanes_[priority].paused_until);
   }
   gate_.set_blocked(now, blocked);
 }
 
-void Pfc::ring(Time now) {
+void Pfc::on_timer(Time now) {
   if (refresh_at_ <= now) {
     refresh_at_ = kNever;
     gate_.request_control_frame(now);
   }
-  alarm_.ring_by(refresh_at_);
+  timer_.expire_by(refresh_at_);
   update_gate(now);
 }
 

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "weir/core/config/policy.h"
 #include "weir/core/link/flow_control.h"
 
 namespace weir {
@@ -15,13 +14,13 @@ using PauseQuanta = std::array<uint16_t, kPriorities>;
 // a link and never wedges it, and a congested port repeats its pause at half time.
 class Pfc final : public FlowControl {
  public:
-  Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate, PauseScope scope = PauseScope::priority);
+  Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate, const PauseConfig& config = {});
 
   void set_congested(Time now, Priority priority, bool congested) override;
   Packet take_frame(Time now) override;
   void receive(Time now, const Packet& frame) override;
   FlowControlCounters counters(Time now, Priority priority) const override;
-  void ring(Time now);
+  void on_timer(Time now);
 
  private:
   struct Lane {
@@ -36,7 +35,7 @@ class Pfc final : public FlowControl {
   Gate& gate_;
   Rate link_rate_;
   PauseScope scope_;
-  Alarm<Pfc> alarm_;
+  Timer<Pfc> timer_;
   PriorityMask congested_ = 0;
   PriorityMask changed_ = 0;  // since the last frame
   Time refresh_at_ = kNever;

@@ -2,38 +2,28 @@
 
 #include <cmath>
 
-#include "weir/core/link/credits.h"
-#include "weir/core/link/pfc.h"
-
 namespace weir {
 
-namespace {
-
-const Framing& framing_on(const Scenario& scenario, PortId port) {
-  const bool carries_cells = scenario.switching.scheduled && scenario.topology.joins_switches(port);
-  return carries_cells ? scenario.switching.scheduled->cell_framing : scenario.transport.framing;
+Port::Port(const PortConfig& config, Scheduler& scheduler)
+    : scheduler_(scheduler),
+      number_(scheduler.add_port(*this, *this)),
+      link_(config.link),
+      id_(config.id),
+      channel_(scheduler),
+      framing_(config.framing),
+      flow_control_(make_flow_control(config.flow_control, link_.rate, scheduler, *this)),
+      loss_draws_(config.seed, Draw::loss, id_) {
+  receive_meter_ = flow_control_->receive_meter();
+  if (PortObserver* meter = flow_control_->send_meter()) add_observer(*meter);
+  // A frame's time may be rounded down to nothing, and nothing may cross a link in no time.
+  if (framing_.tick != Time()) link_.delay = std::max(link_.delay, Time(1));
 }
 
-}  // namespace
+void Port::connect(Port& far) { channel_.connect(far.scheduler_, far.number_, link_.delay); }
 
-Port::Port(const Scenario& scenario, PortId id, Backend& backend)
-    : scheduler_(backend.scheduler()),
-      id_(id),
-      link_(scenario.topology.port(id).link),
-      alarm_(scheduler_, *this),
-      framing_(framing_on(scenario, id)),
-      wire_(backend.wire(id)),
-      loss_draws_(scenario.seed, Draw::loss, id) {
-  Gate& gate = *this;
-  if (scenario.transport.kind != TransportKind::infiniband) {
-    flow_control_ =
-        std::make_unique<Pfc>(scheduler_, gate, link_.rate, scenario.policy.pause_scope);
-    return;
-  }
-  auto credits = std::make_unique<Credits>(scenario, id, scheduler_, gate);
-  credits_ = credits.get();
-  add_observer(*credits);
-  flow_control_ = std::move(credits);
+void Port::attach(Wire& wire) {
+  wire_ = &wire;
+  scheduler_.set_receiver(number_, wire);
 }
 
 void Port::transmit(Time now, const Packet& packet) {
@@ -48,12 +38,8 @@ void Port::transmit(Time now, const Packet& packet) {
   if (is_inspected_ && !inspect(now, packet)) return;
   counters_.busy += duration;
   counters_.data_packets += is_data ? 1 : 0;
-  if (direct_peer_ == nullptr) {
-    wire_.carry(now, busy_until_ + link_.delay, packet);
-    return;
-  }
-
-  scheduler_.deliver(busy_until_ + link_.delay, *direct_peer_, packet);
+  const Time arrival = busy_until_ + link_.delay;
+  wire_ == nullptr ? channel_.send(arrival, packet) : wire_->carry(now, arrival, packet, channel_);
 }
 
 void Port::add_impairment(const Fault& fault) {
@@ -104,23 +90,23 @@ void Port::drop(const Packet& packet, DropReason reason) {
     ++counters_.drops_by_reason[static_cast<size_t>(reason)];
   }
   for (PortObserver* observer : observers_) observer->dropped(packet);
-  wire_.dropped(packet, reason);
+  if (wire_ != nullptr) wire_->dropped(packet, reason);
 }
 
 void Port::set_blocked(Time now, PriorityMask blocked) {
   const bool opened = without(paused_, blocked) != 0;
   paused_ = blocked;
-  if (opened) ring_soon(now);
+  if (opened) serve_soon(now);
 }
 
 void Port::ignore_pauses(Time now, PriorityMask priorities) {
   unpausable_ = priorities;
-  ring_soon(now);
+  serve_soon(now);
 }
 
 void Port::request_control_frame(Time now) {
   control_frame_wanted_ = true;
-  ring_soon(now);
+  serve_soon(now);
 }
 
 }  // namespace weir

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <memory>
 
-#include "weir/core/fabric/backend.h"
+#include "weir/core/config/fault.h"
 #include "weir/core/link/flow_control.h"
+#include "weir/core/link/wire.h"
 #include "weir/core/random.h"
-#include "weir/core/scenario/scenario.h"
 
 namespace weir {
 
@@ -17,17 +17,15 @@ struct PortCounters {
   std::array<uint64_t, kDropReasonNames.size()> drops_by_reason{};
 };
 
-class Credits;
-
 // A transmitter: it puts one frame at a time on its link, at the link's rate, flow control first.
 // Switch ports and NICs differ in where the next frame comes from.
-class Port : public PacketSink, Pinned, Gate {
+class Port : public PacketSink, protected Event, Gate {
  public:
-  Port(const Scenario& scenario, PortId id, Backend& backend);
-  virtual ~Port() = default;
+  Port(const PortConfig& config, Scheduler& scheduler);
 
-  // Frames go straight to the far port from now on, and the wire hears only of drops.
-  void bypass_wire(Port& far) { direct_peer_ = &far; }
+  // These two come before the first event. The wire must outlive the run.
+  void connect(Port& far);
+  void attach(Wire& wire);
   [[gnu::noinline]] void drop(const Packet& packet, DropReason reason);
 
   // The fault must outlive its time in force.
@@ -41,18 +39,17 @@ class Port : public PacketSink, Pinned, Gate {
   const LinkSpec& link() const { return link_; }
   const PortCounters& counters() const { return counters_; }
   FlowControl& flow_control() const { return *flow_control_; }
-  // The same, if it is by credits; otherwise null.
-  Credits* credits() const { return credits_; }
+  // Null unless the flow control has one.
+  ReceiveMeter* receive_meter() const { return receive_meter_; }
+  Scheduler& scheduler() const { return scheduler_; }
   Time busy_until() const { return busy_until_; }
   PriorityMask blocked() const { return without(paused_, unpausable_); }
   // For the watchdog: the priorities on which the port goes on sending, paused or not.
   void ignore_pauses(Time now, PriorityMask priorities);
 
-  // Transmits if the port is free and has a frame; otherwise sees to it that this happens later.
-  virtual void ring(Time now) = 0;
-
  protected:
-  // The body of ring(). `self` has:
+  // Transmits if the port is free and has a frame; otherwise sees to it that this happens later.
+  // `self` has:
   //   const Packet* take_next(Time now, PriorityMask blocked);  null if there is none
   //   Time next_work(PriorityMask blocked);  when take_next may succeed; any time past is at once
   // It is a template because this runs for every packet, and virtual calls would not be inlined.
@@ -68,15 +65,24 @@ class Port : public PacketSink, Pinned, Gate {
     }
     // A port with nothing waiting needs no event at the end of its frame.
     const Time work = control_frame_wanted_ ? now : self.next_work(blocked());
-    alarm_.ring_by(std::max({work, now, busy_until_}));
+    wake_by(std::max({work, now, busy_until_}));
+  }
+  // The body of fire().
+  template <class Self>
+  void wake(Self& self, Time now) {
+    wake_at_ = kNever;
+    serve(self, now);
   }
 
   bool is_free(Time now) const { return now >= busy_until_ && !control_frame_wanted_; }
   void transmit(Time now, const Packet& packet);
-  // For callers that may be inside this port's own work, which ring() must not re-enter.
-  void ring_soon(Time now) { alarm_.ring_by(std::max(now, busy_until_)); }
+  // For callers that may be inside this port's own work, which serve() must not re-enter.
+  void serve_soon(Time now) { wake_by(std::max(now, busy_until_)); }
 
  private:
+  void wake_by(Time at) {
+    if (at < wake_at_) scheduler_.wake_transmitter(number_, wake_at_ = at);
+  }
   void set_blocked(Time now, PriorityMask blocked) final;
   void request_control_frame(Time now) final;
   // Tells the observers. False if the link loses the packet.
@@ -90,22 +96,23 @@ class Port : public PacketSink, Pinned, Gate {
 
   // What each packet needs comes first.
   Time busy_until_;
-  Port* direct_peer_ = nullptr;
+  Time wake_at_ = kNever;
   Scheduler& scheduler_;
   PriorityMask paused_ = 0;
   PriorityMask unpausable_ = 0;
   bool control_frame_wanted_ = false;
   bool is_inspected_ = false;  // it has impairments or observers
-
-  PortId id_;
+  uint32_t number_;            // at its scheduler
   // Of the last data frame and the last other one, which saves two divisions a packet.
   std::array<KnownDuration, 2> known_durations_{};
   LinkSpec link_;
-  Alarm<Port> alarm_;
+  Wire* wire_ = nullptr;
+  ReceiveMeter* receive_meter_ = nullptr;
+  PortId id_;
+  Channel channel_;
   PortCounters counters_;
-  Credits* credits_ = nullptr;
-  const Framing& framing_;
-  Wire& wire_;
+
+  Framing framing_;
   std::vector<const Fault*> impairments_;
   std::vector<PortObserver*> observers_;
   std::unique_ptr<FlowControl> flow_control_;

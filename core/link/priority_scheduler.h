@@ -4,22 +4,13 @@
 #include <array>
 #include <bit>
 
-#include "weir/core/config/policy.h"
+#include "weir/core/config/scheduling.h"
 
 namespace weir {
 
 inline Priority highest_of(PriorityMask priorities) {
   return static_cast<Priority>(kPriorities - 1 - std::countl_zero(priorities));
 }
-
-// How a port divides its link: strict priorities first, highest first, and then the others by their
-// shares, in bytes (ETS). What one leaves unused goes to the rest.
-struct SchedulingRules {
-  explicit SchedulingRules(const Policy& policy);
-
-  PriorityMask strict;
-  std::array<int64_t, kPriorities> cost_per_byte{};
-};
 
 // Start-time fair queueing over the priorities of one port.
 class PriorityScheduler {
@@ -28,6 +19,8 @@ class PriorityScheduler {
 
   // `eligible` is not empty. After the packet is known, call charge().
   Priority pick(PriorityMask eligible) {
+    if (rules_.rationed != 0) [[unlikely]]
+      eligible = ration(eligible);
     contended_ = false;
     const PriorityMask urgent = eligible & rules_.strict;
     if (urgent != 0 || (eligible & (eligible - 1)) == 0)
@@ -49,8 +42,18 @@ class PriorityScheduler {
   }
 
  private:
+  PriorityMask ration(PriorityMask eligible) {
+    const PriorityMask others = without(eligible, rules_.rationed);
+    if (others != 0 && others != eligible &&
+        rationed_in_a_row_++ < SchedulingRules::kMostRationedInARow)
+      return eligible;
+    rationed_in_a_row_ = 0;
+    return others != 0 ? others : eligible;
+  }
+
   const SchedulingRules& rules_;
   bool contended_ = false;
+  uint32_t rationed_in_a_row_ = 0;  // while others waited
   std::array<int64_t, kPriorities> debts_{};
 };
 

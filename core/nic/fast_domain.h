@@ -10,28 +10,29 @@
 
 namespace weir {
 
-// The interconnect inside each server, such as NVLink. It is lossless and never congests the
+// The interconnect inside one server, such as NVLink. It is lossless and never congests the
 // fabric, so it carries whole messages: each takes its turn at its sender and at its receiver.
 class FastDomain : Pinned {
  public:
   FastDomain(const Topology& topology, Scheduler& scheduler, MessageListener& listener)
       : link_(topology.fast_domain()),
         listener_(listener),
-        alarm_(scheduler, *this),
-        sender_free_(topology.rank_count()),
-        receiver_free_(topology.rank_count()) {}
+        timer_(scheduler, *this),
+        sender_free_(topology.ranks_per_host()),
+        receiver_free_(topology.ranks_per_host()) {}
 
   void post(Time now, QpId qp, const QueuePairSpec& spec, Bytes size) {
     const Time duration = time_to_send(size, link_.rate);
-    const Time start = std::max(now, sender_free_[spec.rank]);
-    sender_free_[spec.rank] = start + duration;
-    Time& received = receiver_free_[spec.peer_rank];
+    Time& sent = sender_free_[spec.rank % sender_free_.size()];
+    const Time start = std::max(now, sent);
+    sent = start + duration;
+    Time& received = receiver_free_[spec.peer_rank % receiver_free_.size()];
     received = std::max(start, received) + duration;
     in_flight_.emplace(received + link_.delay, qp, size);
-    alarm_.ring_by(received + link_.delay);
+    timer_.expire_by(received + link_.delay);
   }
 
-  void ring(Time now) {
+  void on_timer(Time now) {
     while (!in_flight_.empty() && std::get<Time>(in_flight_.top()) <= now) {
       const auto [at, qp, size] = in_flight_.top();
       in_flight_.pop();
@@ -39,7 +40,7 @@ class FastDomain : Pinned {
       listener_.delivered(now, qp, size);
       listener_.acknowledged(now, qp);
     }
-    if (!in_flight_.empty()) alarm_.ring_by(std::get<Time>(in_flight_.top()));
+    if (!in_flight_.empty()) timer_.expire_by(std::get<Time>(in_flight_.top()));
   }
 
   // By sender. Only its first message can have begun to arrive.
@@ -58,8 +59,8 @@ class FastDomain : Pinned {
 
   LinkSpec link_;
   MessageListener& listener_;
-  Alarm<FastDomain> alarm_;
-  std::vector<Time> sender_free_;  // by rank
+  Timer<FastDomain> timer_;
+  std::vector<Time> sender_free_;  // by GPU
   std::vector<Time> receiver_free_;
   std::priority_queue<Message, std::vector<Message>, std::greater<>> in_flight_;
   Bytes carried_;

@@ -5,10 +5,10 @@
 
 namespace weir {
 
-GpuLinks::GpuLinks(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs)
-    : framing_(scenario.transport.framing) {
+GpuLinks::GpuLinks(const Topology& topology, const Framing& framing, Bytes largest_frame,
+                   std::span<const QueuePairSpec> queue_pairs)
+    : framing_(framing) {
   constexpr int64_t kFramesInBurst = 4;
-  const Topology& topology = scenario.topology;
   std::unordered_map<RankId, uint32_t> link_of;
   for (const QueuePairSpec& spec : queue_pairs) {
     const std::span<const PortId> own = topology.nics_of(spec.rank);
@@ -17,17 +17,14 @@ GpuLinks::GpuLinks(const Scenario& scenario, std::span<const QueuePairSpec> queu
       continue;
     Rate rate;
     for (const PortId nic : own) rate += topology.port(nic).link.rate;
-    links_.push_back(
-        {rate, framing_.duration(scenario.transport.largest_frame(), rate) * kFramesInBurst});
+    links_.push_back({rate, framing_.duration(largest_frame, rate) * kFramesInBurst});
   }
   if (links_.empty()) return;
   bookings_.resize(queue_pairs.size());
   for (QpId qp = 0; qp < queue_pairs.size(); ++qp) {
     const auto found = link_of.find(queue_pairs[qp].rank);
     if (found == link_of.end()) continue;
-    const auto frame_time = [&](Rate rate) {
-      return framing_.duration(scenario.transport.largest_frame(), rate);
-    };
+    const auto frame_time = [&](Rate rate) { return framing_.duration(largest_frame, rate); };
     bookings_[qp].link = found->second;
     bookings_[qp].lead =
         std::max(Time(), frame_time(links_[found->second].rate) -

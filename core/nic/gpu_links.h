@@ -3,7 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "weir/core/scenario/scenario.h"
+#include "weir/core/config/queue_pair.h"
+#include "weir/core/framing.h"
+#include "weir/core/topology/topology.h"
 
 namespace weir {
 
@@ -11,7 +13,8 @@ namespace weir {
 // its packets books a turn on the GPU's link before it leaves, whichever NIC it leaves by.
 class GpuLinks {
  public:
-  GpuLinks(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs);
+  GpuLinks(const Topology& topology, const Framing& framing, Bytes largest_frame,
+           std::span<const QueuePairSpec> queue_pairs);
 
   bool limits(QpId qp) const { return !bookings_.empty() && bookings_[qp].link != kNoLink; }
   // The queue pair has been given a message. Time before that earns it nothing.
@@ -23,7 +26,8 @@ class GpuLinks {
  private:
   static constexpr uint32_t kNoLink = UINT32_MAX;
 
-  struct Link {
+  // Hosts on different threads write to these, so no two share a cache line.
+  struct alignas(64) Link {
     Rate rate;
     Time burst;  // lets a GPU catch up after it has waited for a busy NIC
     // Bookings give the queue pairs their turns. A frame's size is not known until it is made, so
@@ -32,7 +36,7 @@ class GpuLinks {
     Time last_frame{};
     Time sent_until{};
   };
-  struct Booking {
+  struct alignas(64) Booking {
     uint32_t link = kNoLink;
     Time lead;  // how much sooner its NIC would be done with a frame than the GPU's link is
     Time offered_at;
@@ -42,7 +46,7 @@ class GpuLinks {
 
   Time earliest_start(Time now, const Booking& booking) const;
 
-  const Framing& framing_;
+  Framing framing_;
   std::vector<Link> links_;
   std::vector<Booking> bookings_;  // by queue pair; empty if none is limited
 };

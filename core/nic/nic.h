@@ -2,38 +2,26 @@
 
 #include <set>
 
-#include "weir/core/histogram.h"
 #include "weir/core/link/port.h"
+#include "weir/core/nic/host.h"
 #include "weir/core/nic/pacer.h"
 #include "weir/core/nic/receive_buffer.h"
 
 namespace weir {
 
-// What all the NICs of a fabric share.
-struct NicContext {
-  QueuePairTable queue_pairs;
-  GpuLinks gpu_links;
-  std::array<DelayHistogram, kPriorities> latencies;  // of data packets, from NIC to NIC
-  std::optional<Priority> ack_priority{};             // left out: that of the data
-};
-
 // A host's port. CNPs and ACKs go first. Data packets are made when the link can take them, so only
 // guest packets queue up in the host.
 class Nic final : public Port, public TransportPort {
  public:
-  Nic(const Scenario& scenario, PortId id, NicContext& context, Backend& backend);
+  Nic(const NicConfig& config, Host& host, HostPath& path);
 
   [[gnu::flatten]] void arrive(Time now, const Packet& packet) override;
-  void expect(const Packet& packet) const override {
-    pacer_.prefetch_state(packet.qp, packet.kind != PacketKind::data);
-  }
-  [[gnu::flatten, gnu::noinline]] void ring(Time now) override;
   void has_more_to_send(Time now, QpId qp) override;
   void evict(QpId qp) { pacer_.evict(qp); }
   // Sends a packet that has been through the host path already.
   void send_guest(Time now, const Packet& packet);
   Bytes guest_backlog(Priority priority) const { return pacer_.guest_backlog(priority); }
-  void follow_policy(Time now);
+  void configure(Time now, const PacerConfig& config);
   uint64_t cnps_sent() const { return cnps_sent_; }
   const HostPath& host_path() const { return path_; }
   void order(Time now, QpId qp, const weir_pace_order& order);
@@ -46,6 +34,8 @@ class Nic final : public Port, public TransportPort {
  private:
   friend Port;
 
+  [[gnu::flatten]] void fire(Time now) override { wake(*this, now); }
+  [[gnu::flatten, gnu::noinline]] void serve_now(Time now) { serve(*this, now); }
   void deliver(Time now, const Packet& arrived);
   void reply(Time now, const Packet& packet) override;
   const Packet* take_next(Time now, PriorityMask blocked);
@@ -54,18 +44,18 @@ class Nic final : public Port, public TransportPort {
   }
   void queue_reply(Priority priority, const Packet& packet);
 
-  NicContext& context_;
+  Host& host_;
   HostPath& path_;
   bool receiving_ = false;
   PriorityMask replying_ = 0;
   PriorityMask lossless_;
+  std::optional<Priority> ack_priority_;
   int holds_ = 0;
   std::unique_ptr<ReceiveBuffer> receive_buffer_;
   uint64_t cnps_sent_ = 0;
-  const Scenario& scenario_;
-  Scheduler& scheduler_;
   Packet outgoing_;
   Pacer pacer_;
+  Bytes receive_headroom_;
   std::multiset<Rate> drain_limits_;
   std::array<Fifo<Packet>, kPriorities> replies_;
 };

@@ -4,26 +4,25 @@
 
 namespace weir {
 
-Pacer::Pacer(const Scenario& scenario, PortId nic, QueuePairTable& queue_pairs, GpuLinks& gpu_links,
+Pacer::Pacer(const NicConfig& config, QueuePairTable& queue_pairs, GpuLinks& gpu_links,
              HostPath& path)
-    : nic_(nic),
-      line_rate_(scenario.topology.port(nic).link.rate),
-      framing_(scenario.transport.framing),
+    : nic_(config.port.id),
+      line_rate_(config.port.link.rate),
       queue_pairs_(queue_pairs),
       gpu_links_(gpu_links),
       path_(path),
-      rules_(scenario.policy) {
-  follow_policy(scenario.policy);
+      framing_(config.port.framing) {
+  configure(config.pacer);
 }
 
-void Pacer::follow_policy(const Policy& policy) {
-  rules_ = SchedulingRules(policy);
-  capped_ = keeps_gaps_ = 0;
-  for (const TrafficClass& traffic_class : policy.classes) {
-    if (!traffic_class.dcqcn.shorten_gaps) keeps_gaps_ |= mask_of(traffic_class.priority);
-    if (traffic_class.max_rate) capped_ |= mask_of(traffic_class.priority);
-    lanes_[traffic_class.priority].cap = traffic_class.max_rate.value_or(Rate());
-    lanes_[traffic_class.priority].open_at = Time();
+void Pacer::configure(const PacerConfig& config) {
+  rules_ = config.scheduling;
+  keeps_gaps_ = config.keeps_gaps;
+  capped_ = 0;
+  for (Priority priority = 0; priority < kPriorities; ++priority) {
+    if (config.caps[priority] != Rate()) capped_ |= mask_of(priority);
+    lanes_[priority].cap = config.caps[priority];
+    lanes_[priority].open_at = Time();
   }
 }
 

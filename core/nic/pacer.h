@@ -5,12 +5,12 @@
 #include <queue>
 #include <vector>
 
-#include "weir/core/fabric/backend.h"
+#include "weir/core/config/nic.h"
 #include "weir/core/fifo.h"
 #include "weir/core/link/priority_scheduler.h"
 #include "weir/core/nic/gpu_links.h"
+#include "weir/core/nic/host_path.h"
 #include "weir/core/nic/queue_pair.h"
-#include "weir/core/scenario/scenario.h"
 
 namespace weir {
 
@@ -18,8 +18,7 @@ namespace weir {
 // host path sets and each class to its cap. Unused time earns no credit.
 class Pacer {
  public:
-  Pacer(const Scenario& scenario, PortId nic, QueuePairTable& queue_pairs, GpuLinks& gpu_links,
-        HostPath& path);
+  Pacer(const NicConfig& config, QueuePairTable& queue_pairs, GpuLinks& gpu_links, HostPath& path);
 
   void activate(Time now, QpId qp);
   // To be called whenever the host path may have changed a queue pair's pace.
@@ -31,7 +30,7 @@ class Pacer {
   }
   // For a queue pair that moves to another NIC.
   void evict(QpId qp);
-  void follow_policy(const Policy& policy);
+  void configure(const PacerConfig& config);
 
   // The guest packets of a priority take their turns as one more queue pair. False if too many
   // wait.
@@ -67,12 +66,12 @@ class Pacer {
   PriorityMask capped_ = 0;
   PriorityMask keeps_gaps_ = 0;
   Rate line_rate_;
-  const Framing& framing_;
   QueuePairTable& queue_pairs_;
   GpuLinks& gpu_links_;
   HostPath& path_;
   // An entry whose time is no longer its queue pair's `parked_until` is stale, and skipped.
   std::priority_queue<Parking, std::vector<Parking>, std::greater<>> parked_;
+  Framing framing_;
   SchedulingRules rules_;
   PriorityScheduler turns_{rules_};
   std::array<Lane, kPriorities> lanes_;

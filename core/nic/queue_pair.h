@@ -1,10 +1,8 @@
 #pragma once
 
-#include <memory>
-#include <optional>
 #include <vector>
 
-#include "weir/core/transport/transport.h"
+#include "weir/core/transport/transport_store.h"
 
 namespace weir {
 
@@ -25,42 +23,22 @@ struct alignas(64) QueuePair {
   PortId nic = kNoPort;
 };
 
-// A fabric's queue pairs, and their transports in one block; so that where a transport lies is
-// known, and it can be prefetched, without first reading its queue pair.
+// A fabric's queue pairs. Each is touched only by its own host.
 class QueuePairTable {
  public:
-  explicit QueuePairTable(size_t count) : pairs_(count) {}
-
-  // `make(qp, place)` constructs a transport in a std::optional, or leaves it empty.
-  template <class Kind, class Maker>
-  void create_transports(Maker make) {
-    struct alignas(64) Place {
-      std::optional<Kind> transport;
-    };
-    const auto block = std::make_shared<std::vector<Place>>(pairs_.size());
-    for (QpId qp = 0; qp < pairs_.size(); ++qp) {
-      std::optional<Kind>& transport = (*block)[qp].transport;
-      make(qp, transport);
-      if (transport) pairs_[qp].transport = &*transport;
-    }
-    transports_ = {block, reinterpret_cast<const std::byte*>(block->data())};
-    stride_ = sizeof(Place);
-    transport_size_ = sizeof(Kind);
-  }
+  QueuePairTable(size_t count, const TransportStore& transports)
+      : pairs_(count), transports_(transports) {}
 
   QueuePair& operator[](QpId qp) { return pairs_[qp]; }
   const QueuePair& operator[](QpId qp) const { return pairs_[qp]; }
-  // To receive data takes only the first line of a transport.
   void prefetch_state(QpId qp, bool sending_side) const {
     prefetch(pairs_.data() + qp);
-    prefetch(transports_.get() + qp * stride_, sending_side ? transport_size_ : 1);
+    transports_.prefetch_state(qp, sending_side);
   }
 
  private:
   std::vector<QueuePair> pairs_;
-  std::shared_ptr<const std::byte> transports_;
-  size_t stride_ = 0;
-  size_t transport_size_ = 0;
+  const TransportStore& transports_;
 };
 
 }  // namespace weir

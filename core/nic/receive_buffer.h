@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "weir/core/engine/scheduler.h"
+#include "weir/core/engine/timer.h"
 #include "weir/core/fifo.h"
 #include "weir/core/packet.h"
 
@@ -20,13 +20,13 @@ class ReceiveBuffer : Pinned {
   };
 
   ReceiveBuffer(Scheduler& scheduler, Bytes headroom, Hooks hooks)
-      : headroom_(headroom), hooks_(std::move(hooks)), alarm_(scheduler, *this) {}
+      : headroom_(headroom), hooks_(std::move(hooks)), timer_(scheduler, *this) {}
 
   // 0: as fast as it comes.
   void set_drain_rate(Time now, Rate rate) {
     rate_ = rate;
     next_at_ = now;
-    alarm_.ring_by(now);
+    timer_.expire_by(now);
   }
   bool is_in_use() const { return rate_ != Rate() || !packets_.empty(); }
 
@@ -36,24 +36,24 @@ class ReceiveBuffer : Pinned {
     packets_.push(packet);
     held_ += packet.size();
     if (lossless && held_ >= kPauseAt && !std::exchange(full_, true)) hooks_.set_full(now, true);
-    alarm_.ring_by(std::max(now, next_at_));
+    timer_.expire_by(std::max(now, next_at_));
     return true;
   }
 
-  void ring(Time now) {
+  void on_timer(Time now) {
     if (packets_.empty()) return;
     const Packet packet = packets_.pop();
     held_ -= packet.size();
     next_at_ = rate_ == Rate() ? now : now + time_to_send(packet.size() + kPreambleAndGap, rate_);
     if (held_ <= kResumeAt && std::exchange(full_, false)) hooks_.set_full(now, false);
-    if (!packets_.empty()) alarm_.ring_by(next_at_);
+    if (!packets_.empty()) timer_.expire_by(next_at_);
     hooks_.deliver(now, packet);
   }
 
  private:
   Bytes headroom_;
   Hooks hooks_;
-  Alarm<ReceiveBuffer> alarm_;
+  Timer<ReceiveBuffer> timer_;
   Fifo<Packet> packets_;
   Bytes held_;
   Rate rate_;

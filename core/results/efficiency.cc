@@ -16,7 +16,7 @@ using LoadsEachWay = std::unordered_map<RankId, std::array<RankLoad, 2>>;
 
 void add_flow_to(LoadsEachWay& loads, const FlowResult& flow) {
   for (RankLoad* load : {&loads[flow.source][0], &loads[flow.destination][1]}) {
-    load->bytes += flow.delivered;
+    load->bytes += flow.record.delivered;
     if (flow.record.iteration == 0) ++load->flows;
   }
 }

@@ -9,30 +9,42 @@ constexpr size_t kFewestPeriods = 64;
 constexpr size_t kMostPeriods = 1024;
 }  // namespace
 
-QueueRecorder::QueueRecorder(const Scenario& scenario, Fabric& fabric)
-    : policy_(scenario.policy),
-      switching_(scenario.switching),
-      fabric_(fabric),
-      series_{1_us, 0, {}} {
-  for (const PortId port : scenario.topology.switch_ports()) {
+QueueRecorder::QueueRecorder(const FabricConfig& config, Fabric& fabric)
+    : policy_(config.policy), switching_(config.switching), fabric_(fabric), series_{1_us, 0, {}} {
+  for (const PortId port : config.topology.switch_ports()) {
     for (ClassId id = 0; id < policy_.class_count(); ++id) series_.traces.push_back({port, id, {}});
+  }
+  for (NodeId node = config.topology.host_count(); node < config.topology.node_count(); ++node) {
+    switches_.push_back({&fabric.scheduler_of(node),
+                         config.topology.node(node).ports.size() * policy_.class_count()});
   }
   capacity_ = std::clamp(kValuesKept / series_.traces.size(), kFewestPeriods, kMostPeriods) / 2 * 2;
 }
 
 void QueueRecorder::sample() {
   ++series_.length;
-  for (QueueTrace& trace : series_.traces) {
-    const Priority priority = policy_.classes[trace.traffic_class].priority;
-    SwitchPort& port = fabric_.switch_port(trace.port);
-    Bytes peak = port.queue(priority).take_watermark(WatermarkReader::series);
-    if (const Priority second = switching_.second_lanes[priority]; second != priority)
-      peak = std::max(peak, port.queue(second).take_watermark(WatermarkReader::series));
-    if (peak == 0_B) continue;
-    trace.peaks.resize(series_.length);
-    trace.peaks.back() = peak;
+  std::span<QueueTrace> rest = series_.traces;
+  for (Watched& watched : switches_) {
+    const std::span<QueueTrace> own =
+        std::exchange(rest, rest.subspan(watched.traces)).first(watched.traces);
+    const uint64_t arrivals = watched.scheduler->arrivals();
+    if (std::exchange(watched.arrivals, arrivals) == arrivals && watched.was_empty) continue;
+    watched.was_empty = true;
+    for (QueueTrace& trace : own) watched.was_empty &= !sample(trace);
   }
   if (series_.length == capacity_) halve();
+}
+
+bool QueueRecorder::sample(QueueTrace& trace) {
+  const Priority priority = policy_.classes[trace.traffic_class].priority;
+  SwitchPort& port = fabric_.switch_port(trace.port);
+  Bytes peak = port.queue(priority).take_watermark(WatermarkReader::series);
+  if (const Priority second = switching_.second_lanes[priority]; second != priority)
+    peak = std::max(peak, port.queue(second).take_watermark(WatermarkReader::series));
+  if (peak == 0_B) return false;
+  trace.peaks.resize(series_.length);
+  trace.peaks.back() = peak;
+  return true;
 }
 
 void QueueRecorder::halve() {

@@ -11,7 +11,7 @@ namespace weir {
 // periods merge and the period doubles.
 class QueueRecorder {
  public:
-  QueueRecorder(const Scenario& scenario, Fabric& fabric);
+  QueueRecorder(const FabricConfig& config, Fabric& fabric);
 
   // To be called at each multiple of period(), and at the end.
   void sample();
@@ -20,11 +20,21 @@ class QueueRecorder {
   QueueSeries deepest(size_t count) const;
 
  private:
+  struct Watched {
+    const Scheduler* scheduler;
+    size_t traces;  // how many are its own
+    uint64_t arrivals = 0;
+    bool was_empty = true;
+  };
+
+  // False if it stayed empty.
+  bool sample(QueueTrace& trace);
   void halve();
 
   const Policy& policy_;
   const SwitchingSettings& switching_;
   Fabric& fabric_;
+  std::vector<Watched> switches_;
   QueueSeries series_;
   size_t capacity_;
 };

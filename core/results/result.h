@@ -46,7 +46,6 @@ struct FlowResult {
   RankId source;
   RankId destination;
   FlowRecord record;
-  Bytes delivered;
   double slowdown = 0;  // 0 for a flow that waits for others, or did not complete
 };
 

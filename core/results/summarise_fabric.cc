@@ -62,7 +62,7 @@ void summarise_fabric(const Scenario& scenario, Fabric& fabric, RunResult& resul
     const Priority second = scenario.switching.second_lanes[traffic_class.priority];
     if (second != traffic_class.priority)
       merge(by_priority[traffic_class.priority], by_priority[second]);
-    const DelayHistogram& latencies = fabric.latencies(traffic_class.priority);
+    const DelayHistogram latencies = fabric.latencies(traffic_class.priority);
     result.classes.push_back({by_priority[traffic_class.priority], latencies.percentile(0.5),
                               latencies.percentile(0.99), latencies.percentile(0.999),
                               latencies.longest(), latencies.count()});

@@ -37,7 +37,7 @@ FlowSummary summarise_flows(const std::vector<FlowResult>& flows) {
   FlowSummary summary;
   std::vector<Time> times;
   for (const FlowResult& flow : flows) {
-    summary.delivered += flow.delivered;
+    summary.delivered += flow.record.delivered;
     if (flow.record.end == kNever) continue;
     times.push_back(flow.record.end - flow.record.start);
     summary.payload += flow.record.size;
@@ -77,7 +77,7 @@ Time time_alone(const Scenario& scenario, Routing& routing, const QueuePairSpec&
 }
 
 RequestSummary summarise_requests(const Job& job) {
-  const std::vector<Time>& latencies = job.request_latencies();
+  const std::vector<Time> latencies = job.records().request_latencies();
   if (latencies.empty()) return {};
   const Time target = job.traits().latency_target.value_or(kNever);
   const auto within = std::ranges::count_if(latencies, [&](Time time) { return time <= target; });
@@ -89,18 +89,15 @@ std::vector<FlowResult> flows_of(const Scenario& scenario, Routing& routing,
                                  const TrafficPlan& plan, const Job& job,
                                  std::span<const Bytes> partly_delivered) {
   std::vector<FlowResult> flows;
-  flows.reserve(job.flows().size());
-  for (const FlowRecord& record : job.flows()) {
+  const std::vector<FlowRecord> records = job.flows(partly_delivered);
+  flows.reserve(records.size());
+  for (const FlowRecord& record : records) {
     const QueuePairSpec& qp = plan.queue_pairs[record.qp];
-    FlowResult& flow = flows.emplace_back(FlowResult{qp.rank, qp.peer_rank, record, record.size});
+    FlowResult& flow = flows.emplace_back(FlowResult{qp.rank, qp.peer_rank, record});
     if (job.traits().independent_flows && record.end != kNever) {
       flow.slowdown = std::max(
           1.0, (record.end - record.start).over(time_alone(scenario, routing, qp, record.size)));
     }
-  }
-  if (job.finished_at() == kNever) {
-    for (const auto& [place, bytes] : job.partly_delivered(partly_delivered))
-      flows[place].delivered = bytes;
   }
   return flows;
 }
@@ -138,7 +135,7 @@ void summarise_jobs(const Scenario& scenario, const TrafficPlan& plan, const std
     workload.iterations_done = job.iterations_done();
     if (job.iterations_done() > 0)
       workload.iterating = job.last_iteration_ended_at() - job.started_at();
-    workload.compute = job.compute_time();
+    workload.compute = job.records().compute_time();
     add_rates(scenario.topology, job, result.duration, workload);
   }
   result.flows = summarise_flows(all);

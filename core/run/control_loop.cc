@@ -5,21 +5,23 @@
 namespace weir {
 
 ControlLoop::ControlLoop(const Scenario& scenario, Fabric& fabric, Watchdog& watchdog,
-                         Scheduler& scheduler, ControlPlane& plane)
+                         Engine& engine, ControlPlane& plane)
     : settings_(scenario.policy.controller),
       faults_(scenario.faults),
       fabric_(fabric),
       watchdog_(watchdog),
       plane_(plane),
-      alarm_(scheduler, *this),
-      sampler_(scenario, fabric, watchdog, scheduler),
-      channel_(scenario),
+      timer_(engine.coordinator(), *this),
+      sampler_(scenario, fabric, watchdog, engine),
+      channel_(scenario, scenario.seed),
       incidents_(scenario),
-      next_sample_(settings_.interval) {}
+      next_sample_(settings_.interval) {
+  for (const Fault& fault : faults_) expect(fault);
+}
 
-void ControlLoop::start() { alarm_.ring_by(next_sample_); }
+void ControlLoop::start() { timer_.expire_by(next_sample_); }
 
-void ControlLoop::ring(Time now) {
+void ControlLoop::on_timer(Time now) {
   if (!under_way_.empty() && under_way_.front().first <= now) {
     carry_out(now, under_way_.front().second);
     under_way_.pop_front();
@@ -33,8 +35,8 @@ void ControlLoop::ring(Time now) {
       return;
     }
   }
-  alarm_.ring_by(under_way_.empty() ? next_sample_
-                                    : std::min(next_sample_, under_way_.front().first));
+  timer_.expire_by(under_way_.empty() ? next_sample_
+                                      : std::min(next_sample_, under_way_.front().first));
 }
 
 bool ControlLoop::can_rest(Time now) const {
@@ -62,7 +64,7 @@ void ControlLoop::end_rest(Time now) {
   is_resting_ = false;
   plane_.tend(last_sample_, fabric_);
   watchdog_.wake(now);
-  alarm_.ring_by(next_sample_);
+  timer_.expire_by(next_sample_);
 }
 
 void ControlLoop::expect(const Fault& fault) {
@@ -78,7 +80,7 @@ void ControlLoop::forget_plans(Time now) {
   }
   lift_limits(now, true);
   next_sample_ = std::max(now, last_sample_ + settings_.interval);
-  alarm_.ring_by(next_sample_);
+  timer_.expire_by(next_sample_);
 }
 
 void ControlLoop::run_round(Time now) {

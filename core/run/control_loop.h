@@ -31,20 +31,27 @@ class ControlPlane : Pinned {
 // does the watchdog, so that idle time costs nothing.
 class ControlLoop : Pinned {
  public:
-  ControlLoop(const Scenario& scenario, Fabric& fabric, Watchdog& watchdog, Scheduler& scheduler,
+  ControlLoop(const Scenario& scenario, Fabric& fabric, Watchdog& watchdog, Engine& engine,
               ControlPlane& plane);
 
   void start();
-  void ring(Time now);
+  void on_timer(Time now);
   // Before anything that may end the fabric's idleness.
   void wake(Time now) {
     if (is_resting_) end_rest(now);
   }
+  // A queue pair has become active.
+  void watch(Time at, QpId qp) {
+    wake(at);
+    sampler_.watch(qp);
+  }
+  // While it is, it must hear of that at once.
+  bool is_resting() const { return is_resting_; }
   // For a fabric that has traffic or faults of which the run is not told.
   void never_rest() { may_rest_ = false; }
   // Adds the rounds that a rest has left out before `now` to the log's count.
   void count_rested_rounds(Time now);
-  // A fault that is not in the scenario.
+  // Each fault, before it begins.
   void expect(const Fault& fault);
   void forget(const Fault& fault) { channel_.forget(fault); }
   // The controller is a new one, which knows nothing of the last one's plans and limits, and may
@@ -69,7 +76,7 @@ class ControlLoop : Pinned {
   Fabric& fabric_;
   Watchdog& watchdog_;
   ControlPlane& plane_;
-  Alarm<ControlLoop> alarm_;
+  Timer<ControlLoop> timer_;
   Sampler sampler_;
   TelemetryChannel channel_;
   IncidentLog incidents_;

@@ -6,7 +6,7 @@ namespace weir {
 
 FaultInjector::FaultInjector(const Scenario& scenario, Fabric& fabric, Scheduler& scheduler,
                              ControlPlane& plane, ControlLoop& control)
-    : fabric_(fabric), plane_(plane), control_(control), alarm_(scheduler, *this) {
+    : fabric_(fabric), plane_(plane), control_(control), timer_(scheduler, *this) {
   for (const Fault& fault : scenario.faults) add(fault);
 }
 
@@ -38,10 +38,10 @@ bool FaultInjector::is_done_with(const Fault& fault) const {
 }
 
 void FaultInjector::start() {
-  if (!coming_.empty()) alarm_.ring_by(coming_.front().at);
+  if (!coming_.empty()) timer_.expire_by(coming_.front().at);
 }
 
-void FaultInjector::ring(Time now) {
+void FaultInjector::on_timer(Time now) {
   control_.wake(now);
   for (; !coming_.empty() && coming_.front().at <= now; coming_.pop_front()) {
     const auto& [at, fault, begins, reroutes] = coming_.front();
@@ -77,14 +77,7 @@ void FaultInjector::apply(Time now, const Fault& fault, bool begins, PortId port
       break;
     case Fault::Kind::routing_loop: {
       Switch& owner = fabric_.switch_port(port).owner();
-      owner.forget_routes();
-      std::vector<Detour>& detours = owner.detours;
-      const Detour detour{fault.host, port};
-      if (begins) {
-        detours.push_back(detour);
-      } else {
-        detours.erase(std::ranges::find(detours, detour));
-      }
+      begins ? owner.add_detour({fault.host, port}) : owner.remove_detour({fault.host, port});
     }
   }
 }

@@ -13,7 +13,7 @@ class FaultInjector : Pinned {
                 ControlLoop& control);
 
   void start();
-  void ring(Time now);
+  void on_timer(Time now);
   // One more, which has yet to begin and must outlive this. After this or lift(), call start().
   void add(const Fault& fault);
   // Ends now one that is in force, or takes back one that has yet to begin.
@@ -41,7 +41,7 @@ class FaultInjector : Pinned {
   Fabric& fabric_;
   ControlPlane& plane_;
   ControlLoop& control_;
-  Alarm<FaultInjector> alarm_;
+  Timer<FaultInjector> timer_;
   std::deque<Action> coming_;
 };
 

@@ -10,6 +10,7 @@
 namespace weir {
 namespace {
 
+constexpr Time kProgressPeriod = 16_us;  // at the least, since each check reads every host
 constexpr size_t kQueuesKept = 16;
 constexpr size_t kStalledFlowsNamed = 4;
 
@@ -44,23 +45,30 @@ void add_origins(const TrafficPlan& plan, RunResult& result) {
 
 }  // namespace
 
-Run::Run(const Scenario& scenario, const TrafficPlan& plan, Backend& backend, ControlPlane& plane)
+Run::Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backend,
+         ControlPlane& plane)
     : scenario_(scenario),
       plan_(plan),
-      scheduler_(backend.scheduler()),
+      engine_(backend.engine),
       fabric_(scenario, plan, backend, *this),
-      watchdog_(scenario, fabric_, scheduler_),
-      control_(scenario, fabric_, watchdog_, scheduler_, plane),
-      faults_(scenario, fabric_, scheduler_, plane, control_),
+      watchdog_(scenario, fabric_, engine_.coordinator()),
+      control_(scenario, fabric_, watchdog_, engine_, plane),
+      faults_(scenario, fabric_, engine_.coordinator(), plane, control_),
       recorder_(scenario, fabric_),
-      alarm_(scheduler_, *this),
-      unfinished_jobs_(scenario.workloads.size()) {
+      timer_(engine_.coordinator(), *this) {
+  engine_.set_horizon([this](Time now) { return horizon(now); });
   for (size_t i = 0; i < scenario.workloads.size(); ++i) {
-    const TrafficPlan::Workload& workload = plan.workloads[i];
-    Job& job = jobs_.emplace_back(scenario.workloads[i], workload,
-                                  RandomStream(scenario.seed, Draw::jitter, i), scheduler_,
-                                  static_cast<JobHost&>(*this));
-    job_of_qp_.insert(job_of_qp_.end(), workload.graph.connections().size() * 2, &job);
+    const WorkloadSpec& spec = scenario.workloads[i];
+    const auto& [graph, first_qp] = plan.workloads[i];
+    const std::span queue_pairs =
+        std::span(plan.queue_pairs).subspan(first_qp, graph.connections().size() * 2);
+    Job& job =
+        jobs_.emplace_back(JobConfig{spec, graph, first_qp, queue_pairs,
+                                     scenario.topology.ranks_per_host(), hash_of(scenario.seed, i)},
+                           engine_.coordinator(), static_cast<JobHost&>(*this));
+    unfinished_jobs_.push_back({&job, false});
+    if (spec.after) unfinished_jobs_[*spec.after].has_followers = true;
+    job_of_qp_.insert(job_of_qp_.end(), queue_pairs.size(), &job);
     total_bytes_ += job.total_bytes();
   }
 }
@@ -70,25 +78,56 @@ void Run::start(ProgressListener on_progress) {
   faults_.start();
   watchdog_.start();
   control_.start();
-  alarm_.ring_by(std::min(recorder_.period(), scenario_.stop));
+  timer_.expire_by(std::min(recorder_.period(), scenario_.stop));
 }
 
-void Run::ring(Time now) {
+void Run::start_jobs() {
+  for (Job& job : jobs_) {
+    if (!job.spec().after) job.start_at(job.spec().start);
+  }
+}
+
+void Run::on_timer(Time now) {
   if (now == scenario_.stop) return end(now);
   recorder_.sample();
-  alarm_.ring_by(std::min(now + recorder_.period(), scenario_.stop));
-  check_for_stall(now);
-  const Bytes done = fabric_.transport_counters().received + fabric_.fast_domain().carried();
-  if (on_progress_)
-    on_progress_({now, std::max(done.over(total_bytes_), now.over(scenario_.stop))});
+  timer_.expire_by(std::min(now + recorder_.period(), scenario_.stop));
+  if (now >= next_check_) check_progress(now);
 }
 
-void Run::check_for_stall(Time now) {
+Time Run::horizon(Time now) const {
+  if (control_.is_resting()) return now;
+  Time first_action = kNever;
+  Time end_of_run = unfinished_jobs_.empty() ? kNever : now;
+  for (const auto& [job, has_followers] : unfinished_jobs_) {
+    const Time job_end = job->earliest_end(now);
+    first_action =
+        std::min({first_action, job->earliest_coordination(now), has_followers ? job_end : kNever});
+    end_of_run = std::max(end_of_run, job_end);
+  }
+  return std::min(first_action, end_of_run);
+}
+
+void Run::check_progress(Time now) {
+  next_check_ = now + kProgressPeriod;
+  Bytes received;
+  Bytes within_hosts;
+  bool is_fast_domain_busy = false;
+  for (const std::unique_ptr<Host>& host : fabric_.hosts()) {
+    received += host->transport.counters.received;
+    within_hosts += host->fast_domain.carried();
+    is_fast_domain_busy |= host->fast_domain.is_busy();
+  }
+  check_for_stall(now, received, is_fast_domain_busy);
+  if (on_progress_)
+    on_progress_(
+        {now, std::max((received + within_hosts).over(total_bytes_), now.over(scenario_.stop))});
+}
+
+void Run::check_for_stall(Time now, Bytes received, bool is_fast_domain_busy) {
   if (now > kLongestRun) fail(now, "the run passed 30 days of virtual time, which is the limit");
-  if (unfinished_jobs_ == 0 || !failure_.empty()) return;
-  const Bytes received = fabric_.transport_counters().received;
-  if (std::exchange(received_at_last_progress_, received) != received ||
-      fabric_.fast_domain().is_busy() || std::ranges::any_of(jobs_, &Job::is_sleeping) ||
+  if (unfinished_jobs_.empty() || !failure_.empty()) return;
+  if (std::exchange(received_at_last_progress_, received) != received || is_fast_domain_busy ||
+      std::ranges::any_of(jobs_, [&](const Job& job) { return job.is_sleeping(now); }) ||
       faults_.may_yet_help(now)) {
     last_progress_ = now;
   }
@@ -96,7 +135,7 @@ void Run::check_for_stall(Time now) {
 
   std::vector<QpId> waiting;
   for (const Job& job : jobs_) {
-    for (const FlowRecord& flow : job.flows()) {
+    for (const FlowRecord& flow : job.records().flows()) {
       if (flow.end == kNever) waiting.push_back(flow.qp);
     }
     // A job whose grants cannot get through has no flow under way.
@@ -145,13 +184,15 @@ void Run::lift_injected_faults(Time now) {
 }
 
 void Run::follow_policy(Time now) {
-  fabric_.follow_policy(now, scenario_);
+  fabric_.follow_policy(now);
   control_.forget_plans(now);
 }
 
 void Run::post(Time now, QpId qp, StepId step, Bytes size) {
   if (transfers_ != nullptr) transfers_->posted(qp, step, size);
-  control_.wake(now);
+  if (!plan_.queue_pairs[qp].within_host && fabric_.activate(qp)) {
+    fabric_.nic_of(qp).scheduler().report(now, [this, qp](Time at) { control_.watch(at, qp); });
+  }
   fabric_.post(now, qp, size);
 }
 
@@ -159,8 +200,8 @@ void Run::delivered(Time now, QpId sender, Bytes size) {
   if (transfers_ != nullptr) transfers_->delivered(sender);
   const Bytes sent = job_of_qp_[sender]->delivered(now, sender);
   if (sent != size) {
-    failed(now, sender,
-           fmt::format("a message of {} bytes arrived as {}", sent.count(), size.count()));
+    report_failure(now, far_qp(sender), sender,
+                   fmt::format("a message of {} bytes arrived as {}", sent.count(), size.count()));
   }
 }
 
@@ -170,21 +211,33 @@ void Run::acknowledged(Time now, QpId sender) {
 }
 
 void Run::failed(Time now, QpId sender, const std::string& why) {
-  ++queue_pair_errors_;
-  fail_workloads(now, fmt::format("the queue pair from {} failed: {}{}", describe(sender), why,
-                                  describe_causes(sender)));
+  report_failure(now, sender, sender, why);
 }
 
-void Run::job_finished(Time now, const Job& job) {
+void Run::report_failure(Time now, QpId finder, QpId sender, const std::string& why) {
+  fabric_.nic_of(finder).scheduler().report(now, [this, sender, why](Time at) {
+    engine_.coordinator().schedule(at + engine_.lookahead(),
+                                   failures_.emplace_back(*this, sender, why));
+  });
+}
+
+void Run::Failure::fire(Time now) {
+  ++run.queue_pair_errors_;
+  run.fail_workloads(now, fmt::format("the queue pair from {} failed: {}{}", run.describe(sender),
+                                      why, run.describe_causes(sender)));
+}
+
+void Run::job_finished(Time at, const Job& job) {
   for (Job& other : jobs_) {
     const WorkloadSpec& spec = other.spec();
-    if (spec.after && &jobs_[*spec.after] == &job) other.start_at(now + spec.start);
+    if (spec.after && &jobs_[*spec.after] == &job) other.start_at(at + spec.start);
   }
-  if (--unfinished_jobs_ == 0 && !is_open_) end(now);
+  std::erase_if(unfinished_jobs_, [&](const Unfinished& each) { return each.job == &job; });
+  if (unfinished_jobs_.empty() && !is_open_) end(at);
 }
 
-void Run::job_deadlocked(Time now, const Job& job) {
-  fail_workloads(now, describe_deadlock(scenario_.topology, plan_, job));
+void Run::job_deadlocked(Time at, const Job& job) {
+  fail_workloads(at, describe_deadlock(scenario_.topology, plan_, job));
 }
 
 void Run::fail_workloads(Time now, const std::string& why) {
@@ -198,8 +251,9 @@ void Run::fail(Time now, const std::string& why) {
 }
 
 void Run::end(Time now) {
+  WEIR_ASSERT(now == engine_.now());  // or some node has run past the end
   ended_at_ = std::min(ended_at_, now);
-  scheduler_.stop();
+  engine_.stop();
 }
 
 RunResult Run::result() {
@@ -207,7 +261,7 @@ RunResult Run::result() {
   result.failure = failure_;
   result.queue_pair_errors = queue_pair_errors_;
   result.duration = ended_at_;
-  result.was_stopped = result.valid() && unfinished_jobs_ > 0;
+  result.was_stopped = result.valid() && !unfinished_jobs_.empty();
   summarise_jobs(scenario_, plan_, jobs_, fabric_, result);
   summarise_fabric(scenario_, fabric_, result);
   result.storms = watchdog_.storms();

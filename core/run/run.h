@@ -22,15 +22,18 @@ class TransferListener : Pinned {
   virtual void acknowledged(QpId sender) = 0;
 };
 
-// One scenario on one backend, from the first packet to the result. The backend runs its event
-// loop after start(), until this stops it: when every workload is done, at the scenario's stop, or
+// One scenario on one backend, from the first packet to the result. The backend runs its engine
+// after start(), until this stops it: when every workload is done, at the scenario's stop, or
 // when the run has failed.
 class Run final : MessageListener, JobHost {
  public:
-  Run(const Scenario& scenario, const TrafficPlan& plan, Backend& backend, ControlPlane& plane);
+  Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backend,
+      ControlPlane& plane);
 
-  // Starts all but the jobs. The caller starts each of those that follow no other.
+  // Starts all but the jobs.
   void start(ProgressListener on_progress);
+  // Each that follows no other, at its time. A caller may start those itself instead.
+  void start_jobs();
   void fail(Time now, const std::string& why);
   void end(Time now);
   bool has_ended() const { return ended_at_ != kNever; }
@@ -53,33 +56,55 @@ class Run final : MessageListener, JobHost {
 
   Fabric& fabric() { return fabric_; }
   std::deque<Job>& jobs() { return jobs_; }
-  void ring(Time now);
+  void on_timer(Time now);
 
  private:
+  void sent(Time now, QpId sender) override { job_of_qp_[sender]->sent(now, sender); }
   void delivered(Time now, QpId sender, Bytes size) override;
   void acknowledged(Time now, QpId sender) override;
   void failed(Time now, QpId sender, const std::string& why) override;
+  Scheduler& scheduler_of(NodeId host) override { return fabric_.scheduler_of(host); }
   void post(Time now, QpId qp, StepId step, Bytes size) override;
   void job_finished(Time now, const Job& job) override;
   void job_deadlocked(Time now, const Job& job) override;
 
+  // A queue pair's failure reaches the coordinator a lookahead later.
+  struct Failure final : Event {
+    Failure(Run& owner, QpId qp, std::string reason)
+        : run(owner), sender(qp), why(std::move(reason)) {}
+    void fire(Time now) override;
+
+    Run& run;
+    QpId sender;
+    std::string why;
+  };
+
+  struct Unfinished {
+    const Job* job;
+    bool has_followers;
+  };
+
+  Time horizon(Time now) const;
+  void report_failure(Time now, QpId finder, QpId sender, const std::string& why);
   void fail_workloads(Time now, const std::string& why);
-  void check_for_stall(Time now);
+  void check_progress(Time now);
+  void check_for_stall(Time now, Bytes received, bool is_fast_domain_busy);
   std::string describe(QpId qp) const;
   std::string describe_causes(QpId qp);
 
   const Scenario& scenario_;
   const TrafficPlan& plan_;
-  Scheduler& scheduler_;
+  Engine& engine_;
   Fabric fabric_;
   Watchdog watchdog_;
   ControlLoop control_;
   FaultInjector faults_;
   QueueRecorder recorder_;
-  Alarm<Run> alarm_;
+  Timer<Run> timer_;
   std::deque<Job> jobs_;
   std::vector<Job*> job_of_qp_;
-  size_t unfinished_jobs_;
+  std::vector<Unfinished> unfinished_jobs_;
+  std::deque<Failure> failures_;
   Bytes total_bytes_;
   ProgressListener on_progress_;
   TransferListener* transfers_ = nullptr;
@@ -88,6 +113,7 @@ class Run final : MessageListener, JobHost {
 
   Bytes received_at_last_progress_;
   Time last_progress_;
+  Time next_check_;
   Time ended_at_ = kNever;
   std::string failure_;
   uint64_t queue_pair_errors_ = 0;

@@ -48,6 +48,7 @@ TrafficPlan::TrafficPlan(const Scenario& scenario) {
     }
     RandomStream draws(scenario.seed, Draw::source_port, stream);
     workloads.push_back({spec.pattern->build(), static_cast<QpId>(queue_pairs.size())});
+    workloads.back().graph.place_delays();
     for (const Connection& link : workloads.back().graph.connections()) {
       const auto port = static_cast<uint16_t>(kFirstSourcePort + draws.below(kSourcePorts));
       // A message crosses the fast domain to its receiver's rail and stays on that, as with NCCL's

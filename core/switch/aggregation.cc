@@ -1,82 +1,52 @@
 #include "weir/core/switch/aggregation.h"
 
-#include <fmt/format.h>
-
-#include "weir/core/error.h"
-#include "weir/core/transport/reduction/reduction_transport.h"
+#include "weir/core/switch/reduction_header.h"
 
 namespace weir {
 
-Aggregation::Aggregation(const Scenario& scenario, const TrafficPlan& plan,
+Aggregation::Aggregation(std::span<const ReductionTreeConfig> trees, size_t connections,
                          std::deque<Switch>& switches)
-    : topology_(scenario.topology),
-      tree_of_(plan.queue_pairs.size() / 2, kNoTree),
-      member_of_(tree_of_.size()) {
-  for (const TrafficPlan::Tree& planned : plan.trees) {
-    Tree& tree = trees_.emplace_back();
-    for (const QpId qp : planned.members) {
-      member_of_[qp / 2] = static_cast<uint32_t>(tree.members.size());
-      tree.members.push_back(qp);
-      tree.nics.push_back(plan.queue_pairs[qp].nic);
-      tree_of_[qp / 2] = static_cast<uint32_t>(trees_.size() - 1);
+    : routing_(switches.front().routing()),
+      topology_(routing_.topology()),
+      tree_of_(connections, kNoTree),
+      member_of_(connections) {
+  for (const ReductionTreeConfig& tree : trees) {
+    for (uint32_t member = 0; member < tree.members.size(); ++member) {
+      member_of_[tree.members[member] / 2] = member;
+      tree_of_[tree.members[member] / 2] = static_cast<uint32_t>(trees_.size());
     }
+    trees_.push_back({tree});
   }
-  share_memory(scenario, plan);
-  for (Switch& each : switches) others_.push_back(std::exchange(each.forwarding, this));
+  for (Switch& each : switches) {
+    others_.push_back(each.forwarding() != nullptr ? each.forwarding() : &each);
+    each.set_forwarding(*this);
+  }
+  follow_routes();
 }
 
-// A workload's trees share its memory evenly, in the switch where most of them meet.
-void Aggregation::share_memory(const Scenario& scenario, const TrafficPlan& plan) {
-  Routing healthy(topology_);
-  std::map<std::pair<size_t, NodeId>, int64_t> sharing;
-  std::vector<std::map<NodeId, TreeBranch>> shapes;
+void Aggregation::follow_routes() {
   for (uint32_t id = 0; id < trees_.size(); ++id) {
-    for (const auto& [node, branch] :
-         shapes.emplace_back(span_tree(topology_, healthy, trees_[id].nics, id)))
-      ++sharing[{plan.trees[id].workload, node}];
+    Tree& tree = trees_[id];
+    if (std::ranges::any_of(tree.nodes,
+                            [](const auto& node) { return !node.second.slots.empty(); }))
+      continue;
+    tree.nodes.clear();
+    for (auto& [node, branch] : span_tree(topology_, routing_, tree.nics, id))
+      tree.nodes[node] = {std::move(branch)};
+    tree.is_whole = std::ranges::all_of(
+        tree.nics, [&](PortId nic) { return tree.nodes.contains(topology_.neighbour(nic)); });
   }
-  for (uint32_t id = 0; id < trees_.size(); ++id) {
-    const TrafficPlan::Tree& planned = plan.trees[id];
-    int64_t most = 1;
-    for (const auto& [node, branch] : shapes[id])
-      most = std::max(most, sharing[{planned.workload, node}]);
-    const Bytes least = scenario.transport.mtu * 2 * most;
-    if (planned.switch_memory < least) {
-      throw InputError(
-          fmt::format("{} trees of workload '{}' meet in one switch; raise its switch_memory to {}",
-                      most, scenario.workloads[planned.workload].name, to_string(least)));
-    }
-    trees_[id].window = static_cast<uint32_t>(planned.switch_memory.count() / least.count());
-  }
-}
-
-std::optional<uint32_t> Aggregation::window_of(QpId qp) const {
-  if (tree_of_[qp / 2] == kNoTree || qp % 2 != 0) return std::nullopt;
-  return trees_[tree_of_[qp / 2]].window;
-}
-
-void Aggregation::lay_out(uint32_t id, Routing& routing) {
-  Tree& tree = trees_[id];
-  tree.nodes.clear();
-  for (auto& [node, branch] : span_tree(topology_, routing, tree.nics, id))
-    tree.nodes[node] = {std::move(branch)};
-  tree.is_whole = std::ranges::all_of(
-      tree.nics, [&](PortId nic) { return tree.nodes.contains(topology_.neighbour(nic)); });
 }
 
 void Aggregation::forward(Time now, const Packet& packet, SwitchPort& ingress) {
-  Switch& owner = ingress.owner();
-  const uint32_t id = packet.kind == PacketKind::data ? tree_of_[packet.qp / 2] : kNoTree;
-  if (id == kNoTree) {
-    Forwarding* other = others_[owner.node - topology_.host_count()];
-    return other != nullptr ? other->forward(now, packet, ingress)
-                            : ingress.forward(now, packet, owner.route(packet));
-  }
+  const NodeId at = ingress.owner().node();
+  const uint32_t id =
+      packet.kind == PacketKind::data && packet.qp != kNoQp ? tree_of_[packet.qp / 2] : kNoTree;
+  if (id == kNoTree) return others_[at - topology_.host_count()]->forward(now, packet, ingress);
   ingress.consume(now, packet);
   Tree& tree = trees_[id];
-  if (!tree.is_whole) lay_out(id, owner.routing);
   if (!tree.is_whole) return ingress.drop(packet, DropReason::no_route);
-  add_up(now, packet, tree, tree.nodes.at(owner.node), ingress);
+  add_up(now, packet, tree, tree.nodes.at(at), ingress);
 }
 
 void Aggregation::add_up(Time now, Packet packet, const Tree& tree, Node& node,

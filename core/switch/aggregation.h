@@ -3,8 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "weir/core/scenario/traffic_plan.h"
-#include "weir/core/switch/switch.h"
+#include "weir/core/switch/switch_port.h"
 #include "weir/core/topology/reduction_tree.h"
 
 namespace weir {
@@ -15,11 +14,11 @@ namespace weir {
 class Aggregation final : public Forwarding {
  public:
   // It takes over the switches' forwarding, and passes all other packets on to what they had.
-  Aggregation(const Scenario& scenario, const TrafficPlan& plan, std::deque<Switch>& switches);
+  Aggregation(std::span<const ReductionTreeConfig> trees, size_t connections,
+              std::deque<Switch>& switches);
 
-  // How many packets a queue pair may have under way; nothing if it is in no tree.
-  std::optional<uint32_t> window_of(QpId qp) const;
-
+  // After a link has changed. A tree that has been used keeps its shape.
+  void follow_routes();
   void forward(Time now, const Packet& packet, SwitchPort& ingress) override;
 
  private:
@@ -40,21 +39,17 @@ class Aggregation final : public Forwarding {
     std::vector<Slot> slots{};
   };
 
-  struct Tree {
-    std::vector<PortId> nics;
-    std::vector<QpId> members;
-    uint32_t window = 0;
-    std::map<NodeId, Node> nodes{};  // laid out when it is first used, over the links then up
+  struct Tree : ReductionTreeConfig {
+    std::map<NodeId, Node> nodes{};  // each is touched only by its own switch
     bool is_whole = false;
   };
 
-  void share_memory(const Scenario& scenario, const TrafficPlan& plan);
-  void lay_out(uint32_t id, Routing& routing);
   void add_up(Time now, Packet packet, const Tree& tree, Node& node, SwitchPort& ingress);
   static void send_once(Time now, const Packet& packet, SwitchPort& port, Bytes& gone_by);
   void send_down(Time now, Packet packet, const Tree& tree, Switch& at, TreeBranch::Child child,
                  Bytes& gone_by);
 
+  Routing& routing_;
   const Topology& topology_;
   std::vector<Tree> trees_;
   std::vector<uint32_t> tree_of_;    // by connection

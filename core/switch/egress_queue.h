@@ -9,7 +9,6 @@
 #include "weir/core/histogram.h"
 #include "weir/core/packet.h"
 #include "weir/core/prefetch.h"
-#include "weir/core/random.h"
 
 namespace weir {
 
@@ -71,15 +70,14 @@ class EgressQueue {
     if (packet.kind == PacketKind::data) delays_.add(waited);
   }
 
-  // Marks a departing packet by the depth that it leaves behind.
-  void mark(Packet& packet, const Thresholds& ecn, RandomStream& draws) {
-    const Bytes depth = depth_ - excused_;
-    if (depth <= ecn.kmin) return;
+  // What a departing packet leaves behind, and is marked for.
+  Bytes marking_depth() const { return depth_ - excused_; }
+  // `decide()` says whether one that can be marked is.
+  template <class Decide>
+  void mark(Packet& packet, const Thresholds& ecn, const Decide& decide) {
     if (packet.ecn != Ecn::capable) {
-      if (packet.ecn == Ecn::congested && depth > ecn.kmax) ++repeated_marks_;
-      return;
-    }
-    if (depth > ecn.kmax || draws.chance(ecn.pmax * (depth - ecn.kmin).over(ecn.kmax - ecn.kmin))) {
+      if (packet.ecn == Ecn::congested && marking_depth() > ecn.kmax) ++repeated_marks_;
+    } else if (decide()) {
       packet.ecn = Ecn::congested;
       ++marks_;
     }

@@ -1,41 +1,27 @@
 #pragma once
 
-#include <unordered_map>
+#include <memory>
+#include <span>
 
-#include "weir/core/switch/switch.h"
+#include "weir/core/config/switch.h"
+#include "weir/core/packet.h"
 
 namespace weir {
 
-// Picks a packet's port and lane at one switch, where that takes more than its hash.
-class LoadBalancer final : public Forwarding {
+class Switch;
+class SwitchPort;
+
+// Picks a packet's port at one switch, in place of ECMP's hash.
+class LoadBalancer {
  public:
-  LoadBalancer(const Scenario& scenario, Switch& owner);
+  virtual ~LoadBalancer() = default;
 
-  void forward(Time now, const Packet& packet, SwitchPort& ingress) override;
-
- private:
-  struct Choice {
-    SwitchPort* port = nullptr;
-    Time wait = kNever;
-  };
-
-  struct Flowlet {
-    Time last_seen;
-    PortId port = kNoPort;
-  };
-
-  SwitchPort* choose(Time now, const Packet& packet, PortId ingress);
-  SwitchPort* choose_for_flowlet(Time now, const Packet& packet, std::span<const PortId> hops);
-  Choice least_loaded(Time now, const Packet& packet, std::span<const PortId> hops);
-
-  const SwitchingSettings& settings_;
-  Switch& switch_;
-  Bytes largest_frame_;
-  std::array<Priority, kPriorities> first_lanes_{};
-  RandomStream tie_breaks_;
-  // By path hash.
-  std::unordered_map<uint32_t, Flowlet> flowlets_;
-  std::unordered_map<uint32_t, uint32_t> packets_sprayed_;
+  // `hops` are the switch's ports on the shortest ways that are up. There is at least one.
+  virtual PortId choose(Time now, const Packet& packet, SwitchPort& ingress,
+                        std::span<const PortId> hops) = 0;
 };
+
+// Null for ECMP.
+std::unique_ptr<LoadBalancer> make_load_balancer(const SwitchConfig& config, Switch& owner);
 
 }  // namespace weir

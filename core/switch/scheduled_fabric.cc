@@ -1,18 +1,18 @@
 #include "weir/core/switch/scheduled_fabric.h"
 
-#include "weir/core/topology/round_trip.h"
-
 namespace weir {
 
-ScheduledFabric::ScheduledFabric(const Scenario& scenario, std::deque<Switch>& switches,
-                                 Scheduler& scheduler)
-    : topology_(scenario.topology),
-      settings_(scenario.switching.scheduled.value()),
-      scheduler_(scheduler),
-      round_trip_(longest_round_trip(topology_, scenario.transport)) {
+ScheduledFabric::ScheduledFabric(const ScheduledSettings& settings, Time round_trip,
+                                 std::deque<Switch>& switches)
+    : topology_(switches.front().routing().topology()),
+      settings_(settings),
+      scheduler_(switches.front().scheduler()),
+      timer_(scheduler_, *this),
+      round_trip_(round_trip) {
   for (Switch& each : switches) {
-    each.forwarding = this;
-    for (const PortId port : topology_.node(each.node).ports) {
+    WEIR_ASSERT(&each.scheduler() == &scheduler_);
+    each.set_forwarding(*this);
+    for (const PortId port : topology_.node(each.node()).ports) {
       if (topology_.joins_switches(port)) each.port(port).add_observer(cell_losses_);
     }
   }
@@ -44,7 +44,7 @@ void ScheduledFabric::Egress::add_waiting(Time now, Bytes change) {
 // time to spare. Marks for that would cut it far below what the fabric carries; PFC slows it by
 // just enough. A lossy class has only the marks, and keeps them.
 void ScheduledFabric::Egress::excuse_idle_time(Time now, Bytes frame) {
-  if ((port.owner().lossless & mask_of(priority)) == 0) return;
+  if (!port.owner().pauses(priority)) return;
   excusable =
       std::min(window, excusable + fabric.settings_.cell_framing.header * fabric.cells_in(frame));
   EgressQueue& queue = port.queue(priority);
@@ -68,7 +68,7 @@ void ScheduledFabric::CellLosses::dropped(const Packet& cell) {
 void ScheduledFabric::forward(Time now, const Packet& packet, SwitchPort& ingress) {
   if (!topology_.joins_switches(ingress.id())) {
     take_in(now, packet, ingress);
-  } else if (ingress.owner().node == topology_.neighbour(packet.destination)) {
+  } else if (ingress.owner().node() == topology_.neighbour(packet.destination)) {
     reassemble(now, packet.header<Message>());
   } else {
     spray(now, ingress.owner(), packet);
@@ -89,15 +89,15 @@ void ScheduledFabric::take_in(Time now, const Packet& packet, SwitchPort& ingres
 }
 
 std::optional<uint32_t> ScheduledFabric::voq_for(Switch& source, const Packet& packet) {
-  Routing& routing = source.routing;
-  if (routing.next_hops(source.node, packet.destination).empty()) return std::nullopt;
+  Routing& routing = source.routing();
+  if (routing.next_hops(source.node(), packet.destination).empty()) return std::nullopt;
   const uint64_t lane = uint64_t{packet.destination} * kPriorities + packet.priority;
   const auto [entry, is_new] =
-      voq_ids_.try_emplace(lane << 32U | source.node, static_cast<uint32_t>(voqs_.size()));
+      voq_ids_.try_emplace(lane << 32U | source.node(), static_cast<uint32_t>(voqs_.size()));
   if (!is_new) return entry->second;
 
   Time delay;
-  for (NodeId at = source.node; at != topology_.neighbour(packet.destination);) {
+  for (NodeId at = source.node(); at != topology_.neighbour(packet.destination);) {
     const PortId hop = routing.next_hop(at, packet.destination, 0);
     delay += topology_.port(hop).link.delay;
     at = topology_.neighbour(hop);
@@ -110,13 +110,20 @@ std::optional<uint32_t> ScheduledFabric::voq_for(Switch& source, const Packet& p
 }
 
 void ScheduledFabric::post(Time at, const Message& message) {
-  Packet carrier;
-  carrier.set_header(message);
-  scheduler_.deliver(at, *this, carrier);
+  posted_.push({at, messages_posted_++, message});
+  timer_.expire_by(at);
 }
 
-void ScheduledFabric::arrive(Time now, const Packet& carrier) {
-  const auto message = carrier.header<Message>();
+void ScheduledFabric::on_timer(Time now) {
+  while (!posted_.empty() && posted_.top().at <= now) {
+    const Message message = posted_.top().message;
+    posted_.pop();
+    receive(now, message);
+  }
+  if (!posted_.empty()) timer_.expire_by(posted_.top().at);
+}
+
+void ScheduledFabric::receive(Time now, const Message& message) {
   Voq& voq = voqs_[message.voq];
   if (message.kind == Message::Kind::request) {
     if (voq.asked == 0_B) voq.egress->asking.push(message.voq);
@@ -170,18 +177,19 @@ void ScheduledFabric::dispatch(Time now, uint32_t id) {
 
 void ScheduledFabric::spray(Time now, Switch& at, const Packet& cell) {
   const NodeId target = topology_.neighbour(cell.destination);
-  const std::span<const PortId> hops = at.routing.hops_towards(at.node, target);
+  const std::span<const PortId> hops = at.routing().hops_towards(at.node(), target);
   if (hops.empty()) {
     // Any of its links to other switches has the observer that must hear of this.
-    const auto trunk = std::ranges::find_if(
-        topology_.node(at.node).ports, [&](PortId port) { return topology_.joins_switches(port); });
+    const auto trunk = std::ranges::find_if(topology_.node(at.node()).ports, [&](PortId port) {
+      return topology_.joins_switches(port);
+    });
     return at.port(*trunk).drop(cell, DropReason::no_route);
   }
   // Short cells have their own turn, or in packets of one length they would all take the same link.
   const bool is_short = cell.size() < settings_.cell + settings_.cell_framing.header;
   const uint32_t turn =
-      cells_sprayed_[(uint64_t{at.node} << 32U | target) * 2 + (is_short ? 1 : 0)]++;
-  at.port(hops[(turn + at.node + target) % hops.size()]).push(now, cell, cell.priority, nullptr);
+      cells_sprayed_[(uint64_t{at.node()} << 32U | target) * 2 + (is_short ? 1 : 0)]++;
+  at.port(hops[(turn + at.node() + target) % hops.size()]).push(now, cell, cell.priority, nullptr);
 }
 
 void ScheduledFabric::reassemble(Time now, const Message& cell) {

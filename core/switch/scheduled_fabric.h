@@ -3,7 +3,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "weir/core/switch/switch.h"
+#include "weir/core/switch/switch_port.h"
 
 namespace weir {
 
@@ -13,11 +13,13 @@ namespace weir {
 //
 // Requests and grants take the path's delay and no bandwidth. A packet keeps its room in its first
 // switch until it has left the last, so the cells need none of their own.
-class ScheduledFabric final : public Forwarding, PacketSink {
+class ScheduledFabric final : public Forwarding {
  public:
-  ScheduledFabric(const Scenario& scenario, std::deque<Switch>& switches, Scheduler& scheduler);
+  // The switches must have one scheduler, since they act as one.
+  ScheduledFabric(const ScheduledSettings& settings, Time round_trip, std::deque<Switch>& switches);
 
   void forward(Time now, const Packet& packet, SwitchPort& ingress) override;
+  void on_timer(Time now);
 
  private:
   struct Waiting {
@@ -80,19 +82,32 @@ class ScheduledFabric final : public Forwarding, PacketSink {
     uint32_t value;  // bytes, or the number of a cell's packet
   };
 
+  struct Posted {
+    Time at;
+    uint64_t sequence;
+    Message message;
+
+    bool operator>(const Posted& other) const {
+      return std::pair(at, sequence) > std::pair(other.at, other.sequence);
+    }
+  };
+
   uint32_t cells_in(Bytes frame) const;
   void take_in(Time now, const Packet& packet, SwitchPort& ingress);
   std::optional<uint32_t> voq_for(Switch& source, const Packet& packet);
   void post(Time at, const Message& message);
-  void arrive(Time now, const Packet& carrier) override;
+  void receive(Time now, const Message& message);
   void grant(Time now, Egress& egress);
   void dispatch(Time now, uint32_t id);
   void spray(Time now, Switch& at, const Packet& cell);
   void reassemble(Time now, const Message& cell);
 
   const Topology& topology_;
-  const ScheduledSettings& settings_;
+  ScheduledSettings settings_;
   Scheduler& scheduler_;
+  Timer<ScheduledFabric> timer_;
+  std::priority_queue<Posted, std::vector<Posted>, std::greater<>> posted_;
+  uint64_t messages_posted_ = 0;
   Time round_trip_;
   CellLosses cell_losses_{*this};
   std::deque<Voq> voqs_;

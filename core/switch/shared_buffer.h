@@ -2,16 +2,10 @@
 
 #include <algorithm>
 
-#include "weir/core/config/policy.h"
+#include "weir/core/assert.h"
+#include "weir/core/config/switch.h"
 
 namespace weir {
-
-// How much of the pool one ingress, or one lossy queue, may hold.
-struct BufferLimit {
-  double alpha = 0;    // times what is free,
-  Bytes fixed{};       // unless this is set
-  Bytes resume_gap{};  // how far below that a paused ingress must drain
-};
 
 // What one lossless priority of one ingress port holds in the buffer.
 struct IngressAccount {
@@ -33,7 +27,10 @@ class SharedBuffer {
     used_ += size;
     return true;
   }
-  void release_lossy(Bytes size) { used_ -= size; }
+  void release_lossy(Bytes size) {
+    used_ -= size;
+    WEIR_ASSERT(used_ >= 0_B);
+  }
 
   bool admit(IngressAccount& account, Bytes size, const BufferLimit& limit) {
     if (account.held + size <= kIngressReserve) {
@@ -66,6 +63,7 @@ class SharedBuffer {
     account.in_headroom -= from_headroom;
     used_ -= pooled(account.held) - pooled(left);
     account.held = left;
+    WEIR_ASSERT(left >= 0_B);
   }
 
   bool should_pause(const IngressAccount& account, const BufferLimit& limit) const {

@@ -1,19 +1,17 @@
-// An output-queued, store-and-forward switch. Its ports share one buffer.
 #pragma once
 
 #include <array>
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "weir/core/link/port.h"
-#include "weir/core/link/priority_scheduler.h"
-#include "weir/core/switch/egress_queue.h"
+#include "weir/core/engine/scheduler.h"
+#include "weir/core/switch/admission.h"
+#include "weir/core/switch/load_balancer.h"
 #include "weir/core/switch/shared_buffer.h"
 #include "weir/core/topology/routing.h"
 
 namespace weir {
-
-class SwitchPort;
 
 // Decides what becomes of the packets that reach a switch, where ECMP alone does not.
 class Forwarding : Pinned {
@@ -22,105 +20,77 @@ class Forwarding : Pinned {
   virtual void forward(Time now, const Packet& packet, SwitchPort& ingress) = 0;
 };
 
-// What the ports of one switch have in common.
-struct Switch {
-  // A flow's packets all leave by one port, so the last answer for a queue pair is kept.
+// An output-queued, store-and-forward switch: the buffer and the routes that its ports share. As a
+// Forwarding, it goes by its routes, its load balancer and its lanes.
+class Switch final : public Forwarding {
+ public:
+  // `ports` has those of the whole fabric by their ids, with null for NICs.
+  Switch(const SwitchConfig& config, Scheduler& scheduler, Routing& routing,
+         std::span<SwitchPort* const> ports);
+
+  void forward(Time now, const Packet& packet, SwitchPort& ingress) override;
+  // By ECMP. Null if there is no route.
+  SwitchPort* route(const Packet& packet) {
+    // A flow's packets all leave by one port, so the last answer for a queue pair is kept.
+    KnownRoute& known = known_routes_[packet.qp % known_routes_.size()];
+    if (known.path_hash != packet.path_hash || known.destination != packet.destination) {
+      known = {packet.path_hash, packet.destination, look_up(packet)};
+    }
+    return known.egress;
+  }
+  // After any change to the routing.
+  void forget_routes() { known_routes_ = {}; }
+  void add_detour(const Detour& detour);
+  void remove_detour(const Detour& detour);
+
+  // Null if ECMP alone decides.
+  Forwarding* forwarding() const { return forwarding_; }
+  void set_forwarding(Forwarding& forwarding) { forwarding_ = &forwarding; }
+  void set_load_balancer(std::unique_ptr<LoadBalancer> balancer);
+  void set_scheduling(const SchedulingRules& rules) { scheduling_ = rules; }
+
+  NodeId node() const { return node_; }
+  SwitchPort& port(PortId id) const {
+    WEIR_ASSERT(ports_[id] != nullptr);
+    return *ports_[id];
+  }
+  Scheduler& scheduler() const { return scheduler_; }
+  Routing& routing() const { return routing_; }
+  SharedBuffer& buffer() { return buffer_; }
+  Admission& admission() const { return *admission_; }
+  const SchedulingRules& scheduling() const { return scheduling_; }
+  bool pauses(Priority priority) const { return (paused_ & mask_of(priority)) != 0; }
+  bool marks(Priority priority) const { return (marking_ & mask_of(priority)) != 0; }
+  // The first and second lane of whichever class uses this one. Most have only one.
+  std::pair<Priority, Priority> lanes_of(Priority lane) const {
+    return {first_lanes_[lane], second_lanes_[first_lanes_[lane]]};
+  }
+
+ private:
   struct KnownRoute {
     uint32_t path_hash = 0;
     PortId destination = kNoPort;
     SwitchPort* egress = nullptr;
   };
 
-  Switch(const Scenario& scenario, NodeId id, Routing& routes,
-         const std::vector<std::unique_ptr<Port>>& all_ports);
-
-  // Null if there is no route.
-  SwitchPort* route(const Packet& packet) {
-    KnownRoute& known = known_routes[packet.qp % known_routes.size()];
-    if (known.path_hash != packet.path_hash || known.destination != packet.destination) {
-      known = {packet.path_hash, packet.destination, look_up(packet)};
-    }
-    return known.egress;
-  }
   [[gnu::noinline, gnu::flatten]] SwitchPort* look_up(const Packet& packet) const;
-  // After any change to `routing` or `detours`.
-  void forget_routes() { known_routes = {}; }
+  SwitchPort* balance(Time now, const Packet& packet, SwitchPort& ingress);
 
-  SwitchPort& port(PortId id) const;
-
-  NodeId node;
-  PriorityMask lossless = 0;  // by PFC
-  PriorityMask marking = 0;
-  std::optional<Priority> trimmed_priority;  // if it trims what it has no room for
-  Forwarding* forwarding = nullptr;
-  uint64_t trims = 0;
-  SharedBuffer buffer;
-  Routing& routing;
-  const std::vector<std::unique_ptr<Port>>& fabric_ports;
-  std::vector<Detour> detours;
-  const Topology& topology;
-  SchedulingRules scheduling;
-  std::array<KnownRoute, 128> known_routes{};
-};
-
-class SwitchPort final : public Port {
- public:
-  SwitchPort(const Scenario& scenario, PortId id, Switch& owner, Backend& backend);
-
-  // Forwards by the model's own routing.
-  [[gnu::flatten]] void arrive(Time now, const Packet& packet) override;
-  // Forwards where something else has decided: in the lab, Open vSwitch. Null is no route.
-  void forward(Time now, const Packet& packet, SwitchPort* egress);
-
-  // The parts of that, for a Forwarding. This charges a packet to the buffer, or drops it.
-  bool admit(Time now, const Packet& packet, SwitchPort& egress);
-  void release(Time now, const Packet& packet);
-  // For a packet that ends at this switch.
-  void consume(Time now, const Packet& packet);
-  // Queues a packet on this port, to leave on `lane`. Then `ingress`, if any, releases it.
-  void push(Time now, const Packet& packet, Priority lane, SwitchPort* ingress,
-            Time waited = Time());
-  bool discards(Priority lane) const { return (discarding_ & mask_of(lane)) != 0; }
-
-  [[gnu::flatten]] void ring(Time now) override;
-
-  const Thresholds& thresholds(Priority priority) const { return lanes_[priority].thresholds; }
-  void set_thresholds(Time now, Priority priority, const Thresholds& thresholds);
-  // Takes over the limits that are not among the thresholds.
-  void follow_policy(Time now, const Scenario& scenario);
-  EgressQueue& queue(Priority priority) { return lanes_[priority].queue; }
-  Switch& owner() const { return switch_; }
-  // For the watchdog: drops what these queues hold and all that comes for them.
-  void discard(Time now, PriorityMask priorities);
-
- private:
-  friend Port;
-
-  struct alignas(64) Lane {
-    IngressAccount account;
-    BufferLimit limit;
-    alignas(64) EgressQueue queue;
-    Thresholds thresholds;
-  };
-
-  const Packet* take_next(Time now, PriorityMask blocked);
-  Time next_work(PriorityMask blocked) const {
-    return without(backlogged_, blocked) != 0 ? Time() : kNever;
-  }
-
-  [[gnu::noinline, gnu::flatten]] void enqueue(Time now, const Packet& packet, SwitchPort& egress);
-  [[gnu::noinline]] bool admit_without_pfc(Time now, const Packet& packet, SwitchPort& egress);
-  [[gnu::noinline]] PriorityMask give_data_a_turn(PriorityMask eligible);
-  void resume_if_drained(Time now, Priority priority);
-  bool is_lossless(Priority priority) const { return (switch_.lossless & mask_of(priority)) != 0; }
-
-  Switch& switch_;
-  PriorityMask backlogged_ = 0;
-  PriorityMask discarding_ = 0;
-  uint32_t headers_in_a_row_ = 0;  // while data waited
-  PriorityScheduler turns_;
-  RandomStream marking_draws_;
-  std::array<Lane, kPriorities> lanes_;
+  NodeId node_;
+  PriorityMask paused_;
+  PriorityMask marking_;
+  Forwarding* forwarding_ = nullptr;
+  SharedBuffer buffer_;
+  SchedulingRules scheduling_;
+  Routing& routing_;
+  std::span<SwitchPort* const> ports_;
+  std::vector<Detour> detours_;
+  Scheduler& scheduler_;
+  std::unique_ptr<Admission> admission_;
+  std::unique_ptr<LoadBalancer> balancer_;
+  LaneMap first_lanes_{};
+  LaneMap second_lanes_;
+  std::array<KnownRoute, 128> known_routes_{};
 };
 
 }  // namespace weir

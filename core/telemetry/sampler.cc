@@ -10,19 +10,18 @@ Count growth(Count& last, Count total) {
 
 }  // namespace
 
-Sampler::Sampler(const Scenario& scenario, Fabric& fabric, const Watchdog& watchdog,
-                 const Scheduler& scheduler)
-    : policy_(scenario.policy),
+Sampler::Sampler(const FabricConfig& config, Fabric& fabric, const Watchdog& watchdog,
+                 const Engine& engine)
+    : policy_(config.policy),
       fabric_(fabric),
       watchdog_(watchdog),
-      scheduler_(scheduler),
+      engine_(engine),
       flow_totals_(fabric.queue_pair_count()) {
-  const std::vector<PortId> ports = scenario.topology.switch_ports();
+  const std::vector<PortId> ports = config.topology.switch_ports();
   queue_totals_.reserve(ports.size() * policy_.class_count());
   for (const PortId port : ports) {
     for (ClassId id = 0; id < policy_.class_count(); ++id) queue_totals_.push_back({port, id});
   }
-  for (const Fault& fault : scenario.faults) expect(fault);
 }
 
 void Sampler::expect(const Fault& fault) {
@@ -44,9 +43,7 @@ const Telemetry& Sampler::sample(Time now, const FlowLimits& limits) {
 void Sampler::read_queues(Time now) {
   // While a job computes the fabric may be idle for seconds, and reading every port would cost more
   // than the traffic does.
-  if (growth(packets_at_last_sample_, scheduler_.packets_delivered()) == 0 &&
-      telemetry_.queues.empty())
-    return;
+  if (growth(packets_at_last_sample_, engine_.arrivals()) == 0 && telemetry_.queues.empty()) return;
   telemetry_.queues.clear();
   for (QueueSample& totals : queue_totals_) read_queue(now, totals);
 }
@@ -60,7 +57,7 @@ void Sampler::read_queue(Time now, QueueSample& totals) {
                      .traffic_class = totals.traffic_class,
                      .at = now,
                      .span = now - telemetry_.at,
-                     .depth = queue.depth() - queue.excused(),
+                     .depth = queue.marking_depth(),
                      .watermark = queue.take_watermark(WatermarkReader::telemetry),
                      .sent = growth(totals.sent, queue.sent()),
                      .packets = growth(totals.packets, queue.data_delays().count()),
@@ -70,7 +67,7 @@ void Sampler::read_queue(Time now, QueueSample& totals) {
                      .paused = growth(totals.paused, pauses.paused),
                      .pausing = growth(totals.pausing, pauses.pausing),
                      .watchdog = (watchdog_.storming(totals.port) & mask_of(priority)) != 0,
-                     .pool_used = port.owner().buffer.used_share(),
+                     .pool_used = port.owner().buffer().used_share(),
                      .thresholds = port.thresholds(priority)};
   if (sample.watermark == 0_B && sample.paused + sample.pausing == Time() && sample.drops == 0 &&
       !sample.watchdog)
@@ -101,13 +98,14 @@ void Sampler::read_waits(const EgressQueue& queue, QueueSample& totals, QueueSam
 void Sampler::read_flows(const FlowLimits& limits) {
   std::vector<FlowSample>& flows = telemetry_.flows;
   const auto add_new = [&] {
-    for (const QpId qp : fabric_.take_newly_active()) flows.push_back({qp});
+    for (const QpId qp : newly_active_) flows.push_back({qp});
+    newly_active_.clear();
   };
   add_new();
   if (!telemetry_.down.empty()) {
     // A flow also stalls when the way of its ACKs has failed.
     for (const FlowSample& flow : flows) {
-      if (!fabric_.is_idle(flow.id)) fabric_.activate(far_qp(flow.id));
+      if (!fabric_.is_idle(flow.id) && fabric_.activate(far_qp(flow.id))) watch(far_qp(flow.id));
     }
     add_new();
   }

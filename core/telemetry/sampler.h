@@ -14,11 +14,13 @@ using FlowLimits = std::map<QpId, Rate>;
 // Reads the counters of switches and hosts, as a telemetry agent on each would.
 class Sampler {
  public:
-  Sampler(const Scenario& scenario, Fabric& fabric, const Watchdog& watchdog,
-          const Scheduler& scheduler);
+  Sampler(const FabricConfig& config, Fabric& fabric, const Watchdog& watchdog,
+          const Engine& engine);
 
   // It lasts until the next call.
   const Telemetry& sample(Time now, const FlowLimits& limits);
+  // It has become active.
+  void watch(QpId qp) { newly_active_.push_back(qp); }
   // Only links that a fault names are looked at.
   void expect(const Fault& fault);
 
@@ -33,9 +35,10 @@ class Sampler {
   const Policy& policy_;
   Fabric& fabric_;
   const Watchdog& watchdog_;
-  const Scheduler& scheduler_;
+  const Engine& engine_;
   std::vector<QueueSample> queue_totals_;  // as last read
   std::vector<weir_usage> flow_totals_;    // likewise, by queue pair
+  std::vector<QpId> newly_active_;
   std::set<PortId> may_fail_;
   uint64_t packets_at_last_sample_ = 0;
   uint64_t routes_version_ = 0;

@@ -31,15 +31,11 @@ void accumulate(std::vector<QueueSample>& unread, QueueSample later) {
 
 }  // namespace
 
-TelemetryChannel::TelemetryChannel(const Scenario& scenario) : scenario_(scenario) {
-  for (const Fault& fault : scenario.faults) expect(Time(), fault);
-}
-
 void TelemetryChannel::expect(Time last_read, const Fault& fault) {
   if (fault.kind != Fault::Kind::telemetry) return;
   for (const PortId port : fault.ports) {
-    const NodeId node = scenario_.topology.port(port).node;
-    const Source fresh{{}, RandomStream(scenario_.seed, Draw::telemetry, node), {}, last_read};
+    const NodeId node = config_.topology.port(port).node;
+    const Source fresh{{}, RandomStream(seed_, Draw::telemetry, node), {}, last_read};
     sources_.try_emplace(node, fresh).first->second.faults.push_back(&fault);
   }
 }
@@ -67,7 +63,7 @@ const Telemetry& TelemetryChannel::pass(const Telemetry& sampled) {
   if (sources_.empty()) return sampled;
   delivered_ = {.at = sampled.at, .flows = sampled.flows, .down = sampled.down};
   for (const QueueSample& sample : sampled.queues) {
-    const auto source = sources_.find(scenario_.topology.port(sample.port).node);
+    const auto source = sources_.find(config_.topology.port(sample.port).node);
     if (source == sources_.end()) {
       delivered_.queues.push_back(sample);
     } else {
@@ -84,7 +80,7 @@ const Telemetry& TelemetryChannel::pass(const Telemetry& sampled) {
     }
     // An empty report has no sample to show its age.
     if (newest && (!newest->queues.empty() ||
-                   sampled.at - newest->from <= scenario_.policy.controller.guards.stale_after)) {
+                   sampled.at - newest->from <= config_.policy.controller.guards.stale_after)) {
       delivered_.queues.insert(delivered_.queues.end(), newest->queues.begin(),
                                newest->queues.end());
     } else {

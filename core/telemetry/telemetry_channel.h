@@ -3,9 +3,10 @@
 #include <deque>
 #include <map>
 
+#include "weir/core/config/fault.h"
 #include "weir/core/random.h"
-#include "weir/core/scenario/scenario.h"
 #include "weir/core/telemetry/telemetry.h"
+#include "weir/core/topology/fabric_config.h"
 
 namespace weir {
 
@@ -13,7 +14,7 @@ namespace weir {
 // Counters go on counting, so what a lost sample held comes with the next, over a longer span.
 class TelemetryChannel {
  public:
-  explicit TelemetryChannel(const Scenario& scenario);
+  TelemetryChannel(const FabricConfig& config, uint64_t seed) : config_(config), seed_(seed) {}
 
   // It lasts until the next call, or as long as `sampled`.
   const Telemetry& pass(const Telemetry& sampled);
@@ -37,7 +38,8 @@ class TelemetryChannel {
 
   static void report(Time now, Source& source);
 
-  const Scenario& scenario_;
+  const FabricConfig& config_;
+  uint64_t seed_;
   std::map<NodeId, Source> sources_;  // the switches that have faults
   Telemetry delivered_;
 };

@@ -13,7 +13,8 @@ Routing::Routing(const Topology& topology)
     : topology_(topology),
       first_switch_(topology.host_count()),
       failures_(topology.port_count()),
-      towards_(topology.switch_count()) {
+      tables_(topology.switch_count()),
+      to_neighbours_(topology.switch_count()) {
   for (PortId port = 0; port < topology.port_count(); ++port) {
     last_hops_.push_back({topology.neighbour(port), far_port(port)});
   }
@@ -25,7 +26,8 @@ void Routing::set_link(PortId link_end, bool up) {
     failures_[port] += up ? -1 : 1;
     last_hops_[port].port = is_up(port) ? far_port(port) : kNoPort;
   }
-  std::ranges::fill(towards_, Target());
+  std::ranges::fill(tables_, Tables());
+  std::ranges::fill(to_neighbours_, nullptr);
   distances_.clear();
   std::erase_if(pins_,
                 [&](const auto& pin) { return !leads_to(pin.second, std::get<1>(pin.first)); });
@@ -77,7 +79,7 @@ const Routing::Distances& Routing::distances_to_neighbours(NodeId target) {
 
 uint32_t Routing::distance(NodeId from, NodeId target) {
   if (from == target) return 0;
-  const Distances*& distances = towards_[target - first_switch_].to_neighbours;
+  const Distances*& distances = to_neighbours_[target - first_switch_];
   if (distances == nullptr) distances = &distances_to_neighbours(target);
   const uint32_t to_neighbour = (*distances)[from - first_switch_];
   return to_neighbour == kUnreachable ? kUnreachable : to_neighbour + 1;
@@ -92,9 +94,9 @@ Routing::Hops Routing::trunks_at_distance(NodeId at, NodeId target, uint32_t wan
   return hops;
 }
 
-const Routing::Hops& Routing::remember(Table& table, NodeId at, Hops hops) {
+const Routing::Hops& Routing::remember(Table& table, NodeId target, Hops hops) {
   table.resize(topology_.switch_count());
-  return *(table[at - first_switch_] = &*distinct_hops_.insert(std::move(hops)).first);
+  return *(table[target - first_switch_] = &*distinct_hops_.insert(std::move(hops)).first);
 }
 
 std::span<const PortId> Routing::work_out_hops(NodeId at, NodeId target) {
@@ -103,8 +105,9 @@ std::span<const PortId> Routing::work_out_hops(NodeId at, NodeId target) {
     const uint32_t index = topology_.port(dimension_order_hop(topology_, at, target)).index;
     return std::span(topology_.node(at).ports).subspan(index, 1);
   }
+  const std::lock_guard lock(*mutex_);
   // Where the target cannot be reached, no neighbour is one link nearer.
-  return remember(towards_[target - first_switch_].hops, at,
+  return remember(tables_[at - first_switch_].hops, target,
                   trunks_at_distance(at, target, distance(at, target) - 1));
 }
 
@@ -125,11 +128,13 @@ std::span<const PortId> Routing::detours(PortId ingress, PortId destination) {
       topology_.neighbour(ingress) >= (at < first_spine ? first_switch_ : first_spine))
     return {};
   const NodeId target = last_hops_[destination].node;
-  Table& table = towards_[target - first_switch_].detours;
-  if (!table.empty() && table[at - first_switch_] != nullptr) return *table[at - first_switch_];
+  Table& table = tables_[at - first_switch_].detours;
+  if (!table.empty() && table[target - first_switch_] != nullptr)
+    return *table[target - first_switch_];
+  const std::lock_guard lock(*mutex_);
   const uint32_t own = distance(at, target);
   const bool is_on_a_direct_way = own == (at < first_spine ? 3 : 2);
-  return remember(table, at, is_on_a_direct_way ? trunks_at_distance(at, target, own) : Hops());
+  return remember(table, target, is_on_a_direct_way ? trunks_at_distance(at, target, own) : Hops());
 }
 
 }  // namespace weir

@@ -6,6 +6,8 @@
 #include <tuple>
 #include <vector>
 
+#include <memory>
+#include <mutex>
 #include "weir/core/config/queue_pair.h"
 #include "weir/core/random.h"
 #include "weir/core/topology/topology.h"
@@ -35,9 +37,12 @@ struct Detour {
 
 // Equal-cost shortest paths over the links that are up; in a torus, the one in dimension order.
 // Each is worked out when first needed, so a large fabric pays only for the part that it uses.
+// Different switches may ask for their own routes at the same time.
 class Routing {
  public:
   explicit Routing(const Topology& topology);
+
+  const Topology& topology() const { return topology_; }
 
   // A link that several faults took down is up once each has been undone.
   void set_link(PortId link_end, bool up);
@@ -57,8 +62,9 @@ class Routing {
 
   // The same, towards another switch.
   std::span<const PortId> hops_towards(NodeId at, NodeId target) {
-    const Table& table = towards_[target - first_switch_].hops;
-    if (!table.empty() && table[at - first_switch_] != nullptr) return *table[at - first_switch_];
+    const Table& table = tables_[at - first_switch_].hops;
+    if (!table.empty() && table[target - first_switch_] != nullptr)
+      return *table[target - first_switch_];
     return work_out_hops(at, target);
   }
 
@@ -91,10 +97,9 @@ class Routing {
     PortId port;
   };
   using Hops = std::vector<PortId>;
-  using Table = std::vector<const Hops*>;  // by switch; null until it is worked out
+  using Table = std::vector<const Hops*>;  // by target switch; null until it is worked out
   using Distances = std::vector<uint32_t>;
-  struct Target {
-    const Distances* to_neighbours = nullptr;
+  struct Tables {
     Table hops;
     Table detours;
   };
@@ -104,16 +109,18 @@ class Routing {
   [[gnu::noinline]] std::span<const PortId> work_out_hops(NodeId at, NodeId target);
   // The live links of a switch to those that are so far from the target.
   Hops trunks_at_distance(NodeId at, NodeId target, uint32_t wanted);
-  const Hops& remember(Table& table, NodeId at, Hops hops);
+  const Hops& remember(Table& table, NodeId target, Hops hops);
   bool is_live_trunk(PortId port) const { return is_up(port) && topology_.joins_switches(port); }
   bool is_intact_in_dimension_order(NodeId at, NodeId target) const;
 
   const Topology& topology_;
   NodeId first_switch_;
   int failed_links_ = 0;
-  std::vector<int> failures_;       // by port
-  std::vector<LastHop> last_hops_;  // by NIC
-  std::vector<Target> towards_;     // by destination switch
+  std::vector<int> failures_;                                           // by port
+  std::vector<LastHop> last_hops_;                                      // by NIC
+  std::vector<Tables> tables_;                                          // by switch
+  std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();  // for the next three
+  std::vector<const Distances*> to_neighbours_;                         // by target switch
   // To the nearest of some switches. Leaves with the same spines share these, and so one search.
   std::map<std::vector<NodeId>, Distances> distances_;
   std::set<Hops> distinct_hops_;

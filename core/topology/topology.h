@@ -9,15 +9,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "weir/core/config/link.h"
 #include "weir/core/ids.h"
 #include "weir/core/units.h"
 
 namespace weir {
-
-struct LinkSpec {
-  Rate rate = 100_Gbps;
-  Time delay = 1_us;
-};
 
 struct NodeInfo {
   std::string name;

@@ -5,7 +5,7 @@
 
 #include "weir/core/config/queue_pair.h"
 #include "weir/core/config/transport.h"
-#include "weir/core/engine/scheduler.h"
+#include "weir/core/engine/timer.h"
 #include "weir/core/transport/counters.h"
 
 namespace weir {
@@ -14,6 +14,8 @@ namespace weir {
 class MessageListener : Pinned {
  public:
   virtual ~MessageListener() = default;
+  // Its last packet leaves for the first time, or may at any moment from now on.
+  virtual void sent(Time now, QpId sender) = 0;
   virtual void delivered(Time now, QpId sender, Bytes size) = 0;
   virtual void acknowledged(Time now, QpId sender) = 0;
   virtual void failed(Time now, QpId sender, const std::string& why) = 0;
@@ -30,12 +32,21 @@ class TransportPort {
   ~TransportPort() = default;
 };
 
-// What all the queue pairs of a fabric share.
+// What the queue pairs of one host share.
 struct TransportContext {
-  TransportSettings settings;
+  const TransportSettings& settings;
   Scheduler& scheduler;
   MessageListener& listener;
   TransportCounters counters;
+};
+
+// What a queue pair's transport is made from.
+struct TransportPlace {
+  QpId qp;
+  const QueuePairSpec& spec;
+  Rate line_rate;
+  TransportContext& context;
+  TransportPort& port;
 };
 
 class Transport : Pinned {

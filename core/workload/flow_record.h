@@ -9,8 +9,9 @@ struct FlowRecord {
   QpId qp;  // the fabric's number
   uint32_t iteration;
   Bytes size;
-  Time start;
+  Time start = kNever;
   Time end = kNever;
+  Bytes delivered{};
 };
 
 }  // namespace weir

@@ -2,9 +2,15 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "weir/core/config/queue_pair.h"
 
 namespace weir {
+namespace {
+
+constexpr RankId kNoRank = UINT32_MAX;
+
+}  // namespace
 
 QpId WorkloadGraph::connect(RankId from, RankId to, std::optional<uint32_t> nic) {
   connections_.push_back({from, to, nic});
@@ -23,9 +29,10 @@ FlowId WorkloadGraph::add_flow(QpId qp) {
   return static_cast<FlowId>(flows_.size() - 1);
 }
 
-StepId WorkloadGraph::add(Step::Kind kind, int64_t amount, uint32_t subject, FlowId flow) {
+StepId WorkloadGraph::add(Step::Kind kind, int64_t amount, uint32_t subject, uint32_t record) {
   constexpr int64_t kLargestAmount = (int64_t{1} << 55) - 1;  // ten hours
-  steps_.push_back({amount & kLargestAmount, kind, subject, flow});
+  steps_.push_back({amount & kLargestAmount, kind, subject, record});
+  has_delays_ |= kind != Step::Kind::transfer && subject == kNoRank;
   return static_cast<StepId>(steps_.size() - 1);
 }
 
@@ -35,7 +42,7 @@ StepId WorkloadGraph::add_transfer(QpId qp, Bytes size, FlowId flow) {
 }
 
 StepId WorkloadGraph::add_delay(Time duration) {
-  return add(Step::Kind::delay, duration.count(), 0);
+  return add(Step::Kind::delay, duration.count(), kNoRank);
 }
 
 StepId WorkloadGraph::add_compute(RankId rank, Time duration) {
@@ -43,8 +50,8 @@ StepId WorkloadGraph::add_compute(RankId rank, Time duration) {
 }
 
 std::pair<StepId, StepId> WorkloadGraph::add_request() {
-  const StepId start = add(Step::Kind::request_start, 0, requests_);
-  return {start, add(Step::Kind::request_end, 0, requests_++)};
+  const StepId start = add(Step::Kind::request_start, 0, kNoRank, requests_);
+  return {start, add(Step::Kind::request_end, 0, kNoRank, requests_++)};
 }
 
 StepId WorkloadGraph::join(StepId a, StepId b) {
@@ -63,6 +70,17 @@ StepId WorkloadGraph::send(QpId qp, Bytes size, StepId first) {
     order(first, last);
   }
   return last;
+}
+
+void WorkloadGraph::place_delays() {
+  if (!std::exchange(has_delays_, false)) return;
+  const auto place = [&](StepId id, RankId rank) {
+    if (first_rank_of(id) == kNoRank) steps_[id].subject = rank;
+  };
+  for (const auto& [first, then] : dependencies_) place(then, last_rank_of(first));
+  for (size_t i = dependencies_.size(); i-- > 0;)
+    place(dependencies_[i].first, first_rank_of(dependencies_[i].then));
+  for (StepId id = 0; id < steps_.size(); ++id) place(id, 0);
 }
 
 void WorkloadGraph::reserve(size_t steps) {

@@ -41,8 +41,8 @@ struct Step {
 
   int64_t amount : 56;  // bytes, or picoseconds
   Kind kind : 8;
-  uint32_t subject;  // the queue pair, the rank that computes, or the request
-  FlowId flow;
+  uint32_t subject;  // a transfer's queue pair, or the rank at which any other step runs
+  uint32_t record;   // a transfer's flow, or a request's number
 };
 static_assert(sizeof(Step) == 16);
 
@@ -76,6 +76,20 @@ class WorkloadGraph {
   // A flow of any size, after `first`. Returns the step that is done when all of it has arrived.
   StepId send(QpId qp, Bytes size, StepId first);
   void reserve(size_t steps);
+  // After the last step. Gives each delay the rank of a step next to it, since any will do.
+  void place_delays();
+  // Where a step starts, and where it is known to be done.
+  RankId first_rank_of(StepId id) const {
+    const Step& step = steps_[id];
+    return step.kind == Step::Kind::transfer ? rank_of(step.subject) : step.subject;
+  }
+  RankId last_rank_of(StepId id) const {
+    const Step& step = steps_[id];
+    return step.kind == Step::Kind::transfer ? rank_of(far_qp(step.subject)) : step.subject;
+  }
+  RankId rank_of(QpId qp) const {
+    return qp % 2 == 0 ? connections_[qp / 2].from : connections_[qp / 2].to;
+  }
 
   const std::vector<Connection>& connections() const { return connections_; }
   const std::vector<Flow>& flows() const { return flows_; }
@@ -85,7 +99,7 @@ class WorkloadGraph {
   uint32_t request_count() const { return requests_; }
 
  private:
-  StepId add(Step::Kind kind, int64_t amount, uint32_t subject, FlowId flow = kNoFlow);
+  StepId add(Step::Kind kind, int64_t amount, uint32_t subject, uint32_t record = kNoFlow);
 
   std::vector<Connection> connections_;
   std::vector<Flow> flows_;
@@ -93,6 +107,7 @@ class WorkloadGraph {
   std::vector<Step> steps_;
   std::vector<Dependency> dependencies_;
   uint32_t requests_ = 0;
+  bool has_delays_ = false;
 };
 
 // What results need to know of one iteration of a pattern.

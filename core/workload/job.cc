@@ -1,70 +1,94 @@
 #include "weir/core/workload/job.h"
 
 #include <algorithm>
-#include <numeric>
-#include <utility>
+
+#include "weir/core/random.h"
 
 namespace weir {
+namespace {
 
-Job::Job(const WorkloadSpec& spec, const TrafficPlan::Workload& plan, RandomStream jitter_draws,
-         Scheduler& scheduler, JobHost& host)
-    : spec_(spec),
-      graph_(plan.graph),
-      traits_(spec.pattern->traits()),
-      first_qp_(plan.first_qp),
-      jitter_draws_(jitter_draws),
+std::vector<bool> use_of_fabric(std::span<const QueuePairSpec> queue_pairs) {
+  std::vector<bool> uses;
+  for (const QueuePairSpec& spec : queue_pairs) uses.push_back(!spec.within_host);
+  return uses;
+}
+
+uint32_t ranks_that_compute(const WorkloadGraph& graph) {
+  uint32_t ranks = 0;
+  for (const Step& step : graph.steps()) {
+    if (step.kind == Step::Kind::compute) ranks = std::max(ranks, step.subject + 1);
+  }
+  return ranks;
+}
+
+}  // namespace
+
+Job::Job(const JobConfig& config, Scheduler& coordinator, JobHost& host)
+    : spec_(config.spec),
+      graph_(config.graph),
+      traits_(spec_.pattern->traits()),
+      first_qp_(config.first_qp),
+      ranks_per_host_(config.ranks_per_host),
+      seed_(config.seed),
       host_(host),
-      alarm_(scheduler, *this),
-      successors_begin_(graph_.steps().size() + 1),
-      successors_(graph_.dependencies().size()),
+      index_(graph_, use_of_fabric(config.queue_pairs), ranks_per_host_),
+      coordinator_(*this, coordinator),
       waiting_for_(graph_.steps().size()),
       next_posted_(graph_.steps().size()),
-      posted_(graph_.connections().size() * 2),
-      progress_(graph_.flows().size()),
-      request_starts_(graph_.request_count()) {
-  // A counting sort, filled from the back so that successors keep the order they were given in.
-  const std::vector<Dependency>& dependencies = graph_.dependencies();
-  for (const Dependency& dependency : dependencies) ++successors_begin_[dependency.first];
-  std::partial_sum(successors_begin_.begin(), successors_begin_.end(), successors_begin_.begin());
-  for (size_t i = dependencies.size(); i-- > 0;) {
-    successors_[--successors_begin_[dependencies[i].first]] = dependencies[i].then;
+      records_(graph_, first_qp_, ranks_that_compute(graph_)),
+      start_timer_(coordinator, *this) {
+  for (const QueuePairSpec& spec : config.queue_pairs)
+    ends_.push_back({&part_at(spec.rank), !spec.within_host});
+  for (StepId id = 0; id < graph_.steps().size(); ++id) {
+    const Step& step = graph_.steps()[id];
+    const bool is_transfer = step.kind == Step::Kind::transfer;
+    if (is_transfer) bytes_per_iteration_ += Bytes(step.amount);
+    if (index_.never_starts(id)) continue;
+    Part& part = part_of(id);
+    ++part.steps;
+    if (is_transfer && ends_[step.subject].uses_fabric) ++part.transfers;
   }
-  for (const Step& step : graph_.steps()) {
-    if (step.kind == Step::Kind::transfer) bytes_per_iteration_ += Bytes(step.amount);
-  }
+}
+
+Job::Part& Job::part_at(RankId rank) {
+  const NodeId host = rank / ranks_per_host_;
+  return parts_.try_emplace(host, *this, host_.scheduler_of(host)).first->second;
+}
+
+Job::Part& Job::part_of(StepId id) {
+  const Step& step = graph_.steps()[id];
+  if (step.kind == Step::Kind::transfer) return *ends_[step.subject].part;
+  return index_.is_coordinated(id) ? coordinator_ : part_at(step.subject);
 }
 
 void Job::start_at(Time at) {
   is_due_to_start_ = true;
-  alarm_.ring_by(at);
+  start_timer_.expire_by(at);
 }
 
-void Job::ring(Time now) {
-  if (std::exchange(is_due_to_start_, false)) {
-    started_at_ = now;
-    start_iteration(now);
-  }
-  while (!sleepers_.empty() && sleepers_.top().first <= now) {
-    const StepId id = sleepers_.top().second;
-    sleepers_.pop();
-    release_successors(now, id);
-    finish_step(now);
-  }
-  if (!sleepers_.empty()) alarm_.ring_by(sleepers_.top().first);
+void Job::on_timer(Time now) {
+  is_due_to_start_ = false;
+  started_at_ = now;
+  start_iteration(now);
 }
 
 void Job::start_iteration(Time now) {
-  unfinished_steps_ = graph_.steps().size();
-  std::ranges::fill(progress_, FlowProgress{});
-  for (const StepId successor : successors_) ++waiting_for_[successor];
+  records_.begin_iteration(iteration_);
+  for (End& end : ends_) end = {end.part, end.uses_fabric};
+  const auto reset = [&](Part& part) {
+    unfinished_parts_ += (part.unfinished = part.steps) > 0 ? 1 : 0;
+    parts_with_unsent_ += (part.unsent = part.transfers) > 0 ? 1 : 0;
+  };
+  reset(coordinator_);
+  for (auto& [host, part] : parts_) reset(part);
+  index_.successors().count_into(waiting_for_);
   for (StepId id = 0; id < waiting_for_.size(); ++id) {
-    if (waiting_for_[id] == 0) start_step(now, id);
+    if (waiting_for_[id] == 0) start_step(now, id, part_of(id));
   }
-  if (steps_under_way_ == 0) host_.job_deadlocked(now, *this);
+  if (unfinished_parts_ == 0) host_.job_deadlocked(now, *this);
 }
 
-void Job::start_step(Time now, StepId id) {
-  ++steps_under_way_;
+void Job::start_step(Time now, StepId id, Part& part) {
   const Step& step = graph_.steps()[id];
   Time duration(step.amount);
   switch (step.kind) {
@@ -72,85 +96,120 @@ void Job::start_step(Time now, StepId id) {
       start_transfer(now, id);
       return;
     case Step::Kind::compute:
-      duration += duration.scaled(traits_.jitter * jitter_draws_.uniform());
-      computed_[step.subject] += duration;
+      duration += duration.scaled(
+          traits_.jitter *
+          RandomStream(seed_, Draw::jitter, uint64_t{iteration_} << 32U | id).uniform());
+      records_.computed(step.subject, duration);
       break;
     case Step::Kind::request_start:
-      request_starts_[step.subject] = now;
+      records_.request_started(now, step.record);
       break;
     case Step::Kind::request_end:
-      latencies_.push_back(now - request_starts_[step.subject]);
+      records_.request_ended(now, step.record);
       break;
     case Step::Kind::delay:
       break;
   }
-  sleepers_.emplace(now + duration, id);
-  alarm_.ring_by(now + duration);
+  const Time end = now + duration;
+  part.sleepers.emplace(end, id);
+  part.timer.expire_by(end);
+  if (end > now)
+    part.scheduler.report(
+        now, [this, end](Time /*at*/) { sleeps_until_ = std::max(sleeps_until_, end); });
+}
+
+void Job::Part::on_timer(Time now) {
+  while (!sleepers.empty() && sleepers.top().first <= now) {
+    const StepId id = sleepers.top().second;
+    sleepers.pop();
+    job.release_successors(now, id, *this);
+    job.finish_step(now, *this);
+  }
+  if (!sleepers.empty()) timer.expire_by(sleepers.top().first);
 }
 
 void Job::start_transfer(Time now, StepId id) {
   const Step& step = graph_.steps()[id];
-  const QpId qp = first_qp_ + step.subject;
-  if (step.flow != kNoFlow && progress_[step.flow].record == kNoRecord) {
-    progress_[step.flow].record = static_cast<uint32_t>(records_.size());
-    records_.push_back({qp, iteration_, graph_.flows()[step.flow].size, now});
-  }
-  Posted& posted = posted_[step.subject];
+  if (step.record != kNoFlow) records_.transfer_started(now, step.record);
+  End& end = ends_[step.subject];
   next_posted_[id] = kNoStep;
-  if (posted.unacknowledged == kNoStep) {
-    posted.unacknowledged = id;
-  } else {
-    next_posted_[posted.last] = id;
-  }
-  if (posted.undelivered == kNoStep) posted.undelivered = id;
-  posted.last = id;
-  host_.post(now, qp, id, Bytes(step.amount));
+  (end.last_posted == kNoStep ? end.first_posted : next_posted_[end.last_posted]) = id;
+  end.last_posted = id;
+  // Only the coordinator starts such a one.
+  if (!end.uses_fabric && index_.is_coordinated(id)) ++coordinated_transfers_due_;
+  host_.post(now, first_qp_ + step.subject, id, Bytes(step.amount));
 }
 
-void Job::release_successors(Time now, StepId id) {
-  for (uint32_t i = successors_begin_[id]; i < successors_begin_[id + 1]; ++i) {
-    if (--waiting_for_[successors_[i]] == 0) start_step(now, successors_[i]);
+void Job::release_successors(Time now, StepId id, Part& part) {
+  for (const StepId next : index_.successors().of(id)) {
+    if (--waiting_for_[next] == 0)
+      start_step(now, next, &part == &coordinator_ ? part_of(next) : part);
   }
+}
+
+// A message arrives a lookahead later at the soonest, so the coordinator hears of this in time.
+void Job::sent(Time now, QpId sender) {
+  End& end = ends_[sender - first_qp_];
+  end.last_sent = posted_after(end.last_sent, end);
+  Scheduler& scheduler = end.part->scheduler;
+  if (index_.is_coordinated(end.last_sent))
+    scheduler.report(now, [this](Time /*at*/) { ++coordinated_transfers_due_; });
+  if (--end.part->unsent == 0) scheduler.report(now, [this](Time /*at*/) { --parts_with_unsent_; });
 }
 
 Bytes Job::delivered(Time now, QpId sender) {
-  Posted& posted = posted_[sender - first_qp_];
-  const StepId id = posted.undelivered;
+  End& receiver = ends_[far_qp(sender - first_qp_)];
+  const StepId id = posted_after(receiver.last_received, ends_[sender - first_qp_]);
   if (id == kNoStep) return 0_B;
-  posted.undelivered = next_posted_[id];
-  release_successors(now, id);
+  receiver.last_received = id;
+  if (index_.is_coordinated(id)) {
+    receiver.part->scheduler.report(now, [this, id](Time at) {
+      WEIR_ASSERT(at == coordinator_.scheduler.now());
+      --coordinated_transfers_due_;
+      release_successors(at, id, coordinator_);
+    });
+  } else {
+    release_successors(now, id, *receiver.part);
+  }
   return Bytes(graph_.steps()[id].amount);
 }
 
 void Job::acknowledged(Time now, QpId sender) {
-  Posted& posted = posted_[sender - first_qp_];
-  const Step& step = graph_.steps()[posted.unacknowledged];
-  posted.unacknowledged = next_posted_[posted.unacknowledged];
-  if (step.flow != kNoFlow) {
-    FlowProgress& progress = progress_[step.flow];
-    progress.acknowledged += Bytes(step.amount);
-    FlowRecord& record = records_[progress.record];
-    if (progress.acknowledged == record.size) record.end = now;
-  }
-  finish_step(now);
+  End& end = ends_[sender - first_qp_];
+  end.last_acknowledged = posted_after(end.last_acknowledged, end);
+  const Step& step = graph_.steps()[end.last_acknowledged];
+  if (step.record != kNoFlow) records_.transfer_acknowledged(now, step.record, Bytes(step.amount));
+  finish_step(now, *end.part);
 }
 
-void Job::finish_step(Time now) {
-  --steps_under_way_;
-  if (--unfinished_steps_ > 0) {
-    if (steps_under_way_ == 0) host_.job_deadlocked(now, *this);
-    return;
-  }
-  Time longest;
-  for (auto& [rank, time] : computed_) longest = std::max(longest, std::exchange(time, Time()));
-  compute_time_ += longest;
-  iteration_ended_at_ = now;
+void Job::finish_step(Time now, Part& part) {
+  WEIR_ASSERT(part.unfinished > 0);
+  if (--part.unfinished > 0) return;
+  part.scheduler.report(now, [this](Time at) {
+    if (--unfinished_parts_ == 0) finish_iteration(at);
+  });
+}
+
+void Job::finish_iteration(Time at) {
+  if (index_.has_deadlock()) return host_.job_deadlocked(at, *this);
+  records_.end_iteration();
+  iteration_ended_at_ = at;
   if (++iteration_ < spec_.iterations) {
-    start_iteration(now);
+    WEIR_ASSERT(at == coordinator_.scheduler.now());
+    start_iteration(at);
   } else {
-    finished_at_ = now;
-    host_.job_finished(now, *this);
+    finished_at_ = at;
+    host_.job_finished(at, *this);
   }
+}
+
+Time Job::earliest_end(Time now) const {
+  return unfinished_parts_ == 0 || parts_with_unsent_ > 0 ? kNever : std::max(now, sleeps_until_);
+}
+
+Time Job::earliest_coordination(Time now) const {
+  if (coordinated_transfers_due_ > 0) return now;
+  return iteration_ + 1 < spec_.iterations || index_.has_deadlock() ? earliest_end(now) : kNever;
 }
 
 Bytes Job::total_payload() const {
@@ -159,30 +218,30 @@ Bytes Job::total_payload() const {
   return payload * spec_.iterations;
 }
 
-std::unordered_map<size_t, Bytes> Job::partly_delivered(
-    std::span<const Bytes> of_next_messages) const {
-  std::unordered_map<size_t, Bytes> delivered;
-  for (const auto& [record, acknowledged] : progress_) {
-    if (record != kNoRecord && records_[record].end == kNever) delivered[record] = acknowledged;
-  }
+std::vector<FlowRecord> Job::flows(std::span<const Bytes> of_next_messages) const {
+  if (started_at_ == kNever || finished_at_ != kNever) return records_.flows();
+  std::vector<Bytes> unacknowledged(graph_.flows().size());
   const auto add = [&](StepId id, Bytes bytes) {
-    if (const FlowId flow = graph_.steps()[id].flow; flow != kNoFlow)
-      delivered[progress_[flow].record] += bytes;
+    if (const FlowId flow = graph_.steps()[id].record; flow != kNoFlow)
+      unacknowledged[flow] += bytes;
   };
-  for (QpId qp = 0; qp < posted_.size(); ++qp) {
-    const Posted& posted = posted_[qp];
-    for (StepId id = posted.unacknowledged; id != posted.undelivered; id = next_posted_[id])
+  for (QpId qp = 0; qp < ends_.size(); ++qp) {
+    const End& sender = ends_[qp];
+    const StepId arriving = posted_after(ends_[far_qp(qp)].last_received, sender);
+    for (StepId id = posted_after(sender.last_acknowledged, sender); id != arriving;
+         id = next_posted_[id])
       add(id, Bytes(graph_.steps()[id].amount));
-    if (posted.undelivered != kNoStep) add(posted.undelivered, of_next_messages[first_qp_ + qp]);
+    if (arriving != kNoStep) add(arriving, of_next_messages[first_qp_ + qp]);
   }
-  return delivered;
+  return records_.flows(unacknowledged);
 }
 
 std::vector<QpId> Job::unstarted_transfers() const {
   std::vector<QpId> senders;
   for (StepId id = 0; id < waiting_for_.size(); ++id) {
     const Step& step = graph_.steps()[id];
-    if (waiting_for_[id] > 0 && step.flow != kNoFlow) senders.push_back(first_qp_ + step.subject);
+    if (waiting_for_[id] > 0 && step.kind == Step::Kind::transfer && step.record != kNoFlow)
+      senders.push_back(first_qp_ + step.subject);
   }
   return senders;
 }

@@ -1,15 +1,16 @@
 #pragma once
 
-#include <functional>
+#include <map>
 #include <queue>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
-#include "weir/core/engine/scheduler.h"
-#include "weir/core/random.h"
-#include "weir/core/scenario/traffic_plan.h"
-#include "weir/core/workload/flow_record.h"
+#include "weir/core/config/queue_pair.h"
+#include "weir/core/engine/engine.h"
+#include "weir/core/engine/timer.h"
+#include "weir/core/workload/job_records.h"
+#include "weir/core/workload/step_index.h"
+#include "weir/core/workload/workload_spec.h"
 
 namespace weir {
 
@@ -18,99 +19,135 @@ class Job;
 // What a job needs from the run that it is part of.
 class JobHost {
  public:
+  virtual Scheduler& scheduler_of(NodeId host) = 0;
   virtual void post(Time now, QpId qp, StepId step, Bytes size) = 0;
-  virtual void job_finished(Time now, const Job& job) = 0;
+  // These two are called by the coordinator.
+  virtual void job_finished(Time at, const Job& job) = 0;
   // Nothing of it is under way, and what is left waits in a circle.
-  virtual void job_deadlocked(Time now, const Job& job) = 0;
+  virtual void job_deadlocked(Time at, const Job& job) = 0;
 
  protected:
   ~JobHost() = default;
 };
 
+struct JobConfig {
+  const WorkloadSpec& spec;
+  const WorkloadGraph& graph;
+  QpId first_qp;                               // the fabric's number for the graph's queue pair 0
+  std::span<const QueuePairSpec> queue_pairs;  // the graph's
+  uint32_t ranks_per_host;
+  uint64_t seed;
+};
+
 // One workload under way: it starts each step of its graph when the steps before it are done.
+//
+// Each host runs its own steps, and learns of the others' by the messages that reach it. What no
+// message tells, such as the end of an iteration, goes through the coordinator and takes no time.
 class Job : Pinned {
  public:
-  Job(const WorkloadSpec& spec, const TrafficPlan::Workload& plan, RandomStream jitter_draws,
-      Scheduler& scheduler, JobHost& host);
+  Job(const JobConfig& config, Scheduler& coordinator, JobHost& host);
 
-  void start_at(Time at);
-  // Returns the size that the message was sent with.
+  // At the hosts. delivered() returns the size that the message was sent with.
+  void sent(Time now, QpId sender);
   Bytes delivered(Time now, QpId sender);
   void acknowledged(Time now, QpId sender);
-  void ring(Time now);
+
+  // The rest is for the coordinator.
+  void start_at(Time at);
+  void on_timer(Time now);
+  // From `now` on, the earliest at which it may start a step through the coordinator, and the
+  // earliest at which it may end. kNever is any time more than a lookahead away.
+  Time earliest_coordination(Time now) const;
+  Time earliest_end(Time now) const;
 
   const WorkloadSpec& spec() const { return spec_; }
   const PatternTraits& traits() const { return traits_; }
-  const std::vector<FlowRecord>& flows() const { return records_; }
-  const std::vector<Time>& request_latencies() const { return latencies_; }
+  const JobRecords& records() const { return records_; }
   Time started_at() const { return started_at_; }
   Time finished_at() const { return finished_at_; }
   uint32_t iterations_done() const { return iteration_; }
   Time last_iteration_ended_at() const { return iteration_ended_at_; }
-  // Over the iterations done, of whichever rank computed longest in each.
-  Time compute_time() const { return compute_time_; }
   // Whether time alone will move it on.
-  bool is_sleeping() const { return is_due_to_start_ || !sleepers_.empty(); }
+  bool is_sleeping(Time now) const { return is_due_to_start_ || sleeps_until_ >= now; }
   Bytes total_bytes() const { return bytes_per_iteration_ * spec_.iterations; }
   // Of its flows, which leave out control traffic.
   Bytes total_payload() const;
-  // What has arrived of each flow that has not ended, by its place in flows(). The argument has
-  // that of each sender's next message.
-  std::unordered_map<size_t, Bytes> partly_delivered(std::span<const Bytes> of_next_messages) const;
+  // The argument has what has arrived of each sender's next message.
+  std::vector<FlowRecord> flows(std::span<const Bytes> of_next_messages) const;
   // The senders of the messages that have not begun, by the fabric's numbers, in the graph's order.
   std::vector<QpId> unstarted_transfers() const;
 
  private:
-  static constexpr uint32_t kNoRecord = UINT32_MAX;
+  // The job's part at one host, or at the coordinator.
+  struct alignas(64) Part : Pinned {
+    using Sleeper = std::pair<Time, StepId>;
 
-  // The transfers that a queue pair has been given, linked through `next_posted_`.
-  struct Posted {
-    StepId undelivered = kNoStep;
-    StepId unacknowledged = kNoStep;
-    StepId last = kNoStep;
-  };
-  struct FlowProgress {
-    uint32_t record = kNoRecord;
-    Bytes acknowledged;
-  };
-  using Sleeper = std::pair<Time, StepId>;
+    Part(Job& owner, Scheduler& own) : job(owner), scheduler(own), timer(own, *this) {}
+    void on_timer(Time now);
 
+    Job& job;
+    Scheduler& scheduler;
+    uint32_t unfinished = 0;
+    uint32_t unsent = 0;  // of the transfers that cross the fabric
+    uint32_t steps = 0;   // these two are the same for a whole iteration
+    uint32_t transfers = 0;
+    Timer<Part> timer;
+    std::priority_queue<Sleeper, std::vector<Sleeper>, std::greater<>> sleepers;
+  };
+  // One end of a connection. Its transfers are linked through `next_posted_`, in the order in which
+  // it was given them. The far end follows those links too, but only to a message that has reached
+  // it.
+  struct alignas(32) End {
+    Part* part = nullptr;
+    bool uses_fabric = false;
+    StepId first_posted = kNoStep;
+    StepId last_posted = kNoStep;
+    StepId last_sent = kNoStep;
+    StepId last_acknowledged = kNoStep;
+    StepId last_received = kNoStep;  // of the far end's
+  };
+
+  Part& part_at(RankId rank);
+  Part& part_of(StepId id);
+  StepId posted_after(StepId id, const End& sender) const {
+    return id == kNoStep ? sender.first_posted : next_posted_[id];
+  }
   void start_iteration(Time now);
-  void start_step(Time now, StepId id);
+  void start_step(Time now, StepId id, Part& part);
   void start_transfer(Time now, StepId id);
-  void release_successors(Time now, StepId id);
-  void finish_step(Time now);
+  // `part` is where the step is done.
+  void release_successors(Time now, StepId id, Part& part);
+  void finish_step(Time now, Part& part);
+  void finish_iteration(Time at);
 
   const WorkloadSpec& spec_;
   const WorkloadGraph& graph_;
   PatternTraits traits_;
   QpId first_qp_;
-  RandomStream jitter_draws_;
+  uint32_t ranks_per_host_;
+  uint64_t seed_;
   JobHost& host_;
-  Alarm<Job> alarm_;
-
-  std::vector<uint32_t> successors_begin_;  // by step, into `successors_`
-  std::vector<StepId> successors_;
+  StepIndex index_;
   Bytes bytes_per_iteration_;
+  Part coordinator_;
+  std::map<NodeId, Part> parts_;
+  // Each entry of these is written by one host.
+  std::vector<End> ends_;
+  std::vector<uint32_t> waiting_for_;
+  std::vector<StepId> next_posted_;
+  JobRecords records_;
 
+  // What the coordinator knows.
+  Timer<Job> start_timer_;
   bool is_due_to_start_ = false;
   uint32_t iteration_ = 0;
-  size_t unfinished_steps_ = 0;
-  size_t steps_under_way_ = 0;
+  uint32_t unfinished_parts_ = 0;
+  uint32_t parts_with_unsent_ = 0;
+  uint32_t coordinated_transfers_due_ = 0;  // those that may now arrive at any time
+  Time sleeps_until_{-1};
   Time started_at_ = kNever;
   Time iteration_ended_at_ = kNever;
   Time finished_at_ = kNever;
-  std::vector<uint32_t> waiting_for_;
-  std::vector<StepId> next_posted_;
-  std::vector<Posted> posted_;
-  std::vector<FlowProgress> progress_;
-  std::priority_queue<Sleeper, std::vector<Sleeper>, std::greater<>> sleepers_;
-
-  std::vector<FlowRecord> records_;
-  std::vector<Time> request_starts_;
-  std::vector<Time> latencies_;
-  std::unordered_map<RankId, Time> computed_;  // in this iteration
-  Time compute_time_;
 };
 
 }  // namespace weir

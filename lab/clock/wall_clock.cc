@@ -19,9 +19,9 @@ constexpr Time kIdleCatchUp = 20_ms;
 
 }  // namespace
 
-WallClock::WallClock(Testbed& testbed, Scheduler& scheduler, Fabric& fabric, double slowdown)
+WallClock::WallClock(Testbed& testbed, NativeEngine& events, Fabric& fabric, double slowdown)
     : testbed_(testbed),
-      scheduler_(scheduler),
+      events_(events),
 
       slowdown_(slowdown),
       tolerance_(lateness_tolerance(testbed.context().scenario.topology)),
@@ -40,14 +40,14 @@ WallClock::Clock::duration WallClock::wall_time_of(Time span) const {
 void WallClock::sleep(bool is_busy) {
   const auto until = [&](Clock::duration after_last_turn, int fd) {
     const std::chrono::nanoseconds left =
-        origin_ + wall_time_of(scheduler_.now()) + after_last_turn - Clock::now();
+        origin_ + wall_time_of(events_.now()) + after_last_turn - Clock::now();
     const timespec bound{0, left.count()};
     pollfd request{fd, POLLIN, 0};
     if (left.count() > 0) ::ppoll(&request, 1, &bound, nullptr);
   };
   if (is_busy) return until(kTurn, -1);
   const Clock::duration to_next =
-      wall_time_of(std::min(scheduler_.next_time() - scheduler_.now(), tolerance_));
+      wall_time_of(std::min(events_.next_time() - events_.now(), tolerance_));
   until(std::clamp<Clock::duration>(to_next, kTurn, kLongestSleep), guests_.fd());
 }
 
@@ -55,17 +55,17 @@ void WallClock::run(const std::function<void()>& tend) {
   origin_ = Clock::now();
   const Time idle_reach = std::max(tolerance_, kIdleCatchUp.scaled(1 / slowdown_));
   bool moved_frames = false;
-  while (!scheduler_.is_stopped()) {
+  while (!events_.is_stopped()) {
     tend();
     sleep(moved_frames);
-    const Time last_turn = scheduler_.now();
-    const uint64_t work_before = scheduler_.packets_delivered() + guests_.frames();
+    const Time last_turn = events_.now();
+    const uint64_t work_before = events_.arrivals() + guests_.frames();
     const Time longest_turn = testbed_.context().frames.any_in_use() ? tolerance_ : idle_reach;
     const Time target = std::clamp(now(), last_turn, last_turn + longest_turn);
-    scheduler_.schedule(target, *this);
-    scheduler_.run_until(target);
+    events_.coordinator().schedule(target, *this);
+    events_.run_until(target);
     testbed_.trunk().flush();
-    moved_frames = scheduler_.packets_delivered() + guests_.frames() != work_before;
+    moved_frames = events_.arrivals() + guests_.frames() != work_before;
 
     // Nothing in this turn was due before the last one. An empty fabric delays nobody.
     const Time late = now() - last_turn;
@@ -75,7 +75,7 @@ void WallClock::run(const std::function<void()>& tend) {
     if (late <= (is_felt ? tolerance_ : idle_reach)) continue;
     if (is_felt && lateness_.overruns++ == 0) lateness_.first_overrun = target;
     // The time is given up, as a race to catch up would pass traffic at more than its rate.
-    origin_ = Clock::now() - wall_time_of(scheduler_.now());
+    origin_ = Clock::now() - wall_time_of(events_.now());
   }
 }
 

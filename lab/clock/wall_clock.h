@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 
+#include "weir/core/engine/native_engine.h"
 #include "weir/lab/clock/guest_feed.h"
 
 namespace weir::lab {
@@ -17,9 +18,9 @@ class WallClock final : Event {
     Time first_overrun;
   };
 
-  WallClock(Testbed& testbed, Scheduler& scheduler, Fabric& fabric, double slowdown);
+  WallClock(Testbed& testbed, NativeEngine& events, Fabric& fabric, double slowdown);
 
-  // Until the scheduler is stopped. `tend` is called between events.
+  // Until the engine is stopped. `tend` is called between events.
   void run(const std::function<void()>& tend);
 
   double slowdown() const { return slowdown_; }
@@ -38,7 +39,7 @@ class WallClock final : Event {
   void sleep(bool is_busy);
 
   Testbed& testbed_;
-  Scheduler& scheduler_;
+  NativeEngine& events_;
 
   double slowdown_;
   Time tolerance_;

@@ -64,12 +64,12 @@ class InterventionEvent final : public Event {
 };
 
 // Virtual time waits for every event, so results do not depend on the machine's speed or load.
-void run_in_lockstep(Scheduler& scheduler, const std::function<void()>& tend) {
+void run_in_lockstep(NativeEngine& events, const std::function<void()>& tend) {
   constexpr int kInstantsAtOnce = 64;
-  while (!scheduler.is_stopped()) {
-    for (int i = 0; i < kInstantsAtOnce && !scheduler.is_stopped(); ++i)
-      scheduler.run_until(scheduler.next_time());
-    if (!scheduler.is_stopped()) tend();
+  while (!events.is_stopped()) {
+    for (int i = 0; i < kInstantsAtOnce && !events.is_stopped(); ++i)
+      events.run_until(events.next_time());
+    if (!events.is_stopped()) tend();
   }
 }
 
@@ -84,7 +84,7 @@ void run_to_the_end(Lab& lab, Console& console) {
     due = Clock::now() + kTendingPeriod;
   };
   try {
-    lab.wall_clock ? lab.wall_clock->run(tend) : run_in_lockstep(lab.engine.scheduler(), tend);
+    lab.wall_clock ? lab.wall_clock->run(tend) : run_in_lockstep(lab.engine.events(), tend);
     lab.engine.finish_captures();
   } catch (const RunError& error) {
     lab.run.fail(lab.now(), error.what());
@@ -154,13 +154,12 @@ LabOutcome run_lab(const Scenario& scenario, const std::string& resolved, const 
   Console console(folder.path(), calls_of(*lab));
   std::deque<InterventionEvent> interventions;
   for (const Intervention& what : options.interventions) {
-    lab->engine.scheduler().schedule(what.at, interventions.emplace_back(what, *lab, console));
+    lab->engine.events().coordinator().schedule(what.at,
+                                                interventions.emplace_back(what, *lab, console));
   }
   if (!options.logs_changes) lab->run.only_count_changes();
   lab->run.start(options.on_progress);
-  for (Job& job : lab->run.jobs()) {
-    if (!job.spec().after) job.start_at(job.spec().start);
-  }
+  lab->run.start_jobs();
   if (options.on_ready) options.on_ready();
 
   const Clock::time_point start = Clock::now();

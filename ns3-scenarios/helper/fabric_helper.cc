@@ -6,21 +6,21 @@
 namespace weir::sim {
 
 FabricHelper::FabricHelper(const Scenario& scenario, Mode mode, ProgressListener on_progress)
-    : topology_(scenario.topology),
-      // TCP reads ns-3's clock, which must then be exact.
-      bridge_(mode == Mode::fast && scenario.transport.kind != TransportKind::tcp ? 1_us : Time()),
-      plan_(scenario),
-      hosts_(scenario, plan_.queue_pairs),
-      control_(scenario) {
+    : plan_(scenario), hosts_(scenario, plan_.queue_pairs), control_(scenario) {
   create_devices(scenario.topology);
   // Before the run starts, so that its applications are set going before anything else happens.
   const auto launcher = ns3::CreateObject<ns3::Node>();
-  run_.emplace(scenario, plan_, static_cast<Backend&>(*this), control_);
+  if (scenario.transport.kind == TransportKind::tcp)
+    tcp_ = std::make_unique<TcpTransports>(scenario.transport);
+  run_.emplace(scenario, plan_,
+               Backend{engine_, [this](PortId /*nic*/) -> HostPath& { return hosts_; }, tcp_.get()},
+               control_);
+  for (NodeId node = 0; node < nodes_.GetN(); ++node)
+    engine_.set_context(run_->fabric().scheduler_of(node), nodes_.Get(node)->GetId());
   hosts_.watch(run_->fabric());
   for (PortId port = 0; port < devices_.size(); ++port) {
     Fabric& fabric = run_->fabric();
-    devices_[port]->Serve(fabric.port(port));
-    if (mode == Mode::fast) fabric.port(port).bypass_wire(fabric.port(far_port(port)));
+    devices_[port]->Serve(fabric.port(port), mode == Mode::observed);
   }
   for (Job& job : run_->jobs()) {
     if (job.spec().after) continue;
@@ -34,7 +34,7 @@ FabricHelper::FabricHelper(const Scenario& scenario, Mode mode, ProgressListener
 void FabricHelper::create_devices(const Topology& topology) {
   nodes_.Create(topology.node_count());
   for (PortId port = 0; port < topology.port_count(); ++port) {
-    devices_.push_back(ns3::CreateObject<FabricDevice>(port, bridge_.scheduler()));
+    devices_.push_back(ns3::CreateObject<FabricDevice>(port, engine_));
     nodes_.Get(topology.port(port).node)->AddDevice(devices_.back());
   }
   for (PortId port = 0; port < topology.port_count(); port += 2) {
@@ -44,17 +44,6 @@ void FabricHelper::create_devices(const Topology& topology) {
     near.Attach(channel, far);
     far.Attach(channel, near);
   }
-}
-
-std::unique_ptr<Transport> FabricHelper::make_tcp(QpId qp, const QueuePairSpec& spec,
-                                                  TransportContext& context, TransportPort& port) {
-  if (!tcp_sockets_) tcp_sockets_ = std::make_shared<TcpSockets>(context.settings);
-  auto end = std::make_unique<TcpTransport>(qp, spec, topology_.port(spec.nic).link.rate, context,
-                                            port, *tcp_sockets_);
-  // The two ends are made one after the other. A reduction tree's member has no first.
-  if (qp % 2 != 0 && spec.nic != spec.peer_nic) end->join(*last_tcp_);
-  last_tcp_ = end.get();
-  return end;
 }
 
 RunResult FabricHelper::result() {

@@ -1,7 +1,7 @@
 #include "weir/ns3-scenarios/model/fabric_channel.h"
 
-#include "weir/ns3-scenarios/model/event_bridge.h"
 #include "weir/ns3-scenarios/model/fabric_device.h"
+#include "weir/ns3-scenarios/model/ns3_engine.h"
 
 namespace weir::sim {
 

@@ -28,7 +28,7 @@ ns3::TypeId FabricDevice::GetTypeId() {
   return id;
 }
 
-FabricDevice::FabricDevice(PortId id, Scheduler& scheduler) : scheduler_(scheduler) {
+FabricDevice::FabricDevice(PortId id, Ns3Engine& engine) : engine_(engine) {
   address_.CopyFrom(mac_address(id).data());
 }
 
@@ -37,13 +37,20 @@ void FabricDevice::Attach(ns3::Ptr<FabricChannel> channel, FabricDevice& peer) {
   peer_ = &peer;
 }
 
-void FabricDevice::carry(Time /*now*/, Time arrival, const Packet& packet) {
-  tx_trace_(packet);
-  scheduler_.deliver(arrival, *peer_, packet);
+void FabricDevice::Serve(Port& port, bool is_traced) {
+  port_ = &port;
+  is_traced_ = is_traced;
+  port.attach(*this);
+}
+
+void FabricDevice::carry(Time /*now*/, Time arrival, const Packet& packet, Channel& channel) {
+  if (is_traced_) tx_trace_(packet);
+  channel.send(arrival, packet);
+  engine_.schedule_arrival(peer_->port_->scheduler(), arrival);
 }
 
 void FabricDevice::arrive(Time now, const Packet& packet) {
-  rx_trace_(packet);
+  if (is_traced_) rx_trace_(packet);
   port_->arrive(now, packet);
 }
 

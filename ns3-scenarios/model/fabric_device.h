@@ -7,25 +7,26 @@
 
 #include "weir/core/link/port.h"
 #include "weir/ns3-scenarios/model/fabric_channel.h"
+#include "weir/ns3-scenarios/model/ns3_engine.h"
 #include "weir/ns3-scenarios/model/queue_thresholds.h"
 
 namespace weir::sim {
 
 // A NIC or a switch port. It carries weir::Packet by value, because ns3::Packet allocates several
 // times a hop; so ns-3's own protocol stacks cannot send through it.
-class FabricDevice final : public ns3::NetDevice, public Wire, public PacketSink {
+class FabricDevice final : public ns3::NetDevice, public Wire {
  public:
   using PacketCallback = void (*)(const Packet& packet);
   using DropCallback = void (*)(const Packet& packet, DropReason reason);
 
   static ns3::TypeId GetTypeId();
 
-  FabricDevice(PortId id, Scheduler& scheduler);
+  FabricDevice(PortId id, Ns3Engine& engine);
 
   void Attach(ns3::Ptr<FabricChannel> channel, FabricDevice& peer);
-  void Serve(Port& port) { port_ = &port; }
+  void Serve(Port& port, bool is_traced);
 
-  void carry(Time now, Time arrival, const Packet& packet) override;
+  void carry(Time now, Time arrival, const Packet& packet, Channel& channel) override;
   void dropped(const Packet& packet, DropReason reason) override { drop_trace_(packet, reason); }
   void arrive(Time now, const Packet& packet) override;
 
@@ -69,7 +70,7 @@ class FabricDevice final : public ns3::NetDevice, public Wire, public PacketSink
 
   FabricDevice* peer_ = nullptr;
   Port* port_ = nullptr;
-  Scheduler& scheduler_;
+  Ns3Engine& engine_;
   ns3::TracedCallback<const Packet&> tx_trace_;
   ns3::TracedCallback<const Packet&> rx_trace_;
   ns3::TracedCallback<const Packet&, DropReason> drop_trace_;
@@ -77,6 +78,7 @@ class FabricDevice final : public ns3::NetDevice, public Wire, public PacketSink
   ns3::Ptr<ns3::Node> node_;
   ns3::Mac48Address address_;
   uint32_t index_ = 0;
+  bool is_traced_ = true;
 };
 
 }  // namespace weir::sim

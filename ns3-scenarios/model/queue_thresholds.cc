@@ -4,7 +4,7 @@
 #include <ns3/simulator.h>
 #include <ns3/uinteger.h>
 
-#include "weir/ns3-scenarios/model/event_bridge.h"
+#include "weir/ns3-scenarios/model/ns3_engine.h"
 
 namespace weir::sim {
 

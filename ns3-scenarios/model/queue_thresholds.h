@@ -2,7 +2,7 @@
 
 #include <ns3/object.h>
 
-#include "weir/core/switch/switch.h"
+#include "weir/core/switch/switch_port.h"
 
 namespace weir::sim {
 

@@ -11,7 +11,7 @@
 
 #include <algorithm>
 
-#include "weir/ns3-scenarios/model/event_bridge.h"
+#include "weir/ns3-scenarios/model/ns3_engine.h"
 
 namespace weir::sim {
 namespace {

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-#include "weir/ns3-scenarios/model/event_bridge.h"
+#include "weir/ns3-scenarios/model/ns3_engine.h"
 
 namespace weir::sim {
 namespace {
@@ -84,8 +84,6 @@ void TcpTransport::established(ns3::Ptr<ns3::Socket> socket) {
 void TcpTransport::broken(ns3::Ptr<ns3::Socket> /*socket*/) {
   context_.listener.failed(present(), id_,
                            fmt::format("TCP gave up after {} retries", context_.settings.retries));
-  // The bridge looks for the end of the run only after the model's own events.
-  if (context_.scheduler.is_stopped()) ns3::Simulator::Stop();
 }
 
 void TcpTransport::take_segment(ns3::Ptr<ns3::Packet> segment, ns3::Ipv4Address /*from*/,
@@ -118,7 +116,8 @@ void TcpTransport::follow_state(ns3::TcpSocketState::TcpCongState_t /*before*/,
   if (after == ns3::TcpSocketState::CA_LOSS) ++context_.counters.timeouts;
 }
 
-void TcpTransport::post(Time /*now*/, Bytes message) {
+void TcpTransport::post(Time now, Bytes message) {
+  context_.listener.sent(now, id_);
   posted_ += message;
   unacknowledged_.push(posted_);
   peer_->undelivered_.push(posted_);
@@ -211,6 +210,14 @@ void TcpTransport::report_messages(Time now) {
     unacknowledged_.drop_front();
     context_.listener.acknowledged(now, id_);
   }
+}
+
+Transport& TcpTransports::create(const TransportPlace& place) {
+  TcpTransport& end = ends_.emplace_back(place.qp, place.spec, place.line_rate, place.context,
+                                         place.port, sockets_);
+  // A reduction tree's member has no first end.
+  if (place.qp % 2 != 0 && place.spec.nic != place.spec.peer_nic) end.join(ends_[ends_.size() - 2]);
+  return end;
 }
 
 }  // namespace weir::sim

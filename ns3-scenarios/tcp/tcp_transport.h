@@ -3,8 +3,9 @@
 #include <ns3/ipv4-interface.h>
 #include <ns3/ipv4-route.h>
 
+#include <deque>
 #include "weir/core/fifo.h"
-#include "weir/core/transport/transport.h"
+#include "weir/core/transport/transport_store.h"
 #include "weir/ns3-scenarios/tcp/socket.h"
 
 namespace weir::sim {
@@ -76,6 +77,17 @@ class TcpTransport final : public Transport {
   Bytes in_outbox_;
   Fifo<ns3::Ptr<ns3::Packet>> under_way_;
   uint64_t first_under_way_ = 0;
+};
+
+class TcpTransports final : public TransportStore {
+ public:
+  explicit TcpTransports(const TransportSettings& settings) : sockets_(settings) {}
+
+  Transport& create(const TransportPlace& place) override;
+
+ private:
+  TcpSockets sockets_;
+  std::deque<TcpTransport> ends_;
 };
 
 }  // namespace weir::sim

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "weir/core/link/priority_scheduler.h"
+#include "weir/core/config/scheduling.h"
 
 namespace weir::sdn {
 namespace {

@@ -8,6 +8,7 @@
 #include "agent/roce_peer.h"
 #include "agent/traffic.h"
 #include "agent/verbs_queue_pair.h"
+#include "weir/core/engine/native_engine.h"
 #include "weir/core/transport/rc/rc_transport.h"
 #include "weir/lab/wire/packet_codec.h"
 
@@ -193,6 +194,7 @@ class Endpoint final : MessageListener, TransportPort {
 
   void reply(Time /*now*/, const Packet& packet) override { send(packet, {}); }
   void has_more_to_send(Time /*now*/, QpId /*qp*/) override {}
+  void sent(Time /*now*/, QpId /*sender*/) override {}
   void delivered(Time /*now*/, QpId /*sender*/, Bytes /*size*/) override { is_delivered_ = true; }
   void acknowledged(Time /*now*/, QpId /*sender*/) override { is_acknowledged_ = true; }
   void failed(Time /*now*/, QpId /*sender*/, const std::string& why) override {
@@ -208,9 +210,9 @@ class Endpoint final : MessageListener, TransportPort {
   std::array<QueuePairSpec, 2> specs_{
       {{own_nic_, peer_nic_, 50'000, 0}, {peer_nic_, own_nic_, 50'000, 0}}};
   lab::PacketCodec codec_{scenario_, specs_};
-  Scheduler scheduler_;
-  TransportContext context_{scenario_.transport, scheduler_, *this, {}};
-  RcTransport transport_{0, specs_[0], context_, *this};
+  NativeEngine engine_;
+  TransportContext context_{scenario_.transport, engine_.coordinator(), *this, {}};
+  RcTransport transport_{{0, specs_[0], Rate(), context_, *this}};
   std::vector<uint8_t> received_;
   bool is_delivered_ = false;
   bool is_acknowledged_ = false;

@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include "weir/core/engine/native_engine.h"
 #include "weir/core/link/pfc.h"
 #include "weir/core/switch/egress_queue.h"
+#include "weir/core/switch/marking.h"
 #include "weir/core/switch/shared_buffer.h"
 
 namespace weir {
@@ -59,7 +61,7 @@ TEST(EgressQueue, MarksByTheRedCurve) {
     for (int i = 0; i < depth_kb; ++i) queue.push(Time(), {.frame_bytes = 1000}, nullptr);
     for (int i = 0; i < 20'000; ++i) {
       Packet packet{.ecn = field};
-      queue.mark(packet, ecn, draws);
+      queue.mark(packet, ecn, [&] { return red_marks(queue.marking_depth(), ecn, draws); });
     }
     return static_cast<double>(queue.marks()) / 20'000.0;
   };
@@ -86,10 +88,10 @@ class PfcTest : public ::testing::Test {
   // 65,535 quanta of 512 bits at 100 Gb/s.
   static constexpr Time kLongestPause{335'539'200};
 
-  Scheduler loop;
+  NativeEngine loop;
   RecordingGate near_gate, far_gate;
-  Pfc near{loop, near_gate, 100_Gbps};
-  Pfc far{loop, far_gate, 100_Gbps};
+  Pfc near{loop.coordinator(), near_gate, 100_Gbps};
+  Pfc far{loop.coordinator(), far_gate, 100_Gbps};
 };
 
 TEST_F(PfcTest, APauseRunsOutAndIsRefreshedAtHalfTime) {

@@ -5,27 +5,31 @@
 
 #include <functional>
 
+#include "weir/core/engine/channel.h"
+#include "weir/core/engine/native_engine.h"
 #include "weir/core/random.h"
 
 namespace weir {
 namespace {
 
 // Two queue pairs, 1 us apart, that send a packet every 100 ns and lose what `loses` says.
-class Connection final : MessageListener, TransportPort, PacketSink {
+class Connection final : MessageListener, TransportPort, PacketSink, Event {
  public:
-  explicit Connection(TransportSettings settings) : context{settings, loop_, *this, {}} {}
+  explicit Connection(TransportSettings settings) : settings_(settings) {
+    channel_.connect(node_, node_.add_port(*this, *this), 1_us);
+  }
 
   void transfer(const std::vector<Bytes>& messages) {
     for (const Bytes size : messages) sender_.post(loop_.now(), size);
     loop_.run_until(kNever);
   }
-  void ring(Time now) {
+  void fire(Time now) override {
     if (!sender_.can_send(0_B)) return;
     Packet packet;
     sender_.next_packet(now, 0_B, packet);
     carry(packet);
     free_at_ = now + 100_ns;
-    alarm_.ring_by(free_at_);
+    node_.wake_transmitter(0, free_at_);
   }
   void arrive(Time now, const Packet& packet) override {
     (packet.qp == 0 ? sender_ : receiver_).receive(now, packet);
@@ -38,27 +42,32 @@ class Connection final : MessageListener, TransportPort, PacketSink {
 
  private:
   void carry(const Packet& packet) {
-    if (!loses(packet)) loop_.deliver(loop_.now() + 1_us, *this, packet);
+    if (!loses(packet)) channel_.send(node_.now() + 1_us, packet);
   }
   void reply(Time /*now*/, const Packet& packet) override {
     ++(packet.header<RcHeader>().nak ? naks : acks);
     carry(packet);
   }
-  void has_more_to_send(Time now, QpId /*qp*/) override { alarm_.ring_by(std::max(now, free_at_)); }
+  void has_more_to_send(Time now, QpId /*qp*/) override {
+    node_.wake_transmitter(0, std::max(now, free_at_));
+  }
+  void sent(Time /*now*/, QpId /*sender*/) override {}
   void delivered(Time /*now*/, QpId /*sender*/, Bytes size) override { received.push_back(size); }
   void acknowledged(Time /*now*/, QpId /*sender*/) override { ++completions; }
   void failed(Time /*now*/, QpId /*sender*/, const std::string& why) override { failure = why; }
 
-  Scheduler loop_;
+  TransportSettings settings_;
+  NativeEngine loop_;
+  Scheduler& node_ = loop_.add_node(1);
+  Channel channel_{node_};
 
  public:
-  TransportContext context;
+  TransportContext context{settings_, node_, *this, {}};
 
  private:
-  RcTransport sender_{0, {}, context, *this};
-  RcTransport receiver_{1, {}, context, *this};
+  RcTransport sender_{{0, {}, Rate(), context, *this}};
+  RcTransport receiver_{{1, {}, Rate(), context, *this}};
 
-  Alarm<Connection> alarm_{loop_, *this};
   Time free_at_;
 };
 

@@ -29,7 +29,7 @@ struct Traffic {
   Time until;
 
   void add(const FlowResult& flow, Time end_of_run) {
-    bytes += flow.delivered;
+    bytes += flow.record.delivered;
     from = std::min(from, flow.record.start);
     until = std::max(until, std::min(flow.record.end, end_of_run));
   }
@@ -49,7 +49,7 @@ RunResult simulate_within_bounds(const Scenario& scenario) {
   for (const WorkloadResult& workload : result.workloads) {
     EachWay in_workload;
     for (const FlowResult& flow : workload.flows) {
-      RC_ASSERT(flow.delivered.count() <= flow.record.size.count());
+      RC_ASSERT(flow.record.delivered.count() <= flow.record.size.count());
       if (flow.source != flow.destination &&
           topology.host_of(flow.source) == topology.host_of(flow.destination))
         continue;

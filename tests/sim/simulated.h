@@ -3,12 +3,16 @@
 #include <gmock/gmock.h>
 
 #include "support/scenarios.h"
+#include "weir/core/fabric/transport_kinds.h"
 #include "weir/ns3-scenarios/simulate.h"
+#include "weir/sim/simulate.h"
 
 namespace weir::test {
 
 inline RunResult attempt(const std::string& yaml, const Overrides& overrides = {}) {
-  return sim::simulate(scenario_of(yaml, overrides));
+  const Scenario scenario = scenario_of(yaml, overrides);
+  return is_built_in(scenario.transport.kind) ? sim::simulate_natively(scenario).result
+                                              : sim::simulate(scenario);
 }
 
 inline RunResult simulated(const std::string& yaml, const Overrides& overrides = {}) {

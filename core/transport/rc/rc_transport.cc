@@ -18,14 +18,13 @@ uint32_t psn_distance(uint32_t from, uint32_t to) { return (to - from) & kPsnMas
 
 }  // namespace
 
-RcTransport::RcTransport(QpId id, const QueuePairSpec& spec, TransportContext& context,
-                         TransportPort& port)
-    : id_(id),
-      destination_(spec.peer_nic),
-      path_hash_(path_hash_of(spec)),
-      context_(context),
-      port_(&port),
-      timer_(context.scheduler, *this) {}
+RcTransport::RcTransport(const TransportPlace& place)
+    : id_(place.qp),
+      destination_(place.spec.peer_nic),
+      path_hash_(path_hash_of(place.spec)),
+      context_(place.context),
+      port_(&place.port),
+      timer_(context_.scheduler, *this) {}
 
 void RcTransport::move(Time now, const QueuePairSpec& spec, TransportPort& port) {
   destination_ = spec.peer_nic;
@@ -76,10 +75,12 @@ void RcTransport::next_packet(Time now, Bytes window, Packet& packet) {
   header.payload_bytes = static_cast<uint16_t>(payload.count());
   header.first = next_ == message.first;
   if (header.first) header.message_bytes = static_cast<uint32_t>(message.size.count());
-  if (next_ < sent_end_) ++context_.counters.retransmissions;
+  const bool is_repeat = next_ < sent_end_;
+  if (is_repeat) ++context_.counters.retransmissions;
   sent_end_ = std::max(sent_end_, ++next_);
   header.last = next_ == message.end;
   if (header.last) ++sending_;
+  if (header.last && !is_repeat) context_.listener.sent(now, id_);
 
   header.ack_requested = header.last || next_ - requested_end_ >= settings.ack_every ||
                          next_ - oldest_unacknowledged_ >= packets_allowed(window);
@@ -200,12 +201,12 @@ void RcTransport::go_back() {
 
 void RcTransport::restart_timer(Time now) {
   deadline_ = now + context_.settings.timeout;
-  timer_.ring_by(deadline_);
+  timer_.expire_by(deadline_);
 }
 
-void RcTransport::ring(Time now) {
+void RcTransport::on_timer(Time now) {
   if (now < deadline_) {
-    timer_.ring_by(deadline_);
+    timer_.expire_by(deadline_);
     return;
   }
   ++context_.counters.timeouts;

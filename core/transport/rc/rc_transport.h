@@ -12,7 +12,7 @@ namespace weir {
 // has lasted too long to be disorder.
 class RcTransport final : public Transport {
  public:
-  RcTransport(QpId id, const QueuePairSpec& spec, TransportContext& context, TransportPort& port);
+  explicit RcTransport(const TransportPlace& place);
 
   void post(Time now, Bytes message) override;
   bool is_idle() const override { return oldest_unacknowledged_ == posted_end_; }
@@ -21,7 +21,7 @@ class RcTransport final : public Transport {
   void next_packet(Time now, Bytes window, Packet& packet) override;
   void move(Time now, const QueuePairSpec& spec, TransportPort& port) override;
   void receive(Time now, const Packet& packet) override;
-  void ring(Time now);
+  void on_timer(Time now);
 
  private:
   // The packets that have overtaken the expected one, by how far.
@@ -65,7 +65,7 @@ class RcTransport final : public Transport {
   PostedMessage current_{};  // out of date once `next_` is outside it
   uint64_t oldest_message_end_ = 0;
   Fifo<PostedMessage> messages_;  // not yet acknowledged in full
-  Alarm<RcTransport> timer_;
+  Timer<RcTransport> timer_;
   std::unique_ptr<Early> early_;
 };
 

@@ -4,14 +4,13 @@
 
 namespace weir {
 
-ReductionTransport::ReductionTransport(QpId id, const QueuePairSpec& spec, uint32_t slots,
-                                       TransportContext& context, TransportPort& port)
-    : id_(id),
-      spec_(spec),
+ReductionTransport::ReductionTransport(const TransportPlace& place, uint32_t slots)
+    : id_(place.qp),
+      spec_(place.spec),
       slots_(slots),
-      context_(context),
-      port_(port),
-      timer_(context.scheduler, *this) {}
+      context_(place.context),
+      port_(place.port),
+      timer_(context_.scheduler, *this) {}
 
 void ReductionTransport::post(Time now, Bytes message) {
   messages_.push(PostedMessage::starting_at(posted_end_, message, context_.settings.mtu));
@@ -35,7 +34,10 @@ void ReductionTransport::next_packet(Time now, Bytes /*window*/, Packet& packet)
     const PostedMessage& message = messages_[sending_];
     sent = {message.payload_of(number, context_.settings.mtu), number == message.first};
     sent_.push(sent);
-    if (number + 1 == message.end) ++sending_;
+    if (number + 1 == message.end) {
+      ++sending_;
+      context_.listener.sent(now, id_);
+    }
   } else {
     std::tie(number, sent) = to_repeat_.pop();
     ++context_.counters.retransmissions;
@@ -73,11 +75,11 @@ void ReductionTransport::receive(Time now, const Packet& packet) {
 
 void ReductionTransport::restart_timer(Time now) {
   deadline_ = now + context_.settings.reduction_timeout;
-  timer_.ring_by(deadline_);
+  timer_.expire_by(deadline_);
 }
 
-void ReductionTransport::ring(Time now) {
-  if (now < deadline_) return timer_.ring_by(deadline_);
+void ReductionTransport::on_timer(Time now) {
+  if (now < deadline_) return timer_.expire_by(deadline_);
   deadline_ = kNever;
   ++context_.counters.timeouts;
   if (++timeouts_in_a_row_ > context_.settings.retries) {

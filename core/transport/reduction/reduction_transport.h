@@ -1,22 +1,16 @@
 #pragma once
 
 #include "weir/core/fifo.h"
+#include "weir/core/switch/reduction_header.h"
 #include "weir/core/transport/transport.h"
 
 namespace weir {
-
-// Of a member's packet on its way up a tree, and of a result on its way down.
-struct ReductionHeader {
-  uint64_t number = 0;
-  bool is_result = false;
-};
 
 // One member's end of an in-network all-reduce. Every member sends the same packets, and for each
 // gets one result back, which frees a slot in the switches for a later one.
 class ReductionTransport final : public Transport {
  public:
-  ReductionTransport(QpId id, const QueuePairSpec& spec, uint32_t slots, TransportContext& context,
-                     TransportPort& port);
+  ReductionTransport(const TransportPlace& place, uint32_t slots);
 
   void post(Time now, Bytes message) override;
   bool is_idle() const override { return messages_.empty(); }
@@ -27,7 +21,7 @@ class ReductionTransport final : public Transport {
   // A tree keeps its NICs.
   void move(Time /*now*/, const QueuePairSpec& /*spec*/, TransportPort& /*port*/) override {}
 
-  void ring(Time now);
+  void on_timer(Time now);
 
  private:
   struct Sent {
@@ -43,7 +37,7 @@ class ReductionTransport final : public Transport {
   uint32_t slots_;
   TransportContext& context_;
   TransportPort& port_;
-  Alarm<ReductionTransport> timer_;
+  Timer<ReductionTransport> timer_;
 
   Fifo<PostedMessage> messages_;
   uint32_t sending_ = 0;  // the one that has the next new packet

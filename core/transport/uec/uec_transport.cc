@@ -6,15 +6,14 @@
 
 namespace weir {
 
-UecTransport::UecTransport(QpId id, const QueuePairSpec& spec, Rate line_rate,
-                           TransportContext& context, TransportPort& port)
-    : id_(id),
-      spec_(spec),
-      context_(context),
-      port_(&port),
-      nscc_(context.settings, line_rate),
-      paths_(context.settings.uec.paths),
-      timer_(context.scheduler, *this) {}
+UecTransport::UecTransport(const TransportPlace& place)
+    : id_(place.qp),
+      spec_(place.spec),
+      context_(place.context),
+      port_(&place.port),
+      nscc_(context_.settings, place.line_rate),
+      paths_(context_.settings.uec.paths),
+      timer_(context_.scheduler, *this) {}
 
 void UecTransport::move(Time now, const QueuePairSpec& spec, TransportPort& port) {
   spec_ = spec;
@@ -75,6 +74,8 @@ void UecTransport::next_packet(Time now, Bytes /*window*/, Packet& packet) {
   if (is_repeat) {
     header.attempt = (header.attempt + 1) & kUecAttemptMask;
     ++context_.counters.retransmissions;
+  } else if (header.last) {
+    context_.listener.sent(now, id_);
   }
   header.entropy = paths_.next();
   header.ack_requested =
@@ -92,7 +93,7 @@ void UecTransport::watch(Time now, uint64_t number, const UecData& header) {
   if (!header.ack_requested) return;
   ++requests_in_flight_;
   for (; unasked_ > 0; --unasked_) watched_[watched_.size() - unasked_].since = now;
-  timer_.ring_by(now + timeout());
+  timer_.expire_by(now + timeout());
 }
 
 UecTransport::Sent* UecTransport::find(uint64_t number) {
@@ -196,14 +197,14 @@ void UecTransport::finish_messages(Time now) {
 
 Time UecTransport::timeout() const { return context_.settings.timeout_after(timeouts_in_a_row_); }
 
-void UecTransport::ring(Time now) {
+void UecTransport::on_timer(Time now) {
   const Time limit = timeout();
   std::optional<Time> last_lost;
   for (; watched_.size() > unasked_; watched_.drop_front()) {
     const Watched& watched = watched_.front();
     if (!is_outstanding(watched)) continue;
     if (now < watched.since + limit) {
-      timer_.ring_by(watched.since + limit);
+      timer_.expire_by(watched.since + limit);
       break;
     }
     const Sent& sent = sent_[static_cast<uint32_t>(watched.number - oldest_)];

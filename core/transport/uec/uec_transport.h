@@ -13,8 +13,7 @@ namespace weir {
 // switch trims is refused with a NACK, one that vanishes times out, and either alone is sent again.
 class UecTransport final : public Transport {
  public:
-  UecTransport(QpId id, const QueuePairSpec& spec, Rate line_rate, TransportContext& context,
-               TransportPort& port);
+  explicit UecTransport(const TransportPlace& place);
 
   void post(Time now, Bytes message) override;
   bool is_idle() const override { return messages_.empty(); }
@@ -25,7 +24,7 @@ class UecTransport final : public Transport {
   void receive(Time now, const Packet& packet) override;
   void move(Time now, const QueuePairSpec& spec, TransportPort& port) override;
 
-  void ring(Time now);
+  void on_timer(Time now);
 
  private:
   struct Sent {
@@ -64,7 +63,7 @@ class UecTransport final : public Transport {
   TransportPort* port_;
   Nscc nscc_;
   PathSelector paths_;
-  Alarm<UecTransport> timer_;
+  Timer<UecTransport> timer_;
 
   Fifo<PostedMessage> messages_;  // not yet acknowledged in full
   uint32_t sending_ = 0;          // the one that has the next new packet

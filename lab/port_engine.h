@@ -5,6 +5,7 @@
 #include "weir/core/fabric/in_band_telemetry.h"
 #include "weir/lab/capture.h"
 
+#include "weir/core/engine/native_engine.h"
 #include "weir/lab/testbed/testbed.h"
 
 namespace weir::lab {
@@ -12,32 +13,31 @@ namespace weir::lab {
 // The port engine. OVS has no queues, marks or pauses, so the model's ports supply them, as a
 // switch chip's traffic manager would; this gives those ports real frames to hold, and takes each
 // frame through OVS or a host at the end of its link.
-class Engine final : public Backend, TrailerStore {
+class PortEngine final : TrailerStore, Pinned {
  public:
-  explicit Engine(Testbed& testbed);
+  explicit PortEngine(Testbed& testbed);
 
-  Scheduler& scheduler() override { return scheduler_; }
-  Wire& wire(PortId port) override { return wires_[port]; }
-  HostPath& host_path(PortId nic) override { return testbed_.nic(nic); }
+  Backend backend();
 
   // A file for each link, named for its ends.
   void capture_into(const std::filesystem::path& folder);
   void finish_captures();
   // Before the first event. An event that needs OVS, a host or the controller waits for it.
   void drive(Fabric& fabric);
-  Time now() const { return scheduler_.now(); }
+  NativeEngine& events() { return events_; }
+  Time now() const { return events_.now(); }
 
  private:
-  class LinkWire final : public Wire, PacketSink {
+  class LinkWire final : public Wire {
    public:
-    LinkWire(Engine& engine, PortId from) : engine_(engine), from_(from) {}
-    void carry(Time now, Time arrival, const Packet& packet) override;
+    LinkWire(PortEngine& engine, PortId port) : engine_(engine), port_(port) {}
+    void carry(Time now, Time arrival, const Packet& packet, Channel& channel) override;
     void dropped(const Packet& packet, DropReason reason) override;
     void arrive(Time now, const Packet& packet) override;
 
    private:
-    Engine& engine_;
-    PortId from_;
+    PortEngine& engine_;
+    PortId port_;
   };
 
   weir_trailer* trailer_of(const Packet& packet) override;
@@ -48,7 +48,7 @@ class Engine final : public Backend, TrailerStore {
   FrameContext& context_;
   Trunk& trunk_;
 
-  Scheduler scheduler_;
+  NativeEngine events_;
   std::deque<LinkWire> wires_;
   std::vector<Capture> captures_;  // by link
   Fabric* fabric_ = nullptr;

@@ -1,29 +1,33 @@
-#include "weir/lab/engine.h"
+#include "weir/lab/port_engine.h"
 
 #include "weir/lab/wire/ip_frame.h"
 #include "weir/lab/wire/pause_frame.h"
 
 namespace weir::lab {
 
-Engine::Engine(Testbed& testbed)
+PortEngine::PortEngine(Testbed& testbed)
     : testbed_(testbed), context_(testbed.context()), trunk_(testbed.trunk()) {
-  for (PortId port = 0; port < context_.scenario.topology.port_count(); ++port) {
-    wires_.emplace_back(*this, port);
-  }
+  events_.run_instant_by_instant();  // captures are in order of time, and so is the wall clock
 }
 
-void Engine::drive(Fabric& fabric) {
+Backend PortEngine::backend() {
+  return {events_, [this](PortId nic) -> HostPath& { return testbed_.nic(nic); }};
+}
+
+void PortEngine::drive(Fabric& fabric) {
   fabric_ = &fabric;
+  for (PortId port = 0; port < context_.scenario.topology.port_count(); ++port)
+    fabric.port(port).attach(wires_.emplace_back(*this, port));
   telemetry_.emplace(context_.scenario, fabric, static_cast<TrailerStore&>(*this));
 }
 
-weir_trailer* Engine::trailer_of(const Packet& packet) {
+weir_trailer* PortEngine::trailer_of(const Packet& packet) {
   FrameBytes& bytes = context_.frames[packet.handle].bytes;
   if (packet.qp == kNoQp || !has_telemetry(bytes)) return nullptr;
   return reinterpret_cast<weir_trailer*>(&bytes[bytes.size() - sizeof(weir_trailer)]);
 }
 
-void Engine::capture_into(const std::filesystem::path& folder) {
+void PortEngine::capture_into(const std::filesystem::path& folder) {
   const Topology& topology = context_.scenario.topology;
   std::filesystem::create_directories(folder);
   for (PortId port = 0; port < topology.port_count(); port += 2) {
@@ -31,43 +35,42 @@ void Engine::capture_into(const std::filesystem::path& folder) {
   }
 }
 
-void Engine::finish_captures() {
+void PortEngine::finish_captures() {
   for (Capture& capture : captures_) capture.finish();
 }
 
-void Engine::LinkWire::carry(Time now, Time arrival, const Packet& packet) {
+void PortEngine::LinkWire::carry(Time now, Time arrival, const Packet& packet, Channel& channel) {
   FrameStore& frames = engine_.context_.frames;
   Packet sent = packet;
   if (packet.kind == PacketKind::flow_control) {
     sent.handle = frames.acquire();
-    encode_pause(packet, mac_address(from_), frames[sent.handle].bytes,
+    encode_pause(packet, mac_address(port_), frames[sent.handle].bytes,
                  engine_.context_.scenario.policy.pause_scope);
   } else if (packet.ecn == Ecn::congested) {
     mark_congested(frames[sent.handle].bytes);
   }
   if (!engine_.captures_.empty())
-    engine_.captures_[from_ / 2].record(now, frames[sent.handle].bytes);
-  if (!engine_.context_.scenario.topology.is_nic(far_port(from_))) {
-    engine_.trunk_.submit(sent.handle, far_port(from_));
+    engine_.captures_[port_ / 2].record(now, frames[sent.handle].bytes);
+  if (!engine_.context_.scenario.topology.is_nic(far_port(port_))) {
+    engine_.trunk_.submit(sent.handle, far_port(port_));
   }
-  engine_.scheduler_.deliver(arrival, *this, sent);
+  channel.send(arrival, sent);
 }
 
-void Engine::LinkWire::dropped(const Packet& packet, DropReason /*reason*/) {
+void PortEngine::LinkWire::dropped(const Packet& packet, DropReason /*reason*/) {
   // A pause frame has no bytes until it is carried.
   if (packet.kind != PacketKind::flow_control) engine_.context_.frames.release(packet.handle);
 }
 
-void Engine::LinkWire::arrive(Time now, const Packet& packet) {
-  const PortId port = far_port(from_);
-  if (engine_.context_.scenario.topology.is_nic(port)) {
-    engine_.arrive_at_host(now, port, packet);
+void PortEngine::LinkWire::arrive(Time now, const Packet& packet) {
+  if (engine_.context_.scenario.topology.is_nic(port_)) {
+    engine_.arrive_at_host(now, port_, packet);
   } else {
-    engine_.arrive_at_switch(now, port, packet);
+    engine_.arrive_at_switch(now, port_, packet);
   }
 }
 
-void Engine::arrive_at_switch(Time now, PortId port, const Packet& sent) {
+void PortEngine::arrive_at_switch(Time now, PortId port, const Packet& sent) {
   const PortId egress = trunk_.await(sent.handle);
   const FrameBytes& bytes = context_.frames[sent.handle].bytes;
   std::optional<Packet> packet =
@@ -85,7 +88,7 @@ void Engine::arrive_at_switch(Time now, PortId port, const Packet& sent) {
   }
 }
 
-void Engine::arrive_at_host(Time now, PortId port, const Packet& packet) {
+void PortEngine::arrive_at_host(Time now, PortId port, const Packet& packet) {
   if (packet.kind == PacketKind::flow_control || packet.destination == port) {
     fabric_->nic(port).arrive(now, packet);
   } else {

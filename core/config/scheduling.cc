@@ -1,4 +1,4 @@
-#include "weir/core/link/priority_scheduler.h"
+#include "weir/core/config/scheduling.h"
 
 #include <cmath>
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "weir/core/engine/cell_pool.h"
+#include "weir/core/units.h"
+
+namespace weir {
+
+// A node's place among those of its engine.
+using NodeIndex = uint32_t;
+
+// A message from a node to the coordinator.
+struct Report {
+  Time at;
+  NodeIndex source;
+  std::function<void(Time at)> handle;
+};
+
+// What one thread needs to run nodes, and what it has gathered from them in this round.
+struct alignas(64) Worker {
+  explicit Worker(CellPool& pool) : cells(pool) {}
+
+  std::vector<NodeIndex> mailed;  // the nodes to whose empty mailboxes it has added
+  Time earliest_mail = kNever;
+  std::vector<Report> reports;
+  CellPool::Cache cells;
+};
+
+}  // namespace weir
