@@ -96,7 +96,7 @@ BenchmarkRow run_benchmark(const BenchmarkPlan& plan, const BenchmarkCase& test,
     keep_best(best, timed(std::move(command), scratch.path()));
   };
   for (int repeat = 0; repeat < plan.repeats; ++repeat) {
-    run("Weir", own, {plan.weir, "sim", "case.yaml", "-o", "weir-results"});
+    run("Weir", own, {plan.weir, "sim", "case.yaml", "-o", "weir-results", "--threads", "1"});
     if (plan.hpcc) run("HPCC", row.hpcc, {*plan.hpcc, "config.txt"});
     if (plan.htsim && test.htsim_input)
       run("htsim", row.htsim, htsim_command(*plan.htsim, test, scenario));

@@ -40,9 +40,11 @@ ExitStatus doctor_command(const Command& self, const Arguments& arguments) {
   const bool runs_labs = std::ranges::none_of(findings, [](const lab::Finding& finding) {
     return finding.is_essential && finding.obstacle;
   });
-  findings.insert(findings.begin(), look_for("ns-3", "simulation",
-                                             [] { try_own_program("weir-sim", "libns3-dev"); }));
-  const bool simulates = !findings.front().obstacle;
+  const lab::Finding native =
+      look_for("native engine", "simulation", [] { try_own_program("weir-sim", "libfyaml-dev"); });
+  const lab::Finding in_ns3 = look_for("ns-3", "weir run, --engine ns3 and TCP",
+                                       [] { try_own_program("weir-ns3", "libns3-dev"); });
+  findings.insert(findings.begin(), {native, in_ns3});
   findings.push_back(look_for("clang", "a rate control of your own", plugins::try_compiler));
   findings.push_back(
       look_for("BCC", "weir trace", [] { try_own_program("weir-trace", "libbpfcc-dev"); }));
@@ -61,9 +63,12 @@ ExitStatus doctor_command(const Command& self, const Arguments& arguments) {
                feature, needed_for);
     if (obstacle && !obstacle->empty()) fmt::print("{:<9}{}\n", "", *obstacle);
   }
-  fmt::print("\nThis machine {} simulate, and {} run labs{}.\n", simulates ? "can" : "cannot",
+  fmt::print("\nThis machine {} simulate{}, and {} run labs{}.\n",
+             native.obstacle ? "cannot" : "can",
+             !native.obstacle && in_ns3.obstacle ? " but not in ns-3" : "",
              runs_labs ? "can" : "cannot", ::geteuid() == 0 ? "" : " as this user");
-  return simulates && runs_labs ? ExitStatus::done : ExitStatus::machine_lacks;
+  return !native.obstacle && !in_ns3.obstacle && runs_labs ? ExitStatus::done
+                                                           : ExitStatus::machine_lacks;
 }
 
 }  // namespace weir::cli

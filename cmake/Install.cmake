@@ -4,6 +4,7 @@ set(data ${CMAKE_INSTALL_DATADIR}/weir)
 # A program that is not named here goes with `weir`.
 set(component_of_weir-agent weir-agent)
 set(component_of_weir-init weir-lab)
+set(component_of_weir-ns3 weir-sim)
 set(component_of_weir-sim weir-sim)
 set(component_of_weir-trace weir-trace)
 
@@ -16,6 +17,10 @@ foreach(program ${programs})
   get_target_property(folder ${program} RUNTIME_OUTPUT_DIRECTORY)
   cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_BINARY_DIR})
   install(TARGETS ${program} DESTINATION ${folder} COMPONENT ${component_of_${program}})
+  # To build `weir` is to build all that is installed.
+  if(NOT program STREQUAL weir)
+    add_dependencies(weir ${program})
+  endif()
 endforeach()
 
 # Calls a function of InstallSteps.cmake when the prefix is known and the programs are built.

@@ -46,8 +46,8 @@ imports and exports policies, and runs the controller.]]
 
 weir_package(weir-sim [[
 simulator of the Weir congestion control testbed
-It runs Weir's scenarios in ns-3, with a model of shared buffers, PFC, ECN,
-RoCEv2 and collectives. It needs no privileges.]]
+It runs Weir's scenarios on its own threaded engine or in ns-3, with one model
+of shared buffers, PFC, ECN, RoCEv2 and collectives. It needs no privileges.]]
   DEPENDS "weir ${same}"
   RECOMMENDS clang)
 

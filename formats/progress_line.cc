@@ -18,8 +18,9 @@ void ProgressLine::operator()(const Progress& progress) {
         false);
 }
 
-void ProgressLine::finish(const RunResult& result) const {
-  print(fmt::format("{} at {}", result.valid() ? "done" : "failed", approximately(result.duration)),
+void ProgressLine::finish(const RunResult& result, const std::string& how) const {
+  print(fmt::format("{} at {}{}", result.valid() ? "done" : "failed",
+                    approximately(result.duration), how),
         true);
 }
 

@@ -15,7 +15,8 @@ class ProgressLine {
   explicit ProgressLine(std::string label);
 
   void operator()(const Progress& progress);
-  void finish(const RunResult& result) const;
+  // `how` follows the time at which it ended.
+  void finish(const RunResult& result, const std::string& how = "") const;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -83,6 +83,10 @@ nlohmann::ordered_json run_json(const RunNotes& notes) {
         {"architecture", machine.machine},
         {"cores", std::thread::hardware_concurrency()}}}};
   json["versions"]["weir"] = WEIR_VERSION;
+  if (notes.engine) {
+    json["engine"] = kEngineNames[static_cast<size_t>(*notes.engine)];
+    json["threads"] = notes.threads;
+  }
   if (!notes.lab.empty()) json["lab"] = nlohmann::ordered_json::parse(notes.lab);
   if (!notes.counters.empty()) json["counters"] = notes.counters;
   return json;

@@ -5,9 +5,10 @@
 #include <chrono>
 #include <filesystem>
 #include <map>
+#include <optional>
 
 #include "weir/core/results/result.h"
-
+#include "weir/formats/engine_kind.h"
 #include "weir/formats/results/metrics.h"
 
 namespace weir::formats {
@@ -33,6 +34,8 @@ struct RunNotes {
   explicit RunNotes(std::string_view backend_name) : backend(backend_name) {}
 
   std::string backend;
+  std::optional<EngineKind> engine;  // of a simulation
+  unsigned threads = 1;              // the most that the engine used
   std::chrono::system_clock::time_point started = std::chrono::system_clock::now();
   std::map<std::string, std::string> versions;
   std::map<std::string, uint64_t> counters;

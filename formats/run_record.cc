@@ -128,6 +128,15 @@ std::string why_lab_is_missing(const fs::path& folder) {
              : "";
 }
 
+std::optional<EngineKind> recorded_engine(const fs::path& folder) {
+  const auto notes = nlohmann::json::parse(text_or_nothing(folder / kRunFile), nullptr, false);
+  for (size_t i = 0; i < kEngineNames.size(); ++i) {
+    if (notes.contains("engine") && notes["engine"] == std::string(kEngineNames[i]))
+      return static_cast<EngineKind>(i);
+  }
+  return std::nullopt;
+}
+
 os::FileOrigins recorded_run_files(const fs::path& folder) {
   const std::string text = text_or_nothing(folder / kRunFile);
   const nlohmann::json notes = nlohmann::json::parse(text, nullptr, false);

@@ -4,12 +4,14 @@
 #include <array>
 #include <filesystem>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "weir/core/scenario/scenario.h"
+#include "weir/formats/engine_kind.h"
 #include "weir/os/folder_lock.h"
 #include "weir/os/output.h"
 
@@ -34,6 +36,9 @@ void write_run_record(const std::filesystem::path& folder, nlohmann::ordered_jso
 void note_missing_lab(const std::filesystem::path& folder, const std::string& why);
 // Empty if there is no such note.
 std::string why_lab_is_missing(const std::filesystem::path& folder);
+
+// Nothing for a lab, and for a simulation whose run.json does not say.
+std::optional<EngineKind> recorded_engine(const std::filesystem::path& folder);
 
 // The files that a run left in this folder, and are still there. A user's own are not among them.
 os::FileOrigins recorded_run_files(const std::filesystem::path& folder);

@@ -156,13 +156,6 @@ void replace_process(std::vector<std::string> arguments) {
   throw_errno("run " + arguments.front());
 }
 
-int usable_cores() {
-  cpu_set_t allowed;
-  return ::sched_getaffinity(0, sizeof(allowed), &allowed) == 0
-             ? CPU_COUNT(&allowed)
-             : static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN));
-}
-
 std::optional<std::filesystem::path> find_program(std::string_view name) {
   const char* path = std::getenv("PATH");
   std::istringstream folders(std::string(path != nullptr ? path : "/usr/bin") +

@@ -71,9 +71,6 @@ Captured capture(Command command, Deadline deadline);
 // Makes this process that program; the first argument is its path. Throws RunError if it cannot.
 [[noreturn]] void replace_process(std::vector<std::string> arguments);
 
-// Those that this process may run on, which in a cluster's job are not all of the machine's.
-int usable_cores();
-
 // Searches PATH and the sbin folders.
 std::optional<std::filesystem::path> find_program(std::string_view name);
 // The same; or it throws MissingFeature, which names the package.

@@ -10,6 +10,7 @@
 #include "weir/lab/session/run_lab.h"
 #include "weir/lab/testbed/machine.h"
 #include "weir/lab/testbed/requirements.h"
+#include "weir/os/cores.h"
 #include "weir/os/files.h"
 #include "weir/os/process.h"
 
@@ -27,10 +28,11 @@ void write_scenario(const formats::LoadedScenario& loaded, const fs::path& folde
 
 }  // namespace
 
-formats::StoredRun run_simulation(const formats::LoadedScenario& loaded, const fs::path& folder) {
+formats::StoredRun run_simulation(const formats::LoadedScenario& loaded,
+                                  const experiments::Simulator& simulator, const fs::path& folder) {
   write_scenario(loaded, folder);
   ::malloc_trim(0);  // what reading the scenario took, since this process now only waits
-  const int status = os::Process({.arguments = {os::own_program("libexec/weir/weir-sim"), folder},
+  const int status = os::Process({.arguments = simulator.command(folder, os::usable_cores()),
                                   .shares_terminal = true})
                          .wait(os::Deadline(kSimulationPatience), "the simulation");
   if (status == static_cast<int>(ExitStatus::bad_input))

@@ -3,12 +3,14 @@
 
 #include "weir/cli/common/scenario_options.h"
 #include "weir/cli/run/lab_options.h"
+#include "weir/experiments/runs/simulator.h"
 #include "weir/formats/run_folder.h"
 #include "weir/lab/state/lab_folder.h"
 
 namespace weir::cli {
 
 formats::StoredRun run_simulation(const formats::LoadedScenario& loaded,
+                                  const experiments::Simulator& simulator,
                                   const std::filesystem::path& folder);
 
 // These throw InputError if only the simulator can run it, and MissingFeature.

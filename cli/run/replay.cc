@@ -9,6 +9,7 @@
 #include "weir/cli/common/printable.h"
 #include "weir/cli/run/backends.h"
 #include "weir/cli/run/commands.h"
+#include "weir/cli/run/engine_options.h"
 #include "weir/cli/run/run_output.h"
 #include "weir/experiments/figures.h"
 #include "weir/experiments/runs/scenario_code.h"
@@ -39,10 +40,19 @@ fs::path copy_of_run(const fs::path& folder, const fs::path& copy) {
   return copy;
 }
 
-formats::StoredRun run_again(const formats::StoredRun& stored,
-                             const formats::LoadedScenario& loaded, const fs::path& output,
-                             const fs::path& folder) {
-  if (stored.metrics.backend() == "sim") return run_simulation(loaded, folder);
+// On the engine that made it, unless another is named. Nothing for a lab's run.
+std::optional<experiments::Simulator> simulator_to_replay(const formats::StoredRun& stored,
+                                                          const Scenario& scenario,
+                                                          experiments::EngineRequest request) {
+  if (stored.metrics.backend() != "sim") return std::nullopt;
+  if (!request.engine) request.engine = formats::recorded_engine(stored.folder);
+  return experiments::simulator_for(scenario, request);
+}
+
+formats::StoredRun run_again(const formats::LoadedScenario& loaded,
+                             const std::optional<experiments::Simulator>& simulator,
+                             const fs::path& output, const fs::path& folder) {
+  if (simulator) return run_simulation(loaded, *simulator, folder);
   const LabRequest request{.name = name_for_a_run()};
   return run_in_lab(loaded, request, *claim_lab(request.name, output), folder);
 }
@@ -75,21 +85,26 @@ ExitStatus replay_command(const Command& self, const Arguments& arguments) {
   po::options_description options("Options", 100);
   options.add_options()("output,o", text_value("DIR"), "keep the new run here")(
       "run-code", "run any program that the stored scenario names");
+  add_engine_options(options, "the one that made the run");
   add_force_option(options);
   const std::optional<Parsed> parsed = parse(self, arguments, options, 1, "run");
   if (!parsed) return ExitStatus::done;
   const fs::path given = parsed->files.front();
   const os::Force force = force_of(*parsed, parsed->has("output"));
+  const experiments::EngineRequest engine = engine_request(*parsed);
   std::optional hold = formats::hold_runs(given);
   std::vector<formats::StoredRun> runs = formats::read_runs(given);
   if (runs.empty())
     throw InputError(
         fmt::format("{} holds no run; give the folder that -o named, or one under a sweep's runs/",
                     given.string()));
+  if ((engine.engine || engine.threads) && runs.front().metrics.backend() != "sim")
+    throw InputError("--engine and --threads have no effect on a lab's run; leave them out");
   const os::TemporaryFolder scratch("weir-");
   const fs::path output = parsed->text("output").value_or(scratch.path() / "again");
   // Each is read once, so that what runs is what was checked.
   std::vector<formats::LoadedScenario> scenarios;
+  std::vector<std::optional<experiments::Simulator>> simulators;
   std::vector<fs::path> places;  // within the output
   std::vector<fs::path> planned;
   for (formats::StoredRun& run : runs) {
@@ -105,7 +120,7 @@ ExitStatus replay_command(const Command& self, const Arguments& arguments) {
     const Scenario& scenario = scenarios.emplace_back(formats::load_scenario(file)).scenario;
     if (!parsed->has("run-code")) refuse_code(file, scenario);
     run.folder = copy_of_run(run.folder, scratch.path() / "stored" / place);
-    if (run.metrics.backend() == "sim") continue;
+    if (simulators.emplace_back(simulator_to_replay(run, scenario, engine))) continue;
     require_lab_support(scenario);
     require_lab_machine();
   }
@@ -115,7 +130,7 @@ ExitStatus replay_command(const Command& self, const Arguments& arguments) {
   bool are_the_same = true;
   for (size_t i = 0; i < runs.size(); ++i) {
     const fs::path folder = staged.path() / places[i];
-    are_the_same &= is_the_same(runs[i], run_again(runs[i], scenarios[i], output, folder));
+    are_the_same &= is_the_same(runs[i], run_again(scenarios[i], simulators[i], output, folder));
   }
   staged.publish();
   return are_the_same ? ExitStatus::done : ExitStatus::check_failed;

@@ -60,7 +60,7 @@ ExitStatus run_command(const Command& self, const Arguments& arguments) {
                  force_of(*parsed));
   const std::optional<std::string> obstacle = lab::machine_obstacle();
   const auto lab = obstacle ? nullptr : claim_lab(request.name, output);
-  std::vector runs{run_simulation(loaded, staged.path() / "sim")};
+  std::vector runs{run_simulation(loaded, {formats::EngineKind::ns3}, staged.path() / "sim")};
   const std::optional<MissingLab> missing =
       obstacle ? MissingLab{"the lab was left out: " + *obstacle, ExitStatus::machine_lacks}
                : attempt_lab([&] {

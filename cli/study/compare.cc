@@ -69,7 +69,10 @@ experiments::Plan plan_comparison(const Parsed& parsed) {
     throw InputError("one seed gives no confidence interval; use --seeds 2 or more");
   if (design.is_paired && design.has_disjoint_seeds)
     throw InputError("--paired ranks policies seed by seed; leave out --disjoint-seeds");
-  return experiments::make_plan(design, [&](size_t setting) {
+  experiments::EngineRequest engine = engine_request(parsed);
+  if (design.is_paired && !engine.engine)
+    engine.engine = formats::EngineKind::ns3;  // as `weir run`
+  return experiments::make_plan(design, engine, [&](size_t setting) {
     if (design.is_paired) require_lab_support(candidates[setting].loaded.scenario);
     return candidates[setting].loaded;
   });
@@ -93,7 +96,7 @@ void print_tables(const experiments::SweepResults& results,
 ExitStatus compare_command(const Command& self, const Arguments& arguments) {
   po::options_description options = sweep_options(10);
   options.add_options()("output,o", text_value("DIR"), "keep the runs and a report here")(
-      "paired", "also run each in the lab, and say whether it ranks them the same; needs root")(
+      "paired", "also run each in the lab, and say whether it ranks them as ns-3 does; needs root")(
       "disjoint-seeds", "give each policy or variant seeds of its own");
   const std::optional<Parsed> parsed = parse(self, arguments, options, 1 + kMostPolicies);
   if (!parsed) return ExitStatus::done;

@@ -26,7 +26,7 @@ experiments::Plan plan_sweep(const Parsed& parsed) {
                             [&](const std::string& set) { return set.starts_with(key + '='); }))
       throw InputError(fmt::format("{} is both set and varied; keep one", key));
   }
-  return experiments::make_plan(design, [&](size_t setting) {
+  return experiments::make_plan(design, engine_request(parsed), [&](size_t setting) {
     Arguments overrides = common;
     for (size_t axis = 0; axis < design.axes.size(); ++axis)
       overrides.push_back(design.axes[axis].key + '=' + design.value(setting, axis));
@@ -71,9 +71,7 @@ ExitStatus sweep_task_command(const Command& self, const Arguments& arguments) {
   const std::optional<Parsed> parsed =
       parse(self, arguments, po::options_description("Options", 100), 1, "file");
   if (!parsed) return ExitStatus::done;
-  const char* granted = std::getenv("SLURM_CPUS_ON_NODE");
-  experiments::run_task(parsed->files.front(),
-                        std::max(1, granted == nullptr ? 1 : std::atoi(granted)));
+  experiments::run_task(parsed->files.front());
   return ExitStatus::done;
 }
 

@@ -42,12 +42,16 @@ experiments::Executor executor_of(const Parsed& parsed) {
         throw InputError(fmt::format("the sweep sets sbatch's {} itself; leave it out", own));
     }
   }
+  Arguments sbatch = parsed.list("sbatch");
+  // First, so that the user's own can ask for more.
+  if (const std::optional<int> threads = engine_request(parsed).threads)
+    sbatch.insert(sbatch.begin(), fmt::format("--cpus-per-task={}", *threads));
   return experiments::slurm_executor(
-      {parsed.list("sbatch"),
+      {sbatch,
        parsed.has("runs-per-job")
            ? static_cast<size_t>(parsed.number("runs-per-job", 1, experiments::kMostRuns))
            : 0,
-       parsed.options["jobs"].defaulted() ? 0 : jobs});
+       parsed.has("jobs") ? jobs : 0});
 }
 
 bool keeps_details(const Parsed& parsed) {

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "weir/cli/common/scenario_options.h"
+#include "weir/cli/run/engine_options.h"
 #include "weir/experiments/tuning/trials.h"
 
 namespace weir::cli {
 
-// --seed, --set, --seeds and --jobs.
+// --seed, --set, --seeds, --jobs, --engine and --threads.
 po::options_description trial_options(int default_seeds);
 size_t seed_count(const Parsed& parsed);
 int job_count(const Parsed& parsed);

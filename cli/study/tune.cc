@@ -49,6 +49,9 @@ ExitStatus tune_command(const Command& self, const Arguments& arguments) {
   const size_t seeds = seed_count(*parsed);
   experiments::Trials trials(parsed->files.front(), overrides_of(*parsed),
                              trial_settings(*parsed, "searching"));
+  if (experiments::simulator_for(trials.scenario(), engine_request(*parsed)).engine ==
+      formats::EngineKind::ns3)
+    fmt::print(stderr, "ns-3 makes the runs.\n");
   const fs::path file = *parsed->text("output");
   const os::OutputFile output(file, {"policy", "from an earlier search"}, force_of(*parsed));
   os::require_writable_folder(fs::absolute(file).parent_path());

@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 
+#include <algorithm>
+
 #include "weir/experiments/report/page.h"
 #include "weir/experiments/report/report.h"
 #include "weir/experiments/runner/progress.h"
@@ -109,6 +111,12 @@ SweepResults Sweep::run(const Plan& plan, const Executor& execute, bool restores
     results_file_.remove();
     report_file_.remove();
   }
+
+  const auto is_for_ns3 = [](const RunOrder& order) {
+    return !order.in_lab && order.simulator.engine == formats::EngineKind::ns3;
+  };
+  if (const auto in_ns3 = std::ranges::count_if(missing, is_for_ns3); in_ns3 > 0)
+    fmt::print(stderr, "ns-3 makes {} of the runs.\n", in_ns3);
 
   auto last_commit = std::chrono::steady_clock::now();
   const auto commit = [&](bool is_forced) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "weir/experiments/runs/run_order.h"
@@ -17,7 +18,9 @@ struct RunListener {
 // Returns once the store has each run, or the record of its crash.
 using Executor = std::function<void(const RunStore&, std::vector<RunOrder>, const RunListener&)>;
 
-// On this machine, `jobs` at a time.
+// On this machine, `jobs` at a time. Runs that are made side by side share its cores.
 Executor local_executor(int jobs);
+// As many as the cores have room for, if each has these threads.
+int jobs_that_fit(std::optional<int> threads);
 
 }  // namespace weir::experiments

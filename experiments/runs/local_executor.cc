@@ -1,10 +1,12 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "weir/experiments/runs/executor.h"
 #include "weir/formats/run_folder.h"
+#include "weir/os/cores.h"
 #include "weir/os/files.h"
 #include "weir/os/process.h"
 
@@ -18,8 +20,11 @@ constexpr int kBySignal = 128;
 
 class RunProcess {
  public:
-  RunProcess(const RunStore& store, RunOrder order)
-      : store_(store), order_(std::move(order)), scratch_(order_.key, store.staging()) {
+  RunProcess(const RunStore& store, RunOrder order, int cores)
+      : store_(store),
+        order_(std::move(order)),
+        cores_(cores),
+        scratch_(order_.key, store.staging()) {
     start();
   }
 
@@ -51,26 +56,27 @@ class RunProcess {
   fs::path log() const { return scratch_.path() / "log"; }
 
   void start() {
-    static const std::string simulator = os::own_program("libexec/weir/weir-sim");
     fs::create_directory(made());
     os::write_file(made() / formats::kScenarioFile, order_.scenario());
     const os::Fd output(
         os::check(::open(log().c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),
                   "write " + log().string()));
-    os::Command command{
-        .arguments = {simulator, made()}, .output = output.get(), .errors = output.get()};
+    os::Command command{.output = output.get(), .errors = output.get()};
     if (order_.in_lab) {
       const fs::path& home = lab_home_.emplace("weir-").path();
       // The scenario there has no run yet, and so would pass for a user's.
       command.arguments = {os::own_program("bin/weir"),     "lab", "run", "--force",
                            made() / formats::kScenarioFile, "-o",  made()};
       command.environment = {{"TMPDIR", home}, {"WEIR_STATE_DIR", home}};
+    } else {
+      command.arguments = order_.simulator.command(made(), cores_);
     }
     process_.emplace(command);
   }
 
   const RunStore& store_;
   RunOrder order_;
+  int cores_;
   os::TemporaryFolder scratch_;
   std::optional<os::TemporaryFolder> lab_home_;  // apart, since a socket's path has to be short
   std::optional<os::Process> process_;
@@ -79,13 +85,19 @@ class RunProcess {
 
 }  // namespace
 
+int jobs_that_fit(std::optional<int> threads) {
+  return std::max(1, os::usable_cores() / threads.value_or(1));
+}
+
 Executor local_executor(int jobs) {
   return [jobs](const RunStore& store, std::vector<RunOrder> orders, const RunListener& listener) {
     std::vector<std::unique_ptr<RunProcess>> running;
     auto next = orders.begin();
+    const int side_by_side = std::clamp(static_cast<int>(orders.size()), 1, jobs);
+    const int cores_each = std::max(1, os::usable_cores() / side_by_side);
     const auto fill = [&] {
       while (next != orders.end() && std::ssize(running) < jobs)
-        running.push_back(std::make_unique<RunProcess>(store, std::move(*next++)));
+        running.push_back(std::make_unique<RunProcess>(store, std::move(*next++), cores_each));
     };
     for (fill(); !running.empty();) {
       std::vector<const os::Process*> processes;

@@ -39,23 +39,27 @@ std::string hash_of_tuner(const ExternalTunerSettings& tuner) {
 
 }  // namespace
 
-const std::string& build_hash(bool in_lab) {
+const std::string& RunOrder::build() const {
   if (in_lab) {
     static const std::string of_lab = hash_of_file(os::own_program("bin/weir"));
     return of_lab;
   }
-  static const std::string of_simulator = hash_of_file(os::own_program("libexec/weir/weir-sim"));
-  return of_simulator;
+  static std::array<std::string, formats::kEngineNames.size()> of_engines;
+  std::string& hash = of_engines[static_cast<size_t>(simulator.engine)];
+  if (hash.empty()) hash = hash_of_file(simulator.program());
+  return hash;
 }
 
-RunSource::RunSource(const formats::LoadedScenario& loaded)
+RunSource::RunSource(const formats::LoadedScenario& loaded, const EngineRequest& request)
     : resolved_(std::make_shared<std::string>(formats::with_seed(loaded.resolved, 0))),
       input_hash_(
-          short_hash(*resolved_ + hash_of_tuner(loaded.scenario.policy.controller.external))) {}
+          short_hash(*resolved_ + hash_of_tuner(loaded.scenario.policy.controller.external))),
+      simulator_(simulator_for(loaded.scenario, request)) {}
 
 RunOrder RunSource::order(uint64_t seed, bool in_lab) const {
-  return {short_hash(fmt::format("{} {} {}", input_hash_, seed, build_hash(in_lab))), in_lab, seed,
-          resolved_};
+  RunOrder made{"", in_lab, seed, resolved_, simulator_};
+  made.key = short_hash(fmt::format("{} {} {}", input_hash_, seed, made.build()));
+  return made;
 }
 
 }  // namespace weir::experiments

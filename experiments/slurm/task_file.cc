@@ -1,8 +1,10 @@
 #include "weir/experiments/slurm/task_file.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "weir/core/error.h"
+#include "weir/os/cores.h"
 #include "weir/os/files.h"
 
 namespace weir::experiments {
@@ -20,10 +22,15 @@ nlohmann::json read_task(const std::filesystem::path& file) {
 
 void write_task(const std::filesystem::path& file, const RunStore& store,
                 const std::vector<const RunOrder*>& orders) {
-  nlohmann::json task{{"build", build_hash(false)}, {"keeps_details", store.keeps_details()}};
-  for (const RunOrder* order : orders)
-    task["runs"].push_back(
-        {{"key", order->key}, {"seed", order->seed}, {"scenario", *order->resolved}});
+  nlohmann::json task{{"keeps_details", store.keeps_details()}};
+  for (const RunOrder* order : orders) {
+    task["runs"].push_back({{"key", order->key},
+                            {"seed", order->seed},
+                            {"scenario", *order->resolved},
+                            {"engine", order->simulator.engine},
+                            {"build", order->build()}});
+    if (order->simulator.threads) task["threads"] = *order->simulator.threads;
+  }
   os::write_file(file, task.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
@@ -36,21 +43,26 @@ std::vector<std::string> keys_of_task(const std::filesystem::path& file) try {
   return {};
 }
 
-void run_task(const std::filesystem::path& file, int jobs) {
+void run_task(const std::filesystem::path& file) {
   const nlohmann::json task = read_task(file);
-  if (task.at("build") != build_hash(false))
-    throw RunError(
-        "this node has another build of Weir than the sweep was submitted with; run the sweep "
-        "again");
   const RunStore store(std::filesystem::absolute(file).parent_path().parent_path().parent_path(),
                        task.at("keeps_details"));
+  std::optional<int> threads;
+  if (task.contains("threads")) threads = std::min(task["threads"].get<int>(), os::usable_cores());
   std::vector<RunOrder> orders;
   for (const nlohmann::json& run : task["runs"]) {
-    if (!store.has(run.at("key")))
-      orders.push_back(
-          {run["key"], false, run.at("seed"), std::make_shared<std::string>(run.at("scenario"))});
+    RunOrder order{run.at("key"),
+                   false,
+                   run.at("seed"),
+                   std::make_shared<std::string>(run.at("scenario")),
+                   {run.value("engine", formats::EngineKind::native), threads}};
+    if (run.value("build", "") != order.build())
+      throw RunError(
+          "this node has another build of Weir than the sweep was submitted with; run the sweep "
+          "again");
+    if (!store.has(order.key)) orders.push_back(std::move(order));
   }
-  local_executor(jobs)(store, std::move(orders), {});
+  local_executor(jobs_that_fit(threads))(store, std::move(orders), {});
 }
 
 }  // namespace weir::experiments

@@ -10,6 +10,7 @@ void write_task(const std::filesystem::path& file, const RunStore& store,
 // None if it cannot be read.
 std::vector<std::string> keys_of_task(const std::filesystem::path& file);
 // On a node: makes those that the store lacks, so a task that was pre-empted goes on where it was.
-void run_task(const std::filesystem::path& file, int jobs);
+// It keeps to the cores of its job.
+void run_task(const std::filesystem::path& file);
 
 }  // namespace weir::experiments

@@ -66,7 +66,7 @@ std::string Design::name_of(size_t setting) const {
   return parts.empty() ? "the scenario" : fmt::to_string(fmt::join(parts, ", "));
 }
 
-Plan make_plan(Design design, const SettingLoader& load) {
+Plan make_plan(Design design, const EngineRequest& engine, const SettingLoader& load) {
   check_size(design);
   Plan plan{std::move(design), {}, {}};
   for (size_t i = 0; i < plan.design.settings(); ++i) {
@@ -76,7 +76,7 @@ Plan make_plan(Design design, const SettingLoader& load) {
     uint64_t first_seed = 0;
     try {
       const formats::LoadedScenario loaded = load(i);
-      source.emplace(loaded);
+      source.emplace(loaded, engine);
       first_seed =
           loaded.scenario.seed + (plan.design.has_disjoint_seeds ? i * plan.design.seeds : 0);
       setting.expectations = loaded.scenario.expectations;

@@ -48,6 +48,6 @@ using SettingLoader = std::function<formats::LoadedScenario(size_t setting)>;
 
 // Some settings may be invalid, as where Kmin is above Kmax. Throws InputError if a value is of no
 // use in any, or if there are too many runs.
-Plan make_plan(Design design, const SettingLoader& load);
+Plan make_plan(Design design, const EngineRequest& engine, const SettingLoader& load);
 
 }  // namespace weir::experiments

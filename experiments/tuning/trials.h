@@ -7,6 +7,7 @@
 
 #include "weir/experiments/evidence.h"
 #include "weir/experiments/runs/run_store.h"
+#include "weir/experiments/runs/simulator.h"
 #include "weir/formats/scenario_file.h"
 
 namespace weir::experiments {
@@ -42,6 +43,7 @@ class Trials {
  public:
   struct Options {
     int jobs = 1;
+    EngineRequest engine{};
     bool in_lab = false;
     std::function<void(size_t runs)> on_progress{};
   };
