@@ -11,6 +11,7 @@ using cli::Parsed;
 namespace po = cli::po;
 
 ExitStatus agent_command(const Command& self, const Arguments& arguments);
+ExitStatus engines_command(const Command& self, const Arguments& arguments);
 ExitStatus lab_command(const Command& self, const Arguments& arguments);
 ExitStatus round_command(const Command& self, const Arguments& arguments);
 ExitStatus simulator_command(const Command& self, const Arguments& arguments);

@@ -8,6 +8,8 @@ namespace weir::bench {
 namespace {
 
 constexpr auto kCommands = std::to_array<Command>({
+    {"bench engines", "SCENARIO... [options]",
+     "Time the native engine on each number of threads, ns-3, and another build", engines_command},
     {"bench tuners", "SCENARIO... [options]", "Set each tuner against the best static thresholds",
      tuners_command},
     {"bench lab", "[options]", "Time the lab's data paths, and Open vSwitch alone; needs root",
@@ -16,8 +18,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "Time the agent's eBPF programs against one that only sets DSCP; needs root", agent_command},
     {"bench round", "[options]", "Time one round of the controller on a large fabric",
      round_command},
-    {"bench", "CASE... [options]", "Time the simulator beside others, on folders of HPCC input",
-     simulator_command},
+    {"bench", "CASE... [options]",
+     "Time one thread beside other simulators, on folders of HPCC input", simulator_command},
 });
 
 }  // namespace

@@ -5,20 +5,11 @@
 
 #include "weir/benchmarks/commands.h"
 #include "weir/benchmarks/simulator_times.h"
+#include "weir/benchmarks/timed_run.h"
 
 namespace weir::bench {
 namespace fs = std::filesystem;
 namespace {
-
-std::optional<fs::path> peer(const Parsed& parsed, const std::string& option) {
-  if (parsed.options.count(option) == 0) return std::nullopt;
-  const fs::path path = fs::absolute(parsed.options[option].as<std::string>());
-  if (::access(path.c_str(), X_OK) != 0 || fs::is_directory(path)) {
-    throw InputError(
-        fmt::format("--{}: {} is not a program; give the path of one", option, path.string()));
-  }
-  return path;
-}
 
 BenchmarkCase read_case(const std::string& argument) {
   Arguments parts;
@@ -45,11 +36,12 @@ ExitStatus simulator_command(const Command& self, const Arguments& arguments) {
       "run each this often, and keep its best time");
   const std::optional<Parsed> parsed = cli::parse(self, arguments, options, -1, "case");
   if (!parsed) {
-    fmt::print("\nThe other benchmarks are `weir bench tuners`, `lab`, `agent` and `round`.\n");
+    fmt::print(
+        "\nThe other benchmarks are `weir bench engines`, `tuners`, `lab`, `agent` and `round`.\n");
     return ExitStatus::done;
   }
-  const BenchmarkPlan plan{os::own_program("bin/weir"), peer(*parsed, "hpcc"),
-                           peer(*parsed, "htsim"), parsed->number("repeats", 1, 100)};
+  const BenchmarkPlan plan{os::own_program("bin/weir"), program_option(*parsed, "hpcc"),
+                           program_option(*parsed, "htsim"), parsed->number("repeats", 1, 100)};
   std::vector<BenchmarkCase> cases;
   std::ranges::transform(parsed->files, std::back_inserter(cases), read_case);
   if (plan.htsim.has_value() !=

@@ -1,11 +1,10 @@
 #include "weir/benchmarks/simulator_times.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "weir/core/error.h"
+#include "weir/benchmarks/timed_run.h"
 #include "weir/core/results/figure_name.h"
 #include "weir/formats/import/import.h"
 #include "weir/formats/run_folder.h"
@@ -15,25 +14,6 @@
 namespace weir::bench {
 namespace fs = std::filesystem;
 namespace {
-
-constexpr std::chrono::hours kPatience{2};
-
-os::Usage timed(std::vector<std::string> arguments, const fs::path& folder) {
-  const std::string program = arguments.front();
-  const fs::path log_path = folder / "benchmark.log";
-  const os::Fd log(
-      os::check(::open(log_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),
-                "create " + log_path.string()));
-  const os::Process process({.arguments = std::move(arguments),
-                             .folder = folder,
-                             .output = log.get(),
-                             .errors = log.get()});
-  if (const int status = process.wait(os::Deadline(kPatience), program); status != 0) {
-    throw RunError(
-        fmt::format("{} ended with status {}:\n{}", program, status, os::tail_of(log_path)));
-  }
-  return process.usage();
-}
 
 void keep_best(std::optional<os::Usage>& best, const os::Usage& usage) {
   if (!best || usage.cpu_seconds < best->cpu_seconds) best = usage;
@@ -93,7 +73,7 @@ BenchmarkRow run_benchmark(const BenchmarkPlan& plan, const BenchmarkCase& test,
   const auto run = [&](const char* who, std::optional<os::Usage>& best,
                        std::vector<std::string> command) {
     announce(fmt::format("{}: {}", row.name, who));
-    keep_best(best, timed(std::move(command), scratch.path()));
+    keep_best(best, time_program(std::move(command), scratch.path()).usage);
   };
   for (int repeat = 0; repeat < plan.repeats; ++repeat) {
     run("Weir", own, {plan.weir, "sim", "case.yaml", "-o", "weir-results", "--threads", "1"});
