@@ -9,7 +9,7 @@ namespace {
 // do that too, but takes time by the square of a list's length.
 class DepthLimitedBuilder : public nlohmann::detail::json_sax_dom_parser<Json> {
  public:
-  explicit DepthLimitedBuilder(Json& root) : json_sax_dom_parser(root, false) {}
+  explicit DepthLimitedBuilder(Json& message) : json_sax_dom_parser(message, false) {}
 
   bool start_object(size_t size) { return descend() && json_sax_dom_parser::start_object(size); }
   bool start_array(size_t size) { return descend() && json_sax_dom_parser::start_array(size); }
