@@ -10,7 +10,7 @@ namespace {
 
 constexpr uint32_t kSlotsAddedAtOnce = 16;
 
-size_t chunk_of(uint32_t handle) { return static_cast<size_t>(std::bit_width(handle)) - 1; }
+size_t chunk_of(uint32_t handle) { return static_cast<size_t>(std::bit_width(handle | 1U)) - 1; }
 
 }  // namespace
 

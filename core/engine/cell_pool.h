@@ -24,12 +24,12 @@ class CellPool : Pinned {
    public:
     explicit Cache(CellPool& pool) : pool_(pool) {}
 
-    template <class T>
-    T* make(const T& value) {
+    template <class T, class... Members>
+    T* make(const Members&... members) {
       static_assert(sizeof(T) <= sizeof(Cell) && std::is_trivially_destructible_v<T>);
       if (count_ == 0) [[unlikely]]
         refill();
-      return new (cells_[--count_]) T(value);
+      return new (cells_[--count_]) T{members...};
     }
     void give_back(void* cell) {
       if (count_ == cells_.size()) [[unlikely]]

@@ -15,7 +15,7 @@ class Channel : Pinned {
 
   void send(Time arrival, const Packet& packet) {
     sender_.admit(arrival);
-    auto* const sent = sender_.worker_->cells.make(Scheduler::InFlight{nullptr, kNever, packet});
+    auto* const sent = sender_.worker_->cells.make<Scheduler::InFlight>(nullptr, kNever, packet);
     if (last_ == nullptr) {
       first_ = sent;
       first_at_ = arrival;

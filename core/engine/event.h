@@ -16,6 +16,8 @@ class Event : Pinned {
 class PacketSink {
  public:
   virtual void arrive(Time now, const Packet& packet) = 0;
+  // A hint, shortly before `arrive`: the moment to prefetch what that will need.
+  virtual void expect(const Packet& /*packet*/) const {}
 
  protected:
   ~PacketSink() = default;

@@ -11,6 +11,7 @@ namespace {
 constexpr unsigned __int128 kNoWake = static_cast<unsigned __int128>(kNever.count()) << 64U;
 // What a turn costs beside its events, counted in events.
 constexpr uint32_t kCostOfTurn = 4;
+constexpr uint64_t kEventsInCache = 2000;  // of one window
 
 }  // namespace
 
@@ -19,12 +20,12 @@ NativeEngine::NativeEngine(Threads threads)
       waiting_(0, kNoWake),
       team_([this](unsigned member) { take_turns(member); }) {
   WEIR_ASSERT(threads.count > 0 && threads.count <= kMostThreads);
-  partitions_.emplace_back(main_worker_);
+  partitions_.push_back(std::make_unique<Partition>(main_worker_));
 }
 
 uint64_t NativeEngine::turns_of_other_threads() const {
   uint64_t turns = 0;
-  for (size_t i = 1; i < partitions_.size(); ++i) turns += partitions_[i].turns_taken;
+  for (size_t i = 1; i < partitions_.size(); ++i) turns += partitions_[i]->turns_taken;
   return turns;
 }
 
@@ -133,10 +134,8 @@ unsigned NativeEngine::threads_for(uint64_t events) const {
 }
 
 // Into runs of neighbours, so that a node stays on one core and most of its packets do too.
-void NativeEngine::divide_turns(unsigned threads, uint64_t events) {
-  while (partitions_.size() < threads)
-    partitions_.emplace_back(other_workers_.emplace_back(cells_));
-  partitions_used_ = threads;
+void NativeEngine::divide_turns(uint64_t events) {
+  const unsigned threads = partitions_used_;
   uint64_t end = 0;
   uint64_t given = 0;
   for (unsigned member = 0; member < threads; ++member) {
@@ -144,33 +143,40 @@ void NativeEngine::divide_turns(unsigned threads, uint64_t events) {
     if (member + 1 == threads) end = turns_.size();
     for (; end < turns_.size() && given * threads < events * (member + 1); ++end)
       given += entries_[turns_[end]].events + kCostOfTurn;
-    partitions_[member].range.store(begin << 32U | end, std::memory_order_relaxed);
+    partitions_[member]->range.store(begin << 32U | end, std::memory_order_relaxed);
   }
 }
 
 void NativeEngine::run_window() {
   const uint64_t events = choose_turns(true);
   events_so_far_ += events;
-  if (const unsigned threads = threads_for(events); threads > 1) {
-    divide_turns(threads, events);
-    team_.run(threads);
-  } else {
-    partitions_used_ = 1;
-    for (uint32_t place = 0; place < turns_.size(); ++place) take_turn(place, partitions_.front());
+  partitions_used_ = threads_for(events);
+  while (partitions_.size() < partitions_used_)
+    partitions_.push_back(std::make_unique<Partition>(other_workers_.emplace_back(cells_)));
+  for (unsigned member = 0; member < partitions_used_; ++member) {
+    partitions_[member]->worker.prefetches = events > kEventsInCache;
+    partitions_[member]->worker.has_company = partitions_used_ > 1;
   }
+  if (partitions_used_ > 1) {
+    divide_turns(events);
+    team_.run(partitions_used_);
+  } else {
+    for (uint32_t place = 0; place < turns_.size(); ++place) take_turn(place, *partitions_.front());
+  }
+  main_worker_.prefetches = main_worker_.has_company = false;
   gather();
 }
 
 void NativeEngine::take_turns(unsigned member) {
   for (unsigned i = 0; i < partitions_used_; ++i) {
-    std::atomic<uint64_t>& shared = partitions_[(member + i) % partitions_used_].range;
+    std::atomic<uint64_t>& shared = partitions_[(member + i) % partitions_used_]->range;
     for (uint64_t range = shared.load(std::memory_order_relaxed);;) {
       const auto begin = static_cast<uint32_t>(range >> 32U);
       const auto end = static_cast<uint32_t>(range);
       if (begin == end) break;
       const uint64_t rest = i == 0 ? range + (uint64_t{1} << 32U) : range - 1;
       if (!shared.compare_exchange_weak(range, rest, std::memory_order_relaxed)) continue;
-      take_turn(i == 0 ? begin : end - 1, partitions_[member]);
+      take_turn(i == 0 ? begin : end - 1, *partitions_[member]);
       range = rest;
     }
   }
@@ -192,9 +198,9 @@ void NativeEngine::take_turn(uint32_t place, Partition& own) {
 void NativeEngine::gather() {
   const Failure* first = nullptr;  // so that the error does not depend on the threads either
   for (unsigned member = 0; member < partitions_used_; ++member) {
-    const std::optional<Failure>& failure = partitions_[member].failure;
+    const std::optional<Failure>& failure = partitions_[member]->failure;
     if (failure && (first == nullptr || failure->place < first->place)) first = &*failure;
-    Worker& worker = partitions_[member].worker;
+    Worker& worker = partitions_[member]->worker;
     for (const NodeIndex index : worker.mailed) {
       activate(index);
       entries_[index].has_mail = true;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include <memory>
 #include "weir/core/engine/engine.h"
 #include "weir/core/engine/thread_team.h"
 
@@ -81,7 +82,7 @@ class NativeEngine final : public Engine {
   void run_instant();
   void run_window();
   unsigned threads_for(uint64_t events) const;
-  void divide_turns(unsigned threads, uint64_t events);
+  void divide_turns(uint64_t events);
   void take_turns(unsigned member);
   void take_turn(uint32_t place, Partition& own);
   void gather();
@@ -100,7 +101,7 @@ class NativeEngine final : public Engine {
   uint64_t events_so_far_ = 0;
   unsigned partitions_used_ = 1;
   std::deque<Worker> other_workers_;
-  std::deque<Partition> partitions_;
+  std::vector<std::unique_ptr<Partition>> partitions_;
   ThreadTeam team_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <array>
 #include "weir/core/engine/channel.h"
 #include "weir/core/engine/engine.h"
 #include "weir/core/prefetch.h"
@@ -70,12 +71,52 @@ void Scheduler::receive(uint32_t source) {
   worker_->cells.give_back(arrived);
 }
 
+// Walks several channels side by side, so that their waits for memory overlap.
+void Scheduler::announce_packets(Time last) const {
+  struct Cursor {
+    const InFlight* at;
+    const PacketSink* receiver;
+    QpId last_qp;
+  };
+  std::array<Cursor, 32> cursors;
+  for (uint32_t source = 1; source <= ports_;) {
+    size_t count = 0;
+    for (; source <= ports_ && count < cursors.size(); ++source) {
+      const Source& channel = sources_[source];
+      if (channel.at > last) continue;
+      prefetch(channel.first);
+      prefetch(channel.target);
+      cursors[count++] = {channel.first, static_cast<const PacketSink*>(channel.target), kNoQp};
+    }
+    while (count > 0) {
+      size_t kept = 0;
+      for (size_t i = 0; i < count; ++i) {
+        const auto [at, receiver, last_qp] = cursors[i];
+        prefetch(at->next);
+        if (at->packet.qp != last_qp) receiver->expect(at->packet);
+        cursors[kept] = {at->next, receiver, at->packet.qp};
+        kept += at->next_at <= last ? 1 : 0;
+      }
+      count = kept;
+    }
+  }
+}
+
+// A busy transmitter asks for its next time at once, so its key is left until then.
+void Scheduler::transmit(uint32_t source) {
+  Source& transmitter = sources_[source];
+  transmitter.at = kNever;
+  static_cast<Event*>(transmitter.target)->fire(now_);
+  if (transmitter.at == kNever) order_.set(source, kNothing);
+}
+
 uint32_t Scheduler::run_until(Time last, Worker& worker) {
   worker_ = &worker;
   collect_mail();
   if (next_time() > last) return 0;
   if (static_cast<uint64_t>((last - epoch_).count()) > kBeyondReach / 2) [[unlikely]]
     move_epoch();
+  if (worker.prefetches) announce_packets(last);
   const uint64_t end = static_cast<uint64_t>((last - epoch_).count() + 1) << kSourceBits;
   uint32_t events = 0;
   is_running_ = true;
@@ -83,8 +124,7 @@ uint32_t Scheduler::run_until(Time last, Worker& worker) {
     now_ = epoch_ + Time(static_cast<int64_t>(key >> kSourceBits));
     const uint32_t source = source_of(key);
     if (source > ports_) {
-      set_time(source, kNever);
-      static_cast<Event*>(sources_[source].target)->fire(now_);
+      transmit(source);
     } else if (source > 0) {
       receive(source);
     } else {
@@ -98,28 +138,39 @@ uint32_t Scheduler::run_until(Time last, Worker& worker) {
   return events;
 }
 
+bool Scheduler::add_to_mailbox(Mail& mail, bool has_company) {
+  Mail* earlier = mail.next = mailbox_.load(std::memory_order_relaxed);
+  if (!has_company) mailbox_.store(&mail, std::memory_order_relaxed);
+  while (has_company && !mailbox_.compare_exchange_weak(earlier, &mail, std::memory_order_release,
+                                                        std::memory_order_relaxed))
+    mail.next = earlier;
+  return earlier == nullptr;
+}
+
 void Scheduler::post_mail() {
   for (Channel* channel = std::exchange(loaded_channels_, nullptr); channel != nullptr;
        channel = channel->next_loaded_) {
     Mail* const mail =
-        worker_->cells.make(Mail{nullptr, channel->first_, std::exchange(channel->last_, nullptr),
-                                 channel->first_at_, channel->port_});
+        worker_->cells.make<Mail>(nullptr, channel->first_, std::exchange(channel->last_, nullptr),
+                                  channel->first_at_, channel->port_);
     worker_->earliest_mail = std::min(worker_->earliest_mail, mail->at);
     Scheduler& receiver = *channel->receiver_;
-    Mail* earlier = receiver.mailbox_.load(std::memory_order_relaxed);
-    do {
-      mail->next = earlier;
-    } while (!receiver.mailbox_.compare_exchange_weak(earlier, mail, std::memory_order_release,
-                                                      std::memory_order_relaxed));
-    if (earlier == nullptr) worker_->mailed.push_back(receiver.index_);
+    if (receiver.add_to_mailbox(*mail, worker_->has_company))
+      worker_->mailed.push_back(receiver.index_);
   }
 }
 
 void Scheduler::collect_mail() {
-  if (mailbox_.load(std::memory_order_relaxed) == nullptr) return;
+  Mail* mail = mailbox_.load(std::memory_order_relaxed);
+  if (mail == nullptr) return;
+  if (worker_->has_company) {
+    mail = mailbox_.exchange(nullptr, std::memory_order_acquire);
+  } else {
+    mailbox_.store(nullptr, std::memory_order_relaxed);
+  }
   // The mailbox has the newest first.
   Mail* oldest = nullptr;
-  for (Mail* mail = mailbox_.exchange(nullptr, std::memory_order_acquire); mail != nullptr;) {
+  while (mail != nullptr) {
     prefetch(mail->first);
     Mail* const earlier = std::exchange(mail->next, oldest);
     oldest = std::exchange(mail, earlier);

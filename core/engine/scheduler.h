@@ -116,8 +116,12 @@ class Scheduler : Pinned {
   [[gnu::noinline]] void move_epoch();
   [[gnu::noinline]] void fire_timer();
   void receive(uint32_t source);
+  void transmit(uint32_t source);
+  // True if it was empty.
+  bool add_to_mailbox(Mail& mail, bool has_company);
   void post_mail();
   void collect_mail();
+  [[gnu::noinline]] void announce_packets(Time last) const;
 
   Time now_;
   Time epoch_;

@@ -22,6 +22,10 @@ struct Report {
 struct alignas(64) Worker {
   explicit Worker(CellPool& pool) : cells(pool) {}
 
+  // Whether nodes prefetch what their turns will need. That pays only for a run whose state does
+  // not fit the processor's cache.
+  bool prefetches = false;
+  bool has_company = false;       // whether other threads may be running nodes
   std::vector<NodeIndex> mailed;  // the nodes to whose empty mailboxes it has added
   Time earliest_mail = kNever;
   std::vector<Report> reports;

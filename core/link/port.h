@@ -6,6 +6,7 @@
 #include "weir/core/config/fault.h"
 #include "weir/core/link/flow_control.h"
 #include "weir/core/link/wire.h"
+#include "weir/core/prefetch.h"
 #include "weir/core/random.h"
 
 namespace weir {
@@ -19,7 +20,7 @@ struct PortCounters {
 
 // A transmitter: it puts one frame at a time on its link, at the link's rate, flow control first.
 // Switch ports and NICs differ in where the next frame comes from.
-class Port : public PacketSink, protected Event, Gate {
+class alignas(64) Port : public PacketSink, protected Event, Gate {
  public:
   Port(const PortConfig& config, Scheduler& scheduler);
 
@@ -74,6 +75,7 @@ class Port : public PacketSink, protected Event, Gate {
     serve(self, now);
   }
 
+  void prefetch_transmitter() const { prefetch(this, 192); }
   bool is_free(Time now) const { return now >= busy_until_ && !control_frame_wanted_; }
   void transmit(Time now, const Packet& packet);
   // For callers that may be inside this port's own work, which serve() must not re-enter.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 namespace weir {
 
@@ -32,29 +33,24 @@ GpuLinks::GpuLinks(const Topology& topology, const Framing& framing, Bytes large
   }
 }
 
-Time GpuLinks::earliest_start(Time now, const Booking& booking) const {
-  const Link& link = links_[booking.link];
-  return std::max({link.sent_until, booking.offered_at, now - booking.lead - link.burst});
+Time GpuLinks::duration_on(Link& link, Bytes frame) const {
+  if (std::exchange(link.last_frame, frame) != frame)
+    link.last_duration = framing_.duration(frame, link.rate);
+  return link.last_duration;
 }
 
-Time GpuLinks::book(Time now, QpId qp) {
-  Booking& booking = bookings_[qp];
-  const Time earliest = earliest_start(now, booking);
-  if (booking.at == kNever) {
-    Link& link = links_[booking.link];
-    booking.at = std::max(link.booked_until, earliest);
-    booking.length = link.last_frame;
-    link.booked_until = booking.at + booking.length;
-  }
-  return std::max(booking.at, earliest) + booking.lead;
-}
-
-void GpuLinks::charge(Time now, QpId qp, Bytes frame) {
+void GpuLinks::book(Time now, QpId qp, Bytes payload) {
   Booking& booking = bookings_[qp];
   Link& link = links_[booking.link];
-  link.last_frame = framing_.duration(frame, link.rate);
-  link.booked_until += link.last_frame - booking.length;
-  link.sent_until = earliest_start(now, booking) + link.last_frame;
+  booking.at = std::max({link.booked_until, booking.offered_at, now - booking.lead - link.burst});
+  booking.length = duration_on(link, framing_.data_frame(payload, false));
+  link.booked_until = booking.at + booking.length;
+}
+
+void GpuLinks::charge(QpId qp, Bytes frame) {
+  Booking& booking = bookings_[qp];
+  Link& link = links_[booking.link];
+  link.booked_until += duration_on(link, frame) - booking.length;
   booking.at = kNever;
 }
 

@@ -3,8 +3,10 @@
 #include <span>
 #include <vector>
 
+#include <algorithm>
 #include "weir/core/config/queue_pair.h"
 #include "weir/core/framing.h"
+#include "weir/core/prefetch.h"
 #include "weir/core/topology/topology.h"
 
 namespace weir {
@@ -17,11 +19,20 @@ class GpuLinks {
            std::span<const QueuePairSpec> queue_pairs);
 
   bool limits(QpId qp) const { return !bookings_.empty() && bookings_[qp].link != kNoLink; }
+  void prefetch_state(QpId qp) const {
+    if (!bookings_.empty()) prefetch(&bookings_[qp]);
+  }
   // The queue pair has been given a message. Time before that earns it nothing.
   void offer(Time now, QpId qp) { bookings_[qp].offered_at = now; }
-  // When the next packet of a limited queue pair may leave. The booking holds until it has.
-  Time book(Time now, QpId qp);
-  void charge(Time now, QpId qp, Bytes frame);
+  bool has_booking(QpId qp) const { return bookings_[qp].at != kNever; }
+  // For the next packet of a limited queue pair. The booking holds until that has left.
+  void book(Time now, QpId qp, Bytes payload);
+  Time booked_departure(QpId qp) const {
+    const Booking& booking = bookings_[qp];
+    return std::max(booking.at, booking.offered_at) + booking.lead;
+  }
+  // The frame may be longer or shorter than was booked, which later bookings make up for.
+  void charge(QpId qp, Bytes frame);
 
  private:
   static constexpr uint32_t kNoLink = UINT32_MAX;
@@ -30,11 +41,9 @@ class GpuLinks {
   struct alignas(64) Link {
     Rate rate;
     Time burst;  // lets a GPU catch up after it has waited for a busy NIC
-    // Bookings give the queue pairs their turns. A frame's size is not known until it is made, so
-    // they go by the last one's, and it is `sent_until` that holds the rate.
     Time booked_until{};
-    Time last_frame{};
-    Time sent_until{};
+    Bytes last_frame{};
+    Time last_duration{};
   };
   struct alignas(64) Booking {
     uint32_t link = kNoLink;
@@ -44,7 +53,7 @@ class GpuLinks {
     Time length;
   };
 
-  Time earliest_start(Time now, const Booking& booking) const;
+  Time duration_on(Link& link, Bytes frame) const;
 
   Framing framing_;
   std::vector<Link> links_;

@@ -11,6 +11,14 @@ Nic::Nic(const NicConfig& config, Host& host, HostPath& path)
       pacer_(config, host.queue_pairs, host.gpu_links, path),
       receive_headroom_(config.receive_headroom) {}
 
+void Nic::expect(const Packet& packet) const {
+  if (packet.qp == kNoQp) return;
+  const bool is_data = packet.kind == PacketKind::data;
+  host_.queue_pairs.prefetch_state(packet.qp, !is_data);
+  path_.prefetch_state(packet.qp);
+  if (is_data) prefetch(&host_.latencies[packet.priority]);
+}
+
 void Nic::arrive(Time now, const Packet& packet) {
   if (receive_meter() != nullptr && packet.kind != PacketKind::flow_control &&
       !receive_meter()->take_in(now, packet)) [[unlikely]] {
@@ -48,7 +56,8 @@ void Nic::deliver(Time now, const Packet& arrived) {
     host_.queue_pairs[packet.qp].transport->receive(now, packet);
     receiving_ = false;
   }
-  serve_now(now);
+  // Most data needs no answer.
+  if (std::exchange(has_new_work_, false) || packet.kind != PacketKind::data) serve_now(now);
 }
 
 void Nic::reply(Time now, const Packet& packet) {
@@ -59,10 +68,12 @@ void Nic::reply(Time now, const Packet& packet) {
 void Nic::queue_reply(Priority priority, const Packet& packet) {
   replies_[priority].push(packet);
   replying_ |= mask_of(priority);
+  has_new_work_ = true;
 }
 
 void Nic::has_more_to_send(Time now, QpId qp) {
   pacer_.activate(now, qp);
+  has_new_work_ = true;
   if (!receiving_) serve_soon(now);
 }
 

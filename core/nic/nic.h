@@ -16,6 +16,7 @@ class Nic final : public Port, public TransportPort {
   Nic(const NicConfig& config, Host& host, HostPath& path);
 
   [[gnu::flatten]] void arrive(Time now, const Packet& packet) override;
+  void expect(const Packet& packet) const override;
   void has_more_to_send(Time now, QpId qp) override;
   void evict(QpId qp) { pacer_.evict(qp); }
   // Sends a packet that has been through the host path already.
@@ -47,6 +48,7 @@ class Nic final : public Port, public TransportPort {
   Host& host_;
   HostPath& path_;
   bool receiving_ = false;
+  bool has_new_work_ = false;
   PriorityMask replying_ = 0;
   PriorityMask lossless_;
   std::optional<Priority> ack_priority_;

@@ -120,6 +120,7 @@ void Pacer::unpark(Time now) {
   while (!parked_.empty() && parked_.top().first <= now) {
     const auto [until, qp] = parked_.top();
     parked_.pop();
+    if (!parked_.empty()) prefetch_sender(parked_.top().second);
     const QueuePair& pair = queue_pairs_[qp];
     if (pair.place != QueuePair::Place::parked || pair.parked_until != until || pair.nic != nic_) {
       continue;
@@ -149,7 +150,7 @@ bool Pacer::take_next(Time now, PriorityMask blocked, Packet& packet) {
     if (lanes_[priority].ready.empty()) {
       ready_ = without(ready_, mask_of(priority));
     } else {
-      prefetch_state(lanes_[priority].ready.front(), true);
+      prefetch_sender(lanes_[priority].ready.front());
     }
     if (qp == kNoQp) [[unlikely]] {
       send_guest(now, priority, packet);
@@ -159,13 +160,16 @@ bool Pacer::take_next(Time now, PriorityMask blocked, Packet& packet) {
     pair.place = QueuePair::Place::idle;
     if (!pair.transport->can_send(pair.window)) continue;
     const bool shares_gpu_link = gpu_links_.limits(qp);
-    if (shares_gpu_link && pair.due <= now) pair.due = gpu_links_.book(now, qp);
+    if (shares_gpu_link && pair.due <= now) {
+      if (!gpu_links_.has_booking(qp)) gpu_links_.book(now, qp, pair.transport->next_payload());
+      pair.due = gpu_links_.booked_departure(qp);
+    }
     if (pair.due > now) {
       place(now, qp);
       continue;
     }
     send(now, qp, packet);
-    if (shares_gpu_link) gpu_links_.charge(now, qp, packet.size());
+    if (shares_gpu_link) gpu_links_.charge(qp, packet.size());
     return true;
   }
   return false;

@@ -23,11 +23,6 @@ class Pacer {
   void activate(Time now, QpId qp);
   // To be called whenever the host path may have changed a queue pair's pace.
   void follow_pace(Time now, QpId qp);
-  void prefetch_state(QpId qp, bool sending_side) const {
-    if (qp == kNoQp) return;
-    queue_pairs_.prefetch_state(qp, sending_side);
-    path_.prefetch_state(qp);
-  }
   // For a queue pair that moves to another NIC.
   void evict(QpId qp);
   void configure(const PacerConfig& config);
@@ -52,6 +47,12 @@ class Pacer {
   };
   using Parking = std::pair<Time, QpId>;
 
+  void prefetch_sender(QpId qp) const {
+    if (qp == kNoQp) return;
+    queue_pairs_.prefetch_state(qp, true);
+    gpu_links_.prefetch_state(qp);
+    path_.prefetch_state(qp);
+  }
   void read_pace(QpId qp, bool just_sent);
   void place(Time now, QpId qp);
   void unpark(Time now);

@@ -9,41 +9,54 @@ constexpr size_t kFewestPeriods = 64;
 constexpr size_t kMostPeriods = 1024;
 }  // namespace
 
-QueueRecorder::QueueRecorder(const FabricConfig& config, Fabric& fabric)
-    : policy_(config.policy), switching_(config.switching), fabric_(fabric), series_{1_us, 0, {}} {
-  for (const PortId port : config.topology.switch_ports()) {
-    for (ClassId id = 0; id < policy_.class_count(); ++id) series_.traces.push_back({port, id, {}});
-  }
-  for (NodeId node = config.topology.host_count(); node < config.topology.node_count(); ++node) {
-    switches_.push_back({&fabric.scheduler_of(node),
-                         config.topology.node(node).ports.size() * policy_.class_count()});
+QueueRecorder::QueueRecorder(const FabricConfig& config, Fabric& fabric) : series_{1_us, 0, {}} {
+  const Topology& topology = config.topology;
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    for (const PortId id : topology.node(node).ports) {
+      SwitchPort& port = fabric.switch_port(id);
+      for (ClassId traffic_class = 0; traffic_class < config.policy.class_count();
+           ++traffic_class) {
+        const auto [first, second] =
+            port.owner().lanes_of(config.policy.classes[traffic_class].priority);
+        queues_.push_back({&port.queue(first), second == first ? nullptr : &port.queue(second)});
+        series_.traces.push_back({id, traffic_class, {}});
+      }
+    }
+    switches_.push_back({&fabric.scheduler_of(node), queues_.size()});
   }
   capacity_ = std::clamp(kValuesKept / series_.traces.size(), kFewestPeriods, kMostPeriods) / 2 * 2;
 }
 
 void QueueRecorder::sample() {
+  constexpr size_t kAhead = 12;
   ++series_.length;
-  std::span<QueueTrace> rest = series_.traces;
+  size_t begin = 0;
   for (Watched& watched : switches_) {
-    const std::span<QueueTrace> own =
-        std::exchange(rest, rest.subspan(watched.traces)).first(watched.traces);
     const uint64_t arrivals = watched.scheduler->arrivals();
-    if (std::exchange(watched.arrivals, arrivals) == arrivals && watched.was_empty) continue;
-    watched.was_empty = true;
-    for (QueueTrace& trace : own) watched.was_empty &= !sample(trace);
+    if (std::exchange(watched.arrivals, arrivals) != arrivals || !watched.was_empty) {
+      watched.was_empty = true;
+      for (size_t queue = begin; queue < watched.end; ++queue) {
+        if (const size_t coming = queue + kAhead; coming < queues_.size()) {
+          queues_[coming].first->prefetch_watermarks();
+          const std::vector<Bytes>& peaks = series_.traces[coming].peaks;
+          prefetch(peaks.data() + peaks.size());
+        }
+        watched.was_empty &= !sample(queue);
+      }
+    }
+    begin = watched.end;
   }
   if (series_.length == capacity_) halve();
 }
 
-bool QueueRecorder::sample(QueueTrace& trace) {
-  const Priority priority = policy_.classes[trace.traffic_class].priority;
-  SwitchPort& port = fabric_.switch_port(trace.port);
-  Bytes peak = port.queue(priority).take_watermark(WatermarkReader::series);
-  if (const Priority second = switching_.second_lanes[priority]; second != priority)
-    peak = std::max(peak, port.queue(second).take_watermark(WatermarkReader::series));
+bool QueueRecorder::sample(size_t queue) {
+  const auto [first, second] = queues_[queue];
+  Bytes peak = first->take_watermark(WatermarkReader::series);
+  if (second != nullptr) peak = std::max(peak, second->take_watermark(WatermarkReader::series));
   if (peak == 0_B) return false;
-  trace.peaks.resize(series_.length);
-  trace.peaks.back() = peak;
+  std::vector<Bytes>& peaks = series_.traces[queue].peaks;
+  if (peaks.size() + 1 < series_.length) peaks.resize(series_.length - 1);
+  peaks.push_back(peak);
   return true;
 }
 

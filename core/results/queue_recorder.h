@@ -20,20 +20,23 @@ class QueueRecorder {
   QueueSeries deepest(size_t count) const;
 
  private:
+  // One class of a port.
+  struct Lanes {
+    EgressQueue* first;
+    EgressQueue* second;  // null for most
+  };
   struct Watched {
     const Scheduler* scheduler;
-    size_t traces;  // how many are its own
+    size_t end;  // of its queues
     uint64_t arrivals = 0;
     bool was_empty = true;
   };
 
   // False if it stayed empty.
-  bool sample(QueueTrace& trace);
+  bool sample(size_t queue);
   void halve();
 
-  const Policy& policy_;
-  const SwitchingSettings& switching_;
-  Fabric& fabric_;
+  std::vector<Lanes> queues_;  // in the order of the traces
   std::vector<Watched> switches_;
   QueueSeries series_;
   size_t capacity_;

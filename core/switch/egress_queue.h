@@ -83,6 +83,10 @@ class EgressQueue {
     }
   }
 
+  void prefetch_watermarks() const {
+    prefetch(&peak_);
+    prefetch(&watermarks_);
+  }
   Bytes take_watermark(WatermarkReader reader) {
     for (Bytes& watermark : watermarks_) watermark = std::max(watermark, peak_);
     peak_ = depth_;

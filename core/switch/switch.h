@@ -38,6 +38,10 @@ class Switch final : public Forwarding {
     }
     return known.egress;
   }
+  // A guess that costs no search: where the last packet of this queue pair went, or null.
+  const SwitchPort* likely_route(const Packet& packet) const {
+    return known_routes_[packet.qp % known_routes_.size()].egress;
+  }
   // After any change to the routing.
   void forget_routes() { known_routes_ = {}; }
   void add_detour(const Detour& detour);

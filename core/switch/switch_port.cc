@@ -27,6 +27,15 @@ void SwitchPort::set_marking(Marking* marking) {
   always_queued_ = marking_ != nullptr ? UINT8_MAX : discarding_;
 }
 
+void SwitchPort::expect(const Packet& packet) const {
+  prefetch(&lanes_[packet.priority]);
+  const SwitchPort* const out = switch_.likely_route(packet);
+  if (out == nullptr) return;
+  out->prefetch_transmitter();
+  prefetch(&out->backlogged_);
+  prefetch(&out->lanes_[packet.priority].queue, 128);
+}
+
 void SwitchPort::arrive(Time now, const Packet& packet) {
   if (packet.kind == PacketKind::flow_control) {
     flow_control().receive(now, packet);
@@ -144,7 +153,9 @@ const Packet* SwitchPort::take_next(Time now, PriorityMask blocked) {
   turns_.charge(priority, packet.size());
   if (switch_.marks(priority)) mark(now, packet, priority, now - since);
   if (ingress != nullptr) ingress->release(now, packet);
-  packet.priority = priority;  // which differs if it has changed lanes
+  // It has changed lanes. A write for every packet would stall the copy that follows.
+  if (packet.priority != priority) [[unlikely]]
+    packet.priority = priority;
   return &packet;
 }
 

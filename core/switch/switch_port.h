@@ -18,6 +18,7 @@ class SwitchPort final : public Port {
 
   // Forwards by the model's own routing.
   [[gnu::flatten]] void arrive(Time now, const Packet& packet) override;
+  void expect(const Packet& packet) const override;
   // Forwards where something else has decided: in the lab, Open vSwitch. Null is no route.
   void forward(Time now, const Packet& packet, SwitchPort* egress);
   // The parts of that, for a Forwarding. This charges a packet to the buffer, or drops it.

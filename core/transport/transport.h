@@ -59,6 +59,8 @@ class Transport : Pinned {
   virtual Bytes partly_received() const = 0;
   // `window` is rate control's; 0 means none.
   virtual bool can_send(Bytes window) const = 0;
+  // These two are for one that can send.
+  virtual Bytes next_payload() const = 0;
   virtual void next_packet(Time now, Bytes window, Packet& packet) = 0;
   virtual void receive(Time now, const Packet& packet) = 0;
   // Carries on through other NICs, and sends again what the old ones may have lost.

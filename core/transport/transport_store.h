@@ -16,9 +16,9 @@ class TransportStore : Pinned {
 
   // The two ends of a connection are made one after the other.
   virtual Transport& create(const TransportPlace& place) = 0;
-  // To receive data takes only the first line of a transport.
+  // To receive data takes only the first line of a transport, and to send it three.
   void prefetch_state(QpId qp, bool sending_side) const {
-    prefetch(block_ + qp * stride_, sending_side ? stride_ : 1);
+    prefetch(block_ + qp * stride_, sending_side ? 192 : 64);
   }
 
  protected:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "weir/core/prefetch.h"
 #include "weir/core/random.h"
 
 namespace weir {
@@ -38,15 +39,16 @@ Job::Job(const JobConfig& config, Scheduler& coordinator, JobHost& host)
       records_(graph_, first_qp_, ranks_that_compute(graph_)),
       start_timer_(coordinator, *this) {
   for (const QueuePairSpec& spec : config.queue_pairs)
-    ends_.push_back({&part_at(spec.rank), !spec.within_host});
+    ends_.push_back(
+        {&part_at(spec.rank), !spec.within_host, !spec.within_host && spec.rank == spec.peer_rank});
   for (StepId id = 0; id < graph_.steps().size(); ++id) {
     const Step& step = graph_.steps()[id];
     const bool is_transfer = step.kind == Step::Kind::transfer;
     if (is_transfer) bytes_per_iteration_ += Bytes(step.amount);
     if (index_.never_starts(id)) continue;
-    Part& part = part_of(id);
-    ++part.steps;
-    if (is_transfer && ends_[step.subject].uses_fabric) ++part.transfers;
+    ++part_of(id).steps;
+    if (is_transfer && ends_[step.subject].uses_fabric)
+      ++ends_[far_qp(step.subject)].part->transfers;
   }
 }
 
@@ -74,10 +76,10 @@ void Job::on_timer(Time now) {
 
 void Job::start_iteration(Time now) {
   records_.begin_iteration(iteration_);
-  for (End& end : ends_) end = {end.part, end.uses_fabric};
+  for (End& end : ends_) end = {end.part, end.uses_fabric, end.is_tree_member};
   const auto reset = [&](Part& part) {
     unfinished_parts_ += (part.unfinished = part.steps) > 0 ? 1 : 0;
-    parts_with_unsent_ += (part.unsent = part.transfers) > 0 ? 1 : 0;
+    parts_far_from_done_ += (part.far_from_done = part.transfers) > 0 ? 1 : 0;
   };
   reset(coordinator_);
   for (auto& [host, part] : parts_) reset(part);
@@ -141,20 +143,32 @@ void Job::start_transfer(Time now, StepId id) {
 }
 
 void Job::release_successors(Time now, StepId id, Part& part) {
-  for (const StepId next : index_.successors().of(id)) {
+  const std::span<const StepId> successors = index_.successors().of(id);
+  for (const StepId next : successors) {
+    prefetch(&waiting_for_[next]);
+    prefetch(&graph_.steps()[next]);
+    prefetch(&next_posted_[next]);
+  }
+  for (const StepId next : successors) {
     if (--waiting_for_[next] == 0)
       start_step(now, next, &part == &coordinator_ ? part_of(next) : part);
   }
 }
 
+void Job::note_nearly_done(Time now, Part& receiver) {
+  if (--receiver.far_from_done == 0)
+    receiver.scheduler.report(now, [this](Time /*at*/) { --parts_far_from_done_; });
+}
+
 // A message arrives a lookahead later at the soonest, so the coordinator hears of this in time.
 void Job::sent(Time now, QpId sender) {
+  if (!index_.has_coordinated_steps() && graph_.trees().empty()) return;
   End& end = ends_[sender - first_qp_];
+  // No ACK follows a tree's result.
+  if (end.is_tree_member) note_nearly_done(now, *end.part);
   end.last_sent = posted_after(end.last_sent, end);
-  Scheduler& scheduler = end.part->scheduler;
   if (index_.is_coordinated(end.last_sent))
-    scheduler.report(now, [this](Time /*at*/) { ++coordinated_transfers_due_; });
-  if (--end.part->unsent == 0) scheduler.report(now, [this](Time /*at*/) { --parts_with_unsent_; });
+    end.part->scheduler.report(now, [this](Time /*at*/) { ++coordinated_transfers_due_; });
 }
 
 Bytes Job::delivered(Time now, QpId sender) {
@@ -162,6 +176,8 @@ Bytes Job::delivered(Time now, QpId sender) {
   const StepId id = posted_after(receiver.last_received, ends_[sender - first_qp_]);
   if (id == kNoStep) return 0_B;
   receiver.last_received = id;
+  prefetch(&graph_.steps()[id]);
+  if (receiver.uses_fabric && !receiver.is_tree_member) note_nearly_done(now, *receiver.part);
   if (index_.is_coordinated(id)) {
     receiver.part->scheduler.report(now, [this, id](Time at) {
       WEIR_ASSERT(at == coordinator_.scheduler.now());
@@ -204,7 +220,7 @@ void Job::finish_iteration(Time at) {
 }
 
 Time Job::earliest_end(Time now) const {
-  return unfinished_parts_ == 0 || parts_with_unsent_ > 0 ? kNever : std::max(now, sleeps_until_);
+  return unfinished_parts_ == 0 || parts_far_from_done_ > 0 ? kNever : std::max(now, sleeps_until_);
 }
 
 Time Job::earliest_coordination(Time now) const {

@@ -88,8 +88,8 @@ class Job : Pinned {
     Job& job;
     Scheduler& scheduler;
     uint32_t unfinished = 0;
-    uint32_t unsent = 0;  // of the transfers that cross the fabric
-    uint32_t steps = 0;   // these two are the same for a whole iteration
+    uint32_t far_from_done = 0;  // of the transfers that come to it over the fabric
+    uint32_t steps = 0;          // these two are the same for a whole iteration
     uint32_t transfers = 0;
     Timer<Part> timer;
     std::priority_queue<Sleeper, std::vector<Sleeper>, std::greater<>> sleepers;
@@ -100,6 +100,7 @@ class Job : Pinned {
   struct alignas(32) End {
     Part* part = nullptr;
     bool uses_fabric = false;
+    bool is_tree_member = false;
     StepId first_posted = kNoStep;
     StepId last_posted = kNoStep;
     StepId last_sent = kNoStep;
@@ -117,6 +118,8 @@ class Job : Pinned {
   void start_transfer(Time now, StepId id);
   // `part` is where the step is done.
   void release_successors(Time now, StepId id, Part& part);
+  // Until then, the transfer is sure to take more than a lookahead.
+  void note_nearly_done(Time now, Part& receiver);
   void finish_step(Time now, Part& part);
   void finish_iteration(Time at);
 
@@ -142,7 +145,7 @@ class Job : Pinned {
   bool is_due_to_start_ = false;
   uint32_t iteration_ = 0;
   uint32_t unfinished_parts_ = 0;
-  uint32_t parts_with_unsent_ = 0;
+  uint32_t parts_far_from_done_ = 0;
   uint32_t coordinated_transfers_due_ = 0;  // those that may now arrive at any time
   Time sleeps_until_{-1};
   Time started_at_ = kNever;

@@ -33,7 +33,8 @@ class StepIndex {
   const StepLists& successors() const { return successors_; }
   // Whether a step at another host may start at the instant when this one is done. No packet tells
   // that host, so the coordinator must.
-  bool is_coordinated(StepId id) const { return !coordinated_.empty() && coordinated_[id]; }
+  bool is_coordinated(StepId id) const { return has_coordinated_steps() && coordinated_[id]; }
+  bool has_coordinated_steps() const { return !coordinated_.empty(); }
   // Whether it waits, directly or not, for steps that wait for each other.
   bool never_starts(StepId id) const { return has_deadlock() && never_starts_[id]; }
   bool has_deadlock() const { return !never_starts_.empty(); }

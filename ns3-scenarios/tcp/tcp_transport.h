@@ -25,6 +25,7 @@ class TcpTransport final : public Transport {
   bool is_idle() const override { return unacknowledged_.empty(); }
   Bytes partly_received() const override { return received_ - delivered_; }
   bool can_send(Bytes /*window*/) const override { return !outbox_.empty(); }
+  Bytes next_payload() const override { return outbox_.front().payload; }
   void next_packet(Time now, Bytes window, Packet& packet) override;
   void receive(Time now, const Packet& packet) override;
   void move(Time now, const QueuePairSpec& spec, TransportPort& port) override;

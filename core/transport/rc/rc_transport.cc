@@ -49,13 +49,11 @@ void RcTransport::post(Time now, Bytes message) {
 }
 
 uint64_t RcTransport::packets_allowed(Bytes window) const {
-  uint64_t allowed = kHalfPsnSpace - 1;
-  for (const Bytes limit : {window, context_.settings.window}) {
-    if (limit == 0_B) continue;
-    const int64_t packets = std::max<int64_t>(1, limit.count() / context_.settings.mtu.count());
-    allowed = std::min(allowed, static_cast<uint64_t>(packets));
-  }
-  return allowed;
+  const Bytes own = context_.settings.window;
+  const Bytes limit = window == 0_B || own == 0_B ? window + own : std::min(window, own);
+  if (limit == 0_B) return kHalfPsnSpace - 1;
+  return static_cast<uint64_t>(
+      std::clamp<int64_t>(limit.count() / context_.settings.mtu.count(), 1, kHalfPsnSpace - 1));
 }
 
 bool RcTransport::can_send(Bytes window) const {
@@ -64,34 +62,42 @@ bool RcTransport::can_send(Bytes window) const {
   return next_ - oldest_unacknowledged_ < packets_allowed(window) || deadline_ == kNever;
 }
 
+Bytes RcTransport::next_payload() const {
+  const bool is_current = next_ >= current_.first && next_ < current_.end;
+  return (is_current ? current_ : messages_[sending_]).payload_of(next_, context_.settings.mtu);
+}
+
 void RcTransport::next_packet(Time now, Bytes window, Packet& packet) {
   const TransportSettings& settings = context_.settings;
   if (next_ < current_.first || next_ >= current_.end) current_ = messages_[sending_];
   const PostedMessage& message = current_;
   const Bytes payload = message.payload_of(next_, settings.mtu);
 
-  RcHeader header;
-  header.psn = psn_of(next_);
-  header.payload_bytes = static_cast<uint16_t>(payload.count());
-  header.first = next_ == message.first;
-  if (header.first) header.message_bytes = static_cast<uint32_t>(message.size.count());
-  const bool is_repeat = next_ < sent_end_;
+  const uint64_t number = next_++;
+  const bool is_first = number == message.first;
+  const bool is_last = next_ == message.end;
+  const bool is_repeat = number < sent_end_;
   if (is_repeat) ++context_.counters.retransmissions;
-  sent_end_ = std::max(sent_end_, ++next_);
-  header.last = next_ == message.end;
-  if (header.last) ++sending_;
-  if (header.last && !is_repeat) context_.listener.sent(now, id_);
+  sent_end_ = std::max(sent_end_, next_);
+  if (is_last) ++sending_;
+  const bool asks = is_last || next_ - requested_end_ >= settings.ack_every ||
+                    next_ - oldest_unacknowledged_ >= packets_allowed(window);
 
-  header.ack_requested = header.last || next_ - requested_end_ >= settings.ack_every ||
-                         next_ - oldest_unacknowledged_ >= packets_allowed(window);
-  if (header.ack_requested) {
+  address(packet, PacketKind::data);
+  packet.set_header(
+      RcHeader{.psn = psn_of(number),
+               .message_bytes = is_first ? static_cast<uint32_t>(message.size.count()) : 0,
+               .payload_bytes = static_cast<uint16_t>(payload.count()),
+               .first = is_first,
+               .last = is_last,
+               .ack_requested = asks});
+  packet.set_size(settings.framing.data_frame(payload, is_first));
+
+  if (asks) {
     requested_end_ = next_;
     if (deadline_ == kNever) restart_timer(now);
   }
-
-  address(packet, PacketKind::data);
-  packet.set_header(header);
-  packet.set_size(settings.framing.data_frame(payload, header.first));
+  if (is_last && !is_repeat) context_.listener.sent(now, id_);
 }
 
 void RcTransport::receive(Time now, const Packet& packet) {

@@ -18,6 +18,7 @@ class RcTransport final : public Transport {
   bool is_idle() const override { return oldest_unacknowledged_ == posted_end_; }
   Bytes partly_received() const override { return Bytes(received_of_message_); }
   bool can_send(Bytes window) const override;
+  Bytes next_payload() const override;
   void next_packet(Time now, Bytes window, Packet& packet) override;
   void move(Time now, const QueuePairSpec& spec, TransportPort& port) override;
   void receive(Time now, const Packet& packet) override;

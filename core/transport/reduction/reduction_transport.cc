@@ -27,6 +27,11 @@ bool ReductionTransport::can_send(Bytes /*window*/) const {
   return !to_repeat_.empty() || (sent_.size() < slots_ && oldest_ + sent_.size() < posted_end_);
 }
 
+Bytes ReductionTransport::next_payload() const {
+  if (!to_repeat_.empty()) return to_repeat_.front().second.payload;
+  return messages_[sending_].payload_of(oldest_ + sent_.size(), context_.settings.mtu);
+}
+
 void ReductionTransport::next_packet(Time now, Bytes /*window*/, Packet& packet) {
   uint64_t number = oldest_ + sent_.size();
   Sent sent;

@@ -16,6 +16,7 @@ class ReductionTransport final : public Transport {
   bool is_idle() const override { return messages_.empty(); }
   Bytes partly_received() const override;
   bool can_send(Bytes window) const override;
+  Bytes next_payload() const override;
   void next_packet(Time now, Bytes window, Packet& packet) override;
   void receive(Time now, const Packet& packet) override;
   // A tree keeps its NICs.

@@ -49,6 +49,12 @@ bool UecTransport::can_send(Bytes /*window*/) const {
   return has_room() || requests_in_flight_ == 0;
 }
 
+Bytes UecTransport::next_payload() const {
+  if (!lost_.empty())
+    return Bytes(sent_[static_cast<uint32_t>(*lost_.begin() - oldest_)].header.payload_bytes);
+  return messages_[sending_].payload_of(oldest_ + sent_.size(), context_.settings.mtu);
+}
+
 uint64_t UecTransport::take_new_packet() {
   const TransportSettings& settings = context_.settings;
   const uint64_t number = oldest_ + sent_.size();

@@ -20,6 +20,7 @@ class UecTransport final : public Transport {
   // NSCC has its own window.
   Bytes partly_received() const override { return received_of_message_; }
   bool can_send(Bytes window) const override;
+  Bytes next_payload() const override;
   void next_packet(Time now, Bytes window, Packet& packet) override;
   void receive(Time now, const Packet& packet) override;
   void move(Time now, const QueuePairSpec& spec, TransportPort& port) override;
