@@ -26,6 +26,7 @@ class Scheduler : Pinned {
 
   NodeIndex index() const { return index_; }
   Time now() const;
+  bool is_running() const { return is_running_; }
   // kNever if there is none. It leaves out mail that has not been collected.
   Time next_time() const {
     const uint64_t ahead = order_.least() >> kSourceBits;

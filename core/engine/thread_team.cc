@@ -1,5 +1,6 @@
 #include "weir/core/engine/thread_team.h"
 
+#include <system_error>
 #include "weir/core/assert.h"
 
 namespace weir {
@@ -25,9 +26,15 @@ ThreadTeam::~ThreadTeam() {
   for (std::thread& helper : helpers_) helper.join();
 }
 
+void ThreadTeam::grow(unsigned members) try {
+  while (size() < members && can_grow_) helpers_.emplace_back(&ThreadTeam::help, this, size());
+} catch (const std::system_error&) {
+  can_grow_ = false;  // the machine's limit on threads; those that there are do the work
+}
+
 void ThreadTeam::run(unsigned members) {
   WEIR_ASSERT(members > 0 && members < kOpen);
-  while (size() < members) helpers_.emplace_back(&ThreadTeam::help, this, size());
+  grow(members);
   members_ = members;
   gate_ += kRound + kOpen;
   gate_.notify_all();

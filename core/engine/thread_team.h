@@ -28,10 +28,12 @@ class ThreadTeam : Pinned {
   static constexpr uint32_t kOpen = 1U << 11U;
   static constexpr uint32_t kRound = 2 * kOpen;
 
+  void grow(unsigned members);
   void help(unsigned member);
 
   Work work_;
   std::vector<std::thread> helpers_;
+  bool can_grow_ = true;
   alignas(64) std::atomic<uint32_t> gate_ = 0;
   std::atomic<unsigned> members_ = 1;  // 0 sends the helpers home
 };

@@ -55,7 +55,8 @@ Run::Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backe
       control_(scenario, fabric_, watchdog_, engine_, plane),
       faults_(scenario, fabric_, engine_.coordinator(), plane, control_),
       recorder_(scenario, fabric_),
-      timer_(engine_.coordinator(), *this) {
+      timer_(engine_.coordinator(), *this),
+      unfinished_jobs_(scenario.workloads.size()) {
   engine_.set_horizon([this](Time now) { return horizon(now); });
   for (size_t i = 0; i < scenario.workloads.size(); ++i) {
     const WorkloadSpec& spec = scenario.workloads[i];
@@ -66,8 +67,6 @@ Run::Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backe
         jobs_.emplace_back(JobConfig{spec, graph, first_qp, queue_pairs,
                                      scenario.topology.ranks_per_host(), hash_of(scenario.seed, i)},
                            engine_.coordinator(), static_cast<JobHost&>(*this));
-    unfinished_jobs_.push_back({&job, false});
-    if (spec.after) unfinished_jobs_[*spec.after].has_followers = true;
     job_of_qp_.insert(job_of_qp_.end(), queue_pairs.size(), &job);
     total_bytes_ += job.total_bytes();
   }
@@ -97,8 +96,9 @@ void Run::on_timer(Time now) {
 Time Run::horizon(Time now) const {
   if (control_.is_resting()) return now;
   Time first_action = kNever;
-  Time end_of_run = unfinished_jobs_.empty() ? kNever : now;
-  for (const auto& [job, has_followers] : unfinished_jobs_) {
+  Time end_of_run =
+      !running_jobs_.empty() && running_jobs_.size() == unfinished_jobs_ ? now : kNever;
+  for (const auto& [job, has_followers] : running_jobs_) {
     const Time job_end = job->earliest_end(now);
     first_action =
         std::min({first_action, job->earliest_coordination(now), has_followers ? job_end : kNever});
@@ -125,7 +125,7 @@ void Run::check_progress(Time now) {
 
 void Run::check_for_stall(Time now, Bytes received, bool is_fast_domain_busy) {
   if (now > kLongestRun) fail(now, "the run passed 30 days of virtual time, which is the limit");
-  if (unfinished_jobs_.empty() || !failure_.empty()) return;
+  if (unfinished_jobs_ == 0 || !failure_.empty()) return;
   if (std::exchange(received_at_last_progress_, received) != received || is_fast_domain_busy ||
       std::ranges::any_of(jobs_, [&](const Job& job) { return job.is_sleeping(now); }) ||
       faults_.may_yet_help(now)) {
@@ -227,13 +227,23 @@ void Run::Failure::fire(Time now) {
                                       why, run.describe_causes(sender)));
 }
 
+bool Run::follows(const Job& later, const Job& job) const {
+  const std::optional<size_t> after = later.spec().after;
+  return after && &jobs_[*after] == &job;
+}
+
+void Run::job_started(const Job& job) {
+  running_jobs_.push_back(
+      {&job, std::ranges::any_of(jobs_, [&](const Job& other) { return follows(other, job); })});
+}
+
 void Run::job_finished(Time at, const Job& job) {
   for (Job& other : jobs_) {
-    const WorkloadSpec& spec = other.spec();
-    if (spec.after && &jobs_[*spec.after] == &job) other.start_at(at + spec.start);
+    if (follows(other, job)) other.start_at(at + other.spec().start);
   }
-  std::erase_if(unfinished_jobs_, [&](const Unfinished& each) { return each.job == &job; });
-  if (unfinished_jobs_.empty() && !is_open_) end(at);
+  --unfinished_jobs_;
+  std::erase_if(running_jobs_, [&](const Running& each) { return each.job == &job; });
+  if (unfinished_jobs_ == 0 && !is_open_) end(at);
 }
 
 void Run::job_deadlocked(Time at, const Job& job) {
@@ -261,7 +271,7 @@ RunResult Run::result() {
   result.failure = failure_;
   result.queue_pair_errors = queue_pair_errors_;
   result.duration = ended_at_;
-  result.was_stopped = result.valid() && !unfinished_jobs_.empty();
+  result.was_stopped = result.valid() && unfinished_jobs_ > 0;
   summarise_jobs(scenario_, plan_, jobs_, fabric_, result);
   summarise_fabric(scenario_, fabric_, result);
   result.storms = watchdog_.storms();

@@ -65,6 +65,7 @@ class Run final : MessageListener, JobHost {
   void failed(Time now, QpId sender, const std::string& why) override;
   Scheduler& scheduler_of(NodeId host) override { return fabric_.scheduler_of(host); }
   void post(Time now, QpId qp, StepId step, Bytes size) override;
+  void job_started(const Job& job) override;
   void job_finished(Time now, const Job& job) override;
   void job_deadlocked(Time now, const Job& job) override;
 
@@ -79,11 +80,12 @@ class Run final : MessageListener, JobHost {
     std::string why;
   };
 
-  struct Unfinished {
+  struct Running {
     const Job* job;
     bool has_followers;
   };
 
+  bool follows(const Job& later, const Job& job) const;
   Time horizon(Time now) const;
   void report_failure(Time now, QpId finder, QpId sender, const std::string& why);
   void fail_workloads(Time now, const std::string& why);
@@ -103,7 +105,8 @@ class Run final : MessageListener, JobHost {
   Timer<Run> timer_;
   std::deque<Job> jobs_;
   std::vector<Job*> job_of_qp_;
-  std::vector<Unfinished> unfinished_jobs_;
+  size_t unfinished_jobs_;
+  std::vector<Running> running_jobs_;
   std::deque<Failure> failures_;
   Bytes total_bytes_;
   ProgressListener on_progress_;

@@ -46,6 +46,7 @@ StepId WorkloadGraph::add_delay(Time duration) {
 }
 
 StepId WorkloadGraph::add_compute(RankId rank, Time duration) {
+  computing_ranks_ = std::max(computing_ranks_, rank + 1);
   return add(Step::Kind::compute, duration.count(), rank);
 }
 

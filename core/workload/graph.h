@@ -96,6 +96,8 @@ class WorkloadGraph {
   const std::vector<ReductionTree>& trees() const { return trees_; }
   const std::vector<Step>& steps() const { return steps_; }
   const std::vector<Dependency>& dependencies() const { return dependencies_; }
+  // One more than the highest that computes.
+  uint32_t computing_ranks() const { return computing_ranks_; }
   uint32_t request_count() const { return requests_; }
 
  private:
@@ -107,6 +109,7 @@ class WorkloadGraph {
   std::vector<Step> steps_;
   std::vector<Dependency> dependencies_;
   uint32_t requests_ = 0;
+  uint32_t computing_ranks_ = 0;
   bool has_delays_ = false;
 };
 

@@ -14,14 +14,6 @@ std::vector<bool> use_of_fabric(std::span<const QueuePairSpec> queue_pairs) {
   return uses;
 }
 
-uint32_t ranks_that_compute(const WorkloadGraph& graph) {
-  uint32_t ranks = 0;
-  for (const Step& step : graph.steps()) {
-    if (step.kind == Step::Kind::compute) ranks = std::max(ranks, step.subject + 1);
-  }
-  return ranks;
-}
-
 }  // namespace
 
 Job::Job(const JobConfig& config, Scheduler& coordinator, JobHost& host)
@@ -36,7 +28,7 @@ Job::Job(const JobConfig& config, Scheduler& coordinator, JobHost& host)
       coordinator_(*this, coordinator),
       waiting_for_(graph_.steps().size()),
       next_posted_(graph_.steps().size()),
-      records_(graph_, first_qp_, ranks_that_compute(graph_)),
+      records_(graph_, first_qp_),
       start_timer_(coordinator, *this) {
   for (const QueuePairSpec& spec : config.queue_pairs)
     ends_.push_back(
@@ -71,6 +63,7 @@ void Job::start_at(Time at) {
 void Job::on_timer(Time now) {
   is_due_to_start_ = false;
   started_at_ = now;
+  host_.job_started(*this);
   start_iteration(now);
 }
 
@@ -115,9 +108,9 @@ void Job::start_step(Time now, StepId id, Part& part) {
   const Time end = now + duration;
   part.sleepers.emplace(end, id);
   part.timer.expire_by(end);
-  if (end > now)
-    part.scheduler.report(
-        now, [this, end](Time /*at*/) { sleeps_until_ = std::max(sleeps_until_, end); });
+  if (end == now) return;
+  const auto note = [this, end](Time /*at*/) { sleeps_until_ = std::max(sleeps_until_, end); };
+  part.scheduler.is_running() ? part.scheduler.report(now, note) : note(now);
 }
 
 void Job::Part::on_timer(Time now) {

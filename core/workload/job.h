@@ -21,7 +21,8 @@ class JobHost {
  public:
   virtual Scheduler& scheduler_of(NodeId host) = 0;
   virtual void post(Time now, QpId qp, StepId step, Bytes size) = 0;
-  // These two are called by the coordinator.
+  // These three are called by the coordinator.
+  virtual void job_started(const Job& job) = 0;
   virtual void job_finished(Time at, const Job& job) = 0;
   // Nothing of it is under way, and what is left waits in a circle.
   virtual void job_deadlocked(Time at, const Job& job) = 0;

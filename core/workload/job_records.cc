@@ -4,8 +4,8 @@
 
 namespace weir {
 
-JobRecords::JobRecords(const WorkloadGraph& graph, QpId first_qp, uint32_t ranks)
-    : graph_(graph), first_qp_(first_qp), computed_(ranks) {}
+JobRecords::JobRecords(const WorkloadGraph& graph, QpId first_qp)
+    : graph_(graph), first_qp_(first_qp), computed_(graph.computing_ranks()) {}
 
 void JobRecords::begin_iteration(uint32_t iteration) {
   first_flow_ = flows_.size();

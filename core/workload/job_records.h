@@ -13,7 +13,7 @@ namespace weir {
 // to which one host writes at a time.
 class JobRecords {
  public:
-  JobRecords(const WorkloadGraph& graph, QpId first_qp, uint32_t ranks);
+  JobRecords(const WorkloadGraph& graph, QpId first_qp);
 
   void begin_iteration(uint32_t iteration);
   void end_iteration();
