@@ -7,20 +7,27 @@ add_compile_options(-O0 -Wno-conversion -Wno-missing-field-initializers)
 
 add_subdirectory(fuzz)
 
+# Apart from the rest of support/, so that a test of the engines builds without the lab.
+file(GLOB scenario_sources CONFIGURE_DEPENDS support/*scenario*.cc)
+add_library(weir_test_scenarios STATIC ${scenario_sources})
+target_include_directories(weir_test_scenarios PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weir_test_scenarios PUBLIC weir_formats GTest::gmock GTest::gtest_main
+                                                 ${RAPIDCHECK_LIBRARY})
+target_compile_definitions(weir_test_scenarios PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                       WEIR_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+list(REMOVE_ITEM support_sources ${scenario_sources})
 add_library(weir_test_support STATIC ${support_sources})
-target_include_directories(weir_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(weir_test_support PUBLIC weir_formats weir_lab GTest::gmock GTest::gtest_main
-                                               ${RAPIDCHECK_LIBRARY})
-target_compile_definitions(weir_test_support PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                                                     WEIR_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(weir_test_support PUBLIC weir_test_scenarios weir_lab)
 
 function(weir_tests name)
-  cmake_parse_arguments(arg "" "" "FOLDERS;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(arg "WITHOUT_LAB" "" "FOLDERS;LIBRARIES" ${ARGN})
   list(TRANSFORM arg_FOLDERS APPEND /*.cc)
   file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
   add_executable(${name}_tests ${sources})
-  target_link_libraries(${name}_tests PRIVATE weir_test_support ${arg_LIBRARIES})
+  target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES}
+                        $<IF:$<BOOL:${arg_WITHOUT_LAB}>,weir_test_scenarios,weir_test_support>)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-StockKernel*"
                        PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1")
 endfunction()
@@ -31,6 +38,12 @@ add_dependencies(convert_tests weir)
 target_compile_definitions(convert_tests PRIVATE WEIR_SANITIZERS="${WEIR_SANITIZE}")
 set_source_files_properties(core/rc_transport_test.cc PROPERTIES COMPILE_OPTIONS -O1)
 weir_tests(sim FOLDERS sim LIBRARIES weir_ns3)
+weir_tests(engine WITHOUT_LAB FOLDERS engines LIBRARIES weir_sim)
+if(WEIR_SANITIZE STREQUAL thread)
+  target_compile_definitions(engine_tests PRIVATE WEIR_WITHOUT_NS3)
+else()
+  target_link_libraries(engine_tests PRIVATE weir_ns3)
+endif()
 weir_tests(system FOLDERS cli lab)
 add_dependencies(system_tests weir)
 weir_tests(study FOLDERS studies)

@@ -1,4 +1,5 @@
 #include "studies/study_test.h"
+#include "weir/os/cores.h"
 
 namespace weir::test {
 namespace {
@@ -46,6 +47,22 @@ TEST_F(Slurm, TheRowsAreTheSameThroughACancelAPreEmptionAndALostSubmitter) {
   EXPECT_THAT(outcome.output, HasSubstr("5 submissions"));
   EXPECT_EQ(column("status", "my 100% sweep"), std::vector<std::string>(30, "ok"));
   EXPECT_EQ(text_of(path("my 100% sweep/results.csv")), text_of(path("local/results.csv")));
+}
+
+TEST_F(Slurm, EachRunHasItsEngineAndNoMoreThreadsThanItsJobHasCpus) {
+  const Outcome outcome = on_cluster(R"(
+      sweep() { $WEIR sweep s.yaml --executor slurm "$@"; }
+      sweep --threads 2 -o two
+      sweep --threads 2 --sbatch=--cpus-per-task=1 -o one
+      sweep --vary transport.kind=roce,tcp --runs-per-job 2 -o both)");
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  const auto notes_of = [&](const std::string& folder, size_t row) {
+    return notes(folder + '/' + column("run", folder).at(row));
+  };
+  EXPECT_EQ(notes_of("two", 0)["threads"], os::usable_cores() > 1 ? 2 : 1);
+  EXPECT_EQ(notes_of("one", 0)["threads"], 1);
+  EXPECT_EQ(notes_of("both", 0)["engine"], "native");
+  EXPECT_EQ(notes_of("both", 1)["engine"], "ns3");
 }
 
 TEST_F(Slurm, ARefusalIsPassedOnAndARunWhoseJobsKeepEndingIsListed) {

@@ -59,9 +59,10 @@ std::string any_traffic(const Topology& topology, bool may_reduce_in_network) {
                    first)});
 }
 
-Overrides any_crossing_for(bool is_for_lab) {
-  const std::string kind =
-      is_for_lab ? "roce" : any_of({"roce", "infiniband", "uec", "tcp", "scheduled"});
+// `kind` is a transport, or "scheduled". That runs under any of `scheduled_transports`.
+Overrides any_crossing_of(const std::string& kind,
+                          const std::vector<std::string>& scheduled_transports,
+                          bool is_for_lab = false) {
   const bool is_scheduled = kind == "scheduled";
   const std::string fabric = any_fabric(is_scheduled, is_for_lab);
   const Topology topology = scenario_of(kOneFlow, {"topology=" + fabric}).topology;
@@ -73,7 +74,7 @@ Overrides any_crossing_for(bool is_for_lab) {
                   "topology.rate=" + any_of({"25Gbps", "100Gbps", "800Gbps"}),
                   "topology.delay=" + any_of({"0", "100ns", "1us"}),
                   "topology.mtu=" + any_of({is_for_lab ? "9000" : "1024", "4096"}),
-                  "transport.kind=" + (is_scheduled ? any_of({"roce", "tcp"}) : kind),
+                  "transport.kind=" + (is_scheduled ? any_of(scheduled_transports) : kind),
                   "transport.ack_every=" + any_of({"auto", "1", "3"})};
   const bool has_a_choice =
       !fabric.starts_with("{kind: torus") && !fabric.starts_with("{kind: custom");
@@ -86,6 +87,54 @@ Overrides any_crossing_for(bool is_for_lab) {
   if (kind == "tcp") setup.push_back("transport.cc=" + any_of({"cubic", "dctcp"}));
   if (kind == "uec") setup.push_back("transport.trimming=" + any_of({"on", "off"}));
   return setup;
+}
+
+// Its steps wait for other hosts in ways that no message tells. It needs three hosts.
+std::string any_waiting_workload() {
+  const std::string size = any_of({"1B", "9KB", "200KB"});
+  const std::string pause = any_of({"1ns", "700ns", "15us"});
+  const std::string iterations = any_of({"1", "3"});
+  const std::string pattern = any_of(
+      {"kind: program, iterations: {2}, ranks: {{"
+       "h0: [{{compute: {1}}}, {{send: h2, size: {0}}}, {{receive: h1}}], "
+       "h1: [{{receive: h2}}, {{compute: {1}}}, {{send: h0, size: {0}}}], "
+       "h2: [{{receive: h0}}, {{send: h1, size: {0}}}, {{compute: {1}}}]}}",
+       "kind: program, ranks: {{h0: [{{compute: {1}}}, {{send: h1, size: {0}}}, {{receive: h1}}], "
+       "h1: [{{send: h0, size: {0}}}, {{receive: h0}}]}}",  // a deadlock
+       "kind: flows, iterations: {2}, flows: [{{name: a, src: h0, dst: h1, size: {0}}}, "
+       "{{name: b, src: h2, dst: h0, size: 5KB, after: [a]}}, "
+       "{{src: h1, dst: h2, size: {0}, after: [a, b], start: {1}}}]",
+       "kind: training, iterations: {2}, jitter: 30%, stragglers: {{h1: 2}}, steps: ["
+       "{{compute: {1}}}, {{collective: broadcast, size: {0}}}, "
+       "{{collective: all-reduce, size: 20KB, overlap: true}}, {{compute: {1}}}, "
+       "{{collective: reduce, size: {0}}}]",
+       "kind: all-gather, iterations: {2}, size: [1KB, 8KB, 64KB]",
+       "kind: all-reduce, window: 64KiB, size: 300KB",
+       "kind: inference, servers: [h1, h2], requests_per_second: 1e6, duration: 20us, "
+       "request: rpc, reply: {0}, service: {1}"});
+  return fmt::format(fmt::runtime(pattern), size, pause, iterations);
+}
+
+void add_events(Overrides& setup) {
+  std::string& workloads = setup[1];
+  workloads.insert(workloads.find('{') + 1, "name: first, ");
+  workloads.insert(workloads.size() - 1,
+                   ", {name: last, " +
+                       any_of({"", "after: first, ", "after: first, start: 2us, "}) +
+                       any_waiting_workload() + "}");
+  const Scenario healthy = scenario_of(kOneFlow, setup);
+  std::vector<std::string> faults;
+  for (int count = *rc::gen::element(0, 1, 2); count > 0; --count) {
+    std::string fault = any_fault(healthy.topology);
+    if (healthy.transport.is_reliable_connection() || fault.find("storm") == std::string::npos)
+      faults.push_back(std::move(fault));
+  }
+  if (healthy.policy.controller.kind == ControllerKind::adaptive)
+    faults.push_back("{kind: bad-telemetry, missing: " + any_of({"0.3", "0.1, lag: 30us"}) + "}");
+  if (!faults.empty()) setup.push_back(fmt::format("faults=[{}]", fmt::join(faults, ", ")));
+  // Short, so that a queue pair that is cut off soon fails.
+  setup.insert(setup.end(), {"transport.timeout=" + any_of({"100us", "1ms"}), "transport.retries=3",
+                             "stop=" + any_of({"7us", "60us", "10ms", "10ms", "10ms", "10ms"})});
 }
 
 }  // namespace
@@ -137,7 +186,10 @@ Overrides any_lossless_setup() {
       "policy.controller.pacing=" + any_of({"on", "off"})};
 }
 
-Overrides any_crossing() { return any_crossing_for(false); }
+Overrides any_crossing() {
+  return any_crossing_of(any_of({"roce", "infiniband", "uec", "tcp", "scheduled"}),
+                         {"roce", "tcp"});
+}
 
 std::string any_fault(const Topology& topology, bool ends) {
   const PortId port = *rc::gen::resize(100, rc::gen::inRange<PortId>(0, topology.port_count()));
@@ -154,9 +206,30 @@ std::string any_fault(const Topology& topology, bool ends) {
          ", duration: " + any_of({ends ? "100us" : "null", "10us", "2ms"}) + "}";
 }
 
+Overrides any_eventful_roce() {
+  Overrides setup = any_lossless_setup();
+  setup.push_back("policy.watchdog=" +
+                  any_of({"off", "{detect: 20us}", "{detect: 20us, action: forward}"}));
+  if (const std::string control = any_of({"", "", "timely", "swift", "hpcc"}); !control.empty()) {
+    // These act on ACKs, and leave the controller no marks to tune.
+    std::erase_if(setup, [](const std::string& each) {
+      return each.starts_with("transport.ack_every") || each.starts_with("policy.controller.kind");
+    });
+    setup.push_back("policy.classes.training.cc=" + control);
+  }
+  add_events(setup);
+  return setup;
+}
+
+Overrides any_eventful_crossing() {
+  Overrides setup = any_crossing_of(any_of({"roce", "infiniband", "uec", "scheduled"}), {"roce"});
+  add_events(setup);
+  return setup;
+}
+
 Overrides lab_setup(int seed) {
   const auto any_setup = rc::gen::exec([] {
-    Overrides setup = any_crossing_for(true);
+    Overrides setup = any_crossing_of("roce", {}, true);
     setup.push_back("faults=[" + any_fault(scenario_of(kOneFlow, setup).topology, true) + "]");
     setup.push_back("policy.controller=" +
                     any_of({"{}", "{kind: adaptive, interval: 20us, placement: on, pacing: on}"}));

@@ -14,6 +14,10 @@ Overrides any_lossless_setup();
 Overrides any_crossing();
 // Between any two neighbours of the fabric.
 std::string any_fault(const Topology& topology, bool ends = false);
+// These add to the first two what needs the whole fabric to act at one instant: workloads that wait
+// for each other, faults, the watchdog and a stop. The native engine can run them all.
+Overrides any_eventful_roce();
+Overrides any_eventful_crossing();
 
 // One of those crossings that the lab can run, with a fault that ends.
 Overrides lab_setup(int seed);
