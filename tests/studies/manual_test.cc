@@ -89,7 +89,9 @@ TEST_F(Manual, ItsLinksLeadToPagesAndHeadingsThatExist) {
 TEST_F(Manual, NamesEveryCommandAndEachOfItsOptions) {
   const std::string index = text_of(source_path("docs/commands.md"));
   size_t options = 0;
-  for (const std::string& command : commands_in(weir({"--help"}).output)) {
+  Arguments commands = commands_in(weir({"--help"}).output);
+  commands.insert(commands.end(), {"bench tuners", "bench lab", "bench agent", "bench round"});
+  for (const std::string& command : commands) {
     EXPECT_TRUE(has_word(index, "weir " + command) ||
                 has_word(index, '`' + command.substr(command.find(' ') + 1) + '`'))
         << "docs/commands.md lacks weir " << command;
