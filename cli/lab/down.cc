@@ -10,6 +10,7 @@
 #include "weir/formats/run_record.h"
 #include "weir/formats/scenario_file.h"
 #include "weir/os/files.h"
+#include "weir/os/wait.h"
 
 namespace weir::cli {
 namespace {

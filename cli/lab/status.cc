@@ -2,6 +2,7 @@
 
 #include "weir/cli/lab/commands.h"
 #include "weir/cli/lab/running_lab.h"
+#include "weir/os/wait.h"
 
 namespace weir::cli {
 

@@ -1,5 +1,7 @@
 #include "weir/experiments/compare/comparison.h"
 
+#include <utility>
+
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/wording.h"
 

@@ -1,5 +1,7 @@
 #include "weir/sdn-controller/levers/long_flows.h"
 
+#include <utility>
+
 #include "weir/sdn-controller/guards/needs.h"
 
 namespace weir::sdn {

@@ -1,5 +1,7 @@
 #include "weir/sdn-controller/levers/path_balancer.h"
 
+#include <utility>
+
 #include "weir/core/topology/best_path.h"
 #include "weir/sdn-controller/levers/long_flows.h"
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "weir/sdn-controller/guards/needs.h"
 
 namespace weir::sdn {

@@ -1,6 +1,8 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <utility>
+
 #include "weir/core/engine/native_engine.h"
 #include "weir/core/link/pfc.h"
 #include "weir/core/switch/egress_queue.h"

@@ -4,6 +4,7 @@
 #include <rapidcheck/gtest.h>
 
 #include <functional>
+#include <utility>
 
 #include "weir/core/engine/channel.h"
 #include "weir/core/engine/native_engine.h"

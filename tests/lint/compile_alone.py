@@ -25,6 +25,8 @@ LEAST_SAVING = 800_000
 OWN_TEXT_WEIGHT = 12
 # clang 14 loses a macro if a later precompiled header uses its name for a parameter.
 KEEP_MACROS = '#pragma push_macro("__N")\n#pragma pop_macro("__N")'
+# Saves page faults, where the kernel gives huge pages only to those who ask.
+HUGE_PAGES = {'GLIBC_TUNABLES': 'glibc.malloc.hugetlb=1'}
 
 Precompiled = Future[list[str]]  # the options that use it
 
@@ -65,7 +67,8 @@ class Checker:
 
     def clang(self, *arguments: str, text: str = '') -> subprocess.CompletedProcess[str]:
         return subprocess.run(['clang++', '-w', *self.flags, *arguments], input=text, text=True,
-                              capture_output=True, timeout=600, check=False)
+                              capture_output=True, timeout=600, check=False,
+                              env=os.environ | HUGE_PAGES)
 
     def measure(self, headers: set[str]) -> None:
         def files_behind(header: str) -> dict[str, int]:
