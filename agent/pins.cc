@@ -75,9 +75,9 @@ Pins::Pins(fs::path folder) : folder_(std::move(folder)) {
         folder_.parent_path().string(), kUsualMount));
   }
   // By default everybody can write to a BPF file system.
-  os::require_unplanted(folder_);
+  os::require_not_squatted(folder_);
   fs::create_directories(folder_);
-  os::require_unplanted(folder_);                  // in case another user has just made it
+  os::require_not_squatted(folder_);               // in case another user has just made it
   fs::permissions(folder_, fs::perms::owner_all);  // or any user could hold its lock
   lock_ = lock_pins(folder_);
 }
@@ -128,7 +128,7 @@ void Pins::keep(bpf_object* object, bool were_maps_lent) const {
 
 void Pins::remove(const fs::path& folder) {
   if (!fs::is_directory(folder) || !is_on_bpffs(folder)) return;
-  os::require_unplanted(folder);
+  os::require_not_squatted(folder);
   empty_folder(folder);
   fs::remove(folder);
   ::rmdir(folder.parent_path().c_str());  // if no other interface is left in it

@@ -44,7 +44,7 @@ ExitStatus controller_command(const Command& self, const Arguments& arguments) {
   const std::optional<Parsed> parsed = parse(self, arguments, options, 1);
   if (!parsed) return ExitStatus::done;
 
-  os::require_unplanted(parsed->files.front());
+  os::require_not_squatted(parsed->files.front());
   const formats::LoadedScenario fabric =
       formats::load_fabric(parsed->files.front(), parsed->list("set"));
   if (const TransportKind kind = fabric.scenario.transport.kind; kind != TransportKind::roce)

@@ -10,7 +10,7 @@ namespace weir::lab {
 namespace {
 
 constexpr int kMostRestarts = 10;
-constexpr std::chrono::minutes kRoutingPatience{1};
+constexpr std::chrono::minutes kRoutingTimeout{1};
 
 // With each pair of NICs that a queue pair may come to use, since the hosts choose those.
 std::vector<QueuePairSpec> possible_connections(const FrameContext& context) {
@@ -68,7 +68,7 @@ void ControlLink::finish_start(bool wait) {
   }
   controller_ = std::move(starting_);
   testbed_.trunk().change_flows([&] {
-    controller_->call(sdn::kRoute, Json::array({sdn::encode_routes(routes_)}), kRoutingPatience);
+    controller_->call(sdn::kRoute, Json::array({sdn::encode_routes(routes_)}), kRoutingTimeout);
   });
 }
 
@@ -81,7 +81,7 @@ std::optional<Json> ControlLink::call(const char* method, Json params) {
   const std::chrono::milliseconds for_tuner(to_ns(view_.settings().external.reply_within) /
                                             1'000'000);
   try {
-    return controller_->call(method, std::move(params), os::kPatience + for_tuner);
+    return controller_->call(method, std::move(params), os::kDefaultTimeout + for_tuner);
   } catch (const RunError& error) {
     lose_controller(error.what());
     return std::nullopt;

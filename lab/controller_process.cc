@@ -13,14 +13,14 @@ namespace {
 
 constexpr const char* kSocket = "controller.sock";
 // It may have a user's tuner to start first.
-constexpr std::chrono::seconds kStartPatience{90};
-constexpr std::chrono::seconds kEndPatience{3};
+constexpr std::chrono::seconds kStartTimeout{90};
+constexpr std::chrono::seconds kEndTimeout{3};
 
 }  // namespace
 
 ControllerProcess::ControllerProcess(const fs::path& ovs_folder, const NetworkNamespace& home)
     : socket_(ovs_folder / kSocket),
-      start_(kStartPatience),
+      start_(kStartTimeout),
       process_(
           {.arguments = {os::own_program("bin/weir"), "controller", ovs_folder / kScenarioInForce,
                          "--quiet", "--ovs", ovs_folder, "--listen", "unix:" + socket_.string(),
@@ -41,7 +41,7 @@ bool ControllerProcess::is_listening() {
 
 ControllerProcess::~ControllerProcess() {
   ::kill(process_.pid(), SIGTERM);
-  process_.await_exit(kEndPatience);
+  process_.await_exit(kEndTimeout);
 }
 
 }  // namespace weir::lab

@@ -11,7 +11,7 @@ namespace weir::lab {
 
 // A shell command that runs while virtual time stands still. It can use OVS's tools on the lab's
 // switches and enter its namespaces, and what it changes is in force when time goes on.
-struct Intervention {
+struct ScheduledCommand {
   Time at;
   std::string command;
 };
@@ -26,7 +26,7 @@ struct LabOptions {
   std::map<NodeId, std::filesystem::path> joined{};  // hosts' network namespaces that exist already
 
   std::optional<std::filesystem::path> capture_folder{};
-  std::vector<Intervention> interventions{};
+  std::vector<ScheduledCommand> interventions{};
   Time restart_after = 1_ms;  // of a controller or an OVSDB server that has died
 
   // Reads the resolved scenario that comes with a new fault or policy.

@@ -13,26 +13,26 @@
 
 namespace weir::os {
 
-void Background::log_to(const std::filesystem::path& file) {
+void DaemonProcess::log_to(const std::filesystem::path& file) {
   const Fd log(check(::open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600),
                      "open " + file.string()));
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) ::dup2(log.get(), stream);
 }
 
 // A byte of exit status, and then the text.
-void Background::report(int status, std::string_view message) {
+void DaemonProcess::report(int status, std::string_view message) {
   const std::string bytes = static_cast<char>(status) + std::string(message);
   if (starter_) ::send(starter_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
   starter_ = Fd();
 }
 
-void Background::become(const std::function<void(Background&)>& body, int starter) {
+void DaemonProcess::daemonize(const std::function<void(DaemonProcess&)>& body, int starter) {
   constexpr int kStarter = 3;
   ::setsid();
   ::dup2(starter, kStarter);
   ::fcntl(kStarter, F_SETFD, FD_CLOEXEC);
   ::closefrom(kStarter + 1);
-  Background self{Fd(kStarter)};
+  DaemonProcess self{Fd(kStarter)};
   ExitStatus status = ExitStatus::run_failed;
   try {
     ::dup2(Fd(::open("/dev/null", O_RDONLY)).get(), STDIN_FILENO);
@@ -49,12 +49,12 @@ void Background::become(const std::function<void(Background&)>& body, int starte
   std::_Exit(static_cast<int>(status));
 }
 
-void Background::start(const std::function<void(Background&)>& body, Deadline deadline,
-                       std::string_view name) {
+void DaemonProcess::start(const std::function<void(DaemonProcess&)>& body, Deadline deadline,
+                          std::string_view name) {
   auto [ours, theirs] = socket_pair();
   std::fflush(nullptr);
   const pid_t child = check(::fork(), fmt::format("start {}", name));
-  if (child == 0) become(body, theirs.get());
+  if (child == 0) daemonize(body, theirs.get());
   theirs = Fd();
   try {
     deadline.wait(ours.get(), POLLIN, fmt::format("{} to start", name));
@@ -62,7 +62,7 @@ void Background::start(const std::function<void(Background&)>& body, Deadline de
     // It answers once it has cleaned up.
     ::kill(child, SIGTERM);
     pollfd answer{ours.get(), POLLIN, 0};
-    ::poll(&answer, 1, std::chrono::milliseconds(3 * kPatience).count());
+    ::poll(&answer, 1, std::chrono::milliseconds(3 * kDefaultTimeout).count());
     throw;
   }
   std::array<char, 16384> bytes;

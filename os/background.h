@@ -9,11 +9,11 @@
 namespace weir::os {
 
 // A copy of this process that outlives it, with a session of its own and none of its descriptors.
-class Background {
+class DaemonProcess {
  public:
   // Runs `body` in the copy, and returns once that reports that it is ready. An Error that it
   // throws before then is thrown here. This process must have one thread.
-  static void start(const std::function<void(Background&)>& body, Deadline deadline,
+  static void start(const std::function<void(DaemonProcess&)>& body, Deadline deadline,
                     std::string_view name);
 
   // Until then its output is discarded.
@@ -21,8 +21,8 @@ class Background {
   void report_ready() { report(0, ""); }
 
  private:
-  explicit Background(Fd starter) : starter_(std::move(starter)) {}
-  [[noreturn]] static void become(const std::function<void(Background&)>& body, int starter);
+  explicit DaemonProcess(Fd starter) : starter_(std::move(starter)) {}
+  [[noreturn]] static void daemonize(const std::function<void(DaemonProcess&)>& body, int starter);
   void report(int status, std::string_view message);
 
   Fd starter_;

@@ -43,7 +43,7 @@ int run_main(const std::function<ExitStatus()>& body) {
     return conclude(nullptr, body());
   } catch (const Interrupted& interrupted) {
     conclude("interrupted", ExitStatus::run_failed);
-    exit_by(interrupted);
+    reraise(interrupted);
   } catch (const Error& error) {
     return conclude(error.what(), error.status());
   } catch (const std::bad_alloc&) {

@@ -31,7 +31,7 @@ Fd create_with(const fs::path& path, std::string_view content, const std::string
 void replace_by_rename(const fs::path& path, std::string_view content, bool is_durable) {
   const fs::path folder = fs::absolute(path).parent_path();
   TemporaryFolder::remove_abandoned(kStagedFilePrefix, folder);
-  StagedFile(folder, content, is_durable).put_at(path);
+  StagedFile(folder, content, is_durable).rename_to(path);
 }
 
 }  // namespace
@@ -111,7 +111,7 @@ StagedFile::StagedFile(const fs::path& folder, std::string_view content, bool is
   if (is_durable_) check(::fsync(file.get()), doing);
 }
 
-void StagedFile::put_at(const fs::path& path) const {
+void StagedFile::rename_to(const fs::path& path) const {
   const std::string doing = "write " + path.string();
   check(::rename((staging_.path() / kStagedContent).c_str(), path.c_str()), doing);
   if (is_durable_) flush_to_disk(staging_.path().parent_path());

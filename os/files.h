@@ -61,7 +61,7 @@ class StagedFile {
  public:
   StagedFile(const std::filesystem::path& folder, std::string_view content, bool is_durable);
   // Within that folder.
-  void put_at(const std::filesystem::path& path) const;
+  void rename_to(const std::filesystem::path& path) const;
 
  private:
   TemporaryFolder staging_;

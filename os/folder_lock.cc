@@ -12,7 +12,7 @@ namespace weir::os {
 namespace {
 
 // To make a large run's report takes the longest.
-constexpr std::chrono::minutes kFolderPatience{10};
+constexpr std::chrono::minutes kFolderTimeout{10};
 
 std::set<std::pair<dev_t, ino_t>>& folders_held() {
   thread_local std::set<std::pair<dev_t, ino_t>> held;
@@ -42,7 +42,7 @@ void FolderLock::take(const std::filesystem::path& folder, int flags) {
   if (!opened || ::fstat(opened.get(), &status) != 0) return;
   const Held::Identity identity{status.st_dev, status.st_ino};
   if (folders_held().contains(identity)) return;
-  Deadline(kFolderPatience)
+  Deadline(kFolderTimeout)
       .wait_until(
           [&] { return ::flock(opened.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; },
           "another process to unlock " + folder.string());

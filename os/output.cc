@@ -149,7 +149,7 @@ void OutputFile::place(const StagedFile& staged, std::string_view content) const
       lines += note_line(present, kind_.name);
     write_note(path_, lines);
   }
-  staged.put_at(path_);
+  staged.rename_to(path_);
 }
 
 void OutputFile::write(std::string_view text) const {

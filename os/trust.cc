@@ -81,7 +81,7 @@ void require_trusted_path(const fs::path& path) {
   });
 }
 
-bool require_unplanted(const fs::path& path) {
+bool require_not_squatted(const fs::path& path) {
   return walk_names(path, [](const fs::path& name, uid_t owner) {
     struct stat folder {};
     if (owner == 0 || owner == ::geteuid() || ::stat(name.parent_path().c_str(), &folder) != 0 ||

@@ -18,7 +18,7 @@ void require_private_folder(const std::filesystem::path& folder, std::string_vie
 // For any user, and a path that is taken as given. In a folder that everybody can write to, such as
 // /tmp, it refuses a file, a link or a folder of another user, who may have put it there first.
 // Returns whether the last name exists; if not, that user may still make it.
-bool require_unplanted(const std::filesystem::path& path);
+bool require_not_squatted(const std::filesystem::path& path);
 
 // For a name that Weir chose within a folder: refuses a pipe, a device, a socket, or a link that
 // Weir did not make.

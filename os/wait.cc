@@ -44,7 +44,7 @@ void throw_if_interrupted() {
 
 void forget_interrupt() { pending_signal = 0; }
 
-void exit_by(const Interrupted& interrupted) {
+void reraise(const Interrupted& interrupted) {
   std::signal(interrupted.signal, SIG_DFL);
   std::raise(interrupted.signal);
   std::_Exit(128 + interrupted.signal);

@@ -20,17 +20,17 @@ void throw_if_interrupted();
 // For an owner that has caught Interrupted, and has waits yet to make.
 void forget_interrupt();
 // Dies of the signal, so that a calling shell knows why.
-[[noreturn]] void exit_by(const Interrupted& interrupted);
+[[noreturn]] void reraise(const Interrupted& interrupted);
 
 // Sleeps, but heeds Ctrl-C.
 void rest(std::chrono::milliseconds time);
 
 // Long enough for a loaded machine; nothing healthy comes near it.
-inline constexpr std::chrono::seconds kPatience{10};
+inline constexpr std::chrono::seconds kDefaultTimeout{10};
 
 class Deadline {
  public:
-  explicit Deadline(std::chrono::milliseconds bound = kPatience);
+  explicit Deadline(std::chrono::milliseconds bound = kDefaultTimeout);
 
   // Whether `fd` became ready for `events` within a short slice of the time left. Throws RunError
   // naming `awaited` once that is used up.

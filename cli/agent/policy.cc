@@ -13,7 +13,7 @@ ExitStatus agent_policy_command(const Command& self, const Arguments& arguments)
   const std::optional<Parsed> parsed = parse(self, arguments, remote_agent_options(), 1, "policy");
   if (!parsed) return ExitStatus::done;
   const std::string& file = parsed->files[0];
-  os::require_unplanted(file);
+  os::require_not_squatted(file);
   const Json reply =
       call_agent(*parsed, agent_calls::kPolicy,
                  {{"text", formats::read_text_file(file, agent::kLargestPolicy)}, {"name", file}});

@@ -15,20 +15,20 @@
 namespace weir::cli {
 namespace {
 
-constexpr std::chrono::minutes kEndPatience{2};
+constexpr std::chrono::minutes kEndTimeout{2};
 
 void end_lab(const lab::LabEntry& lab) {
   const auto has_ended = [&] { return !lab.is_alive(); };
   const std::string awaited = fmt::format("lab '{}' to end", lab.name);
   try {
-    lab::call_lab(lab, lab::kDownCall, Json::array(), os::kPatience);
-    os::Deadline(kEndPatience).wait_until(has_ended, awaited);
+    lab::call_lab(lab, lab::kDownCall, Json::array(), os::kDefaultTimeout);
+    os::Deadline(kEndTimeout).wait_until(has_ended, awaited);
   } catch (const RunError& error) {
     if (has_ended()) return;
     // One that is still being built takes no calls, but heeds this.
     lab.signal(SIGTERM);
     try {
-      os::Deadline(os::kPatience / 2).wait_until(has_ended, awaited);
+      os::Deadline(os::kDefaultTimeout / 2).wait_until(has_ended, awaited);
     } catch (const RunError&) {
       fmt::print(stderr, "warning: {}, so it is killed\n", error.what());
       lab.signal(SIGKILL);
@@ -70,7 +70,7 @@ ExitStatus take_down(const lab::LabEntry& lab, os::Force force) {
     fmt::print(stderr, "weir: {}\n", error.what());
     status = ExitStatus::run_failed;
   }
-  lab::remove_remains(lab);
+  lab::remove_leftovers(lab);
   fmt::print("lab '{}' is down\n", lab.name);
   std::fflush(stdout);
   return status;

@@ -20,7 +20,7 @@ ExitStatus lab_status_command(const Command& self, const Arguments& arguments) {
   for (const lab::LabEntry& lab : name ? std::vector{choose_lab(name)} : lab::list_labs()) {
     try {
       all.push_back(lab::call_lab(lab, as_json ? lab::kTrafficCall : lab::kStatusCall,
-                                  Json::array(), os::kPatience));
+                                  Json::array(), os::kDefaultTimeout));
       texts.push_back(status_text(all.back()));
     } catch (const Error& error) {
       all.push_back({{"name", lab.name}, {"failure", error.what()}});

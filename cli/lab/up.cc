@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::chrono::minutes kBuildPatience{10};
+constexpr std::chrono::minutes kBuildTimeout{10};
 
 po::options_description lab_up_options() {
   po::options_description options = override_options();
@@ -95,7 +95,8 @@ std::map<NodeId, fs::path> joined_hosts(const Parsed& parsed, const Topology& to
 
 // In the background, for as long as the lab is up.
 void keep_lab(const formats::LoadedScenario& loaded, LabRequest request,
-              const std::optional<fs::path>& chosen_output, os::Force force, os::Background& self) {
+              const std::optional<fs::path>& chosen_output, os::Force force,
+              os::DaemonProcess& self) {
   lab::LabFolder folder(request.name, true);
   self.log_to(folder.path() / lab::kLabLog);
   const fs::path output = chosen_output.value_or(folder.path() / "results");
@@ -149,9 +150,9 @@ ExitStatus lab_up_command(const Command& self, const Arguments& arguments) {
   require_lab_support(loaded.scenario, request.options.data_path);
   require_lab_machine();
 
-  os::Background::start(
-      [&](os::Background& process) { keep_lab(loaded, request, output, force, process); },
-      os::Deadline(kBuildPatience), "the lab");
+  os::DaemonProcess::start(
+      [&](os::DaemonProcess& process) { keep_lab(loaded, request, output, force, process); },
+      os::Deadline(kBuildTimeout), "the lab");
   fmt::print("{}", status_text(lab::call_lab(choose_lab(request.name), lab::kStatusCall)));
   return ExitStatus::done;
 }

@@ -15,7 +15,7 @@ po::typed_value<std::string>* word(const char* name, std::string_view fallback) 
   return text_value(name)->default_value(std::string(fallback));
 }
 
-lab::Intervention read_intervention(const std::string& text) try {
+lab::ScheduledCommand read_intervention(const std::string& text) try {
   const size_t space = text.find(' ');
   if (space == std::string::npos) {
     throw InputError("there is no command; write it like --exec '200us ovs-vsctl show'");

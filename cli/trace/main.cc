@@ -93,7 +93,7 @@ ExitStatus trace(const Arguments& arguments) {
   fmt::print(stderr, "Tracing; Ctrl-C ends it.\n");
   view.print_heading();
   if (!follow(tracer, duration)) return ExitStatus::done;
-  view.print_tallies(tracer.finish());
+  view.print_counts(tracer.finish());
   if (tracer.has_gaps())
     fmt::print(stderr, "warning: some events were not counted, while this process was held up\n");
   return ExitStatus::done;

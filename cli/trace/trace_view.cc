@@ -117,7 +117,7 @@ void TraceView::print_event(const weir_event& event) const {
   std::fputs(line.c_str(), stdout);
 }
 
-void TraceView::print_tallies(const std::array<agent::Tally, WEIR_EVENT_KINDS>& tallies) const {
+void TraceView::print_counts(const std::array<agent::Tally, WEIR_EVENT_KINDS>& tallies) const {
   Json totals = Json::object();
   std::string summary;
   for (size_t kind = 0; kind < tallies.size(); ++kind) {

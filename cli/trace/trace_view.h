@@ -11,7 +11,7 @@ class TraceView {
 
   void print_heading() const;
   void print_event(const weir_event& event) const;
-  void print_tallies(const std::array<agent::Tally, WEIR_EVENT_KINDS>& tallies) const;
+  void print_counts(const std::array<agent::Tally, WEIR_EVENT_KINDS>& tallies) const;
 
  private:
   std::string class_of(const weir_event& event) const;

@@ -94,7 +94,7 @@ std::string comparison_page(const SweepResults& results) {
   Blocks sections{side_by_side_section(results),    differences_section(design, comparison),
                   seeds_section(results),           frontier_section(design, ranked),
                   ranking_section(results, ranked), lab_section(results),
-                  mishaps_section(results)};
+                  problems_section(results)};
   Verdict verdict = comparison.verdict;
   add_first_runs(results, settings, sections, verdict);
   return page(design.title, verdict,

@@ -66,9 +66,9 @@ Json ranking_section(const SweepResults& results, std::span<const SettingSummary
        cut_note("best", kMostRows, ranked.size(), "settings", "results.csv has every run.")});
 }
 
-Json mishaps_section(const SweepResults& results) {
+Json problems_section(const SweepResults& results) {
   constexpr size_t kMostRows = 500;
-  const std::vector<std::string> lines = list_mishaps(results);
+  const std::vector<std::string> lines = list_problems(results);
   Rows rows{{"what happened"}};
   for (const std::string& line : std::span(lines).first(std::min(lines.size(), kMostRows)))
     rows.push_back({line});

@@ -10,7 +10,7 @@ namespace weir::experiments::report {
 // both.
 Json frontier_section(const Design& design, std::span<const SettingSummary> settings);
 Json ranking_section(const SweepResults& results, std::span<const SettingSummary> ranked);
-Json mishaps_section(const SweepResults& results);
+Json problems_section(const SweepResults& results);
 // The sections of each setting's first run; or a warning, if its files are gone or damaged.
 void add_first_runs(const SweepResults& results, const std::vector<size_t>& settings,
                     Blocks& sections, Verdict& verdict);

@@ -14,7 +14,7 @@ namespace weir::experiments {
 namespace {
 
 // On a full queue sbatch tries again by itself, for two minutes.
-constexpr std::chrono::minutes kSlurmPatience{5};
+constexpr std::chrono::minutes kSlurmTimeout{5};
 
 std::string slurm_program(const std::string& name) {
   const std::optional<std::filesystem::path> found = os::find_program(name);
@@ -29,7 +29,7 @@ std::string ask_slurm(std::vector<std::string> arguments) {
   const std::string name = arguments[0];
   arguments[0] = slurm_program(name);
   const os::Captured answer =
-      os::capture({.arguments = std::move(arguments)}, os::Deadline(kSlurmPatience));
+      os::capture({.arguments = std::move(arguments)}, os::Deadline(kSlurmTimeout));
   if (answer.status != 0)
     throw RunError(fmt::format("{} failed: {}", name, boost::trim_copy(answer.errors)));
   return answer.output;

@@ -9,7 +9,7 @@
 namespace weir::experiments {
 namespace {
 
-constexpr size_t kMishapsNamed = 10;
+constexpr size_t kProblemsNamed = 10;
 
 std::optional<Estimate> estimate_metric(const SweepResults& results, size_t setting,
                                         FigureName metric, double scale = 1) {
@@ -201,7 +201,7 @@ std::vector<std::vector<std::string>> ranking_rows(const SweepResults& results,
   return rows;
 }
 
-std::vector<std::string> list_mishaps(const SweepResults& results) {
+std::vector<std::string> list_problems(const SweepResults& results) {
   const size_t each = results.design().runs_of_setting();
   std::vector<std::string> lines;
   // The worst first, since only the first few may be shown.
@@ -227,13 +227,13 @@ Verdict judge_runs(const SweepResults& results) {
     return static_cast<size_t>(
         std::ranges::count(results.runs(), status, &SweepResults::Run::status));
   };
-  Verdict verdict{.problems = list_mishaps(results), .warnings = results.warnings()};
+  Verdict verdict{.problems = list_problems(results), .warnings = results.warnings()};
   if (are_objectives_mixed(results))
     verdict.warnings.emplace_back(
         "some of these have no objective, and rank as if they met one; give each the same");
-  if (const size_t all = verdict.problems.size(); all > kMishapsNamed) {
-    verdict.problems.resize(kMishapsNamed);
-    verdict.problems.push_back(fmt::format("and {} more, in results.csv", all - kMishapsNamed));
+  if (const size_t all = verdict.problems.size(); all > kProblemsNamed) {
+    verdict.problems.resize(kProblemsNamed);
+    verdict.problems.push_back(fmt::format("and {} more, in results.csv", all - kProblemsNamed));
   }
   const auto stopped =
       static_cast<size_t>(std::ranges::count_if(results.runs(), &SweepResults::Run::was_stopped));

@@ -42,7 +42,7 @@ std::vector<std::vector<std::string>> ranking_rows(const SweepResults& results,
                                                    std::span<const SettingSummary> ranked);
 
 // A line for each run that is not ok, or for each setting that was refused.
-std::vector<std::string> list_mishaps(const SweepResults& results);
+std::vector<std::string> list_problems(const SweepResults& results);
 // The status that they come to, a sentence that counts them if there are any, and the warnings.
 Verdict judge_runs(const SweepResults& results);
 Verdict judge_sweep(const SweepResults& results, std::span<const SettingSummary> ranked);

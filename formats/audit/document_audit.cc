@@ -31,7 +31,8 @@ bool report_cycle(const Document& document, Routing& routing, const std::string&
   for (const PortId port : cycle) names.push_back(topology.owner_name(port));
   out.add(
       {Rule::deadlock, when.empty() ? Severity::error : Severity::warning,
-       when.empty() ? place_of(document, {"topology", "links"}) : place_of(document, {"faults"}),
+       when.empty() ? location_of(document, {"topology", "links"})
+                    : location_of(document, {"faults"}),
        fmt::format("the routes can deadlock under {}{}",
                    document.scenario.transport.kind == TransportKind::roce ? "PFC" : "credits",
                    when),
@@ -91,10 +92,10 @@ void audit_document(const Document& document, Flags& flags, Findings& out, Draft
   if (!document.has_own_policy && document.kind != Document::Kind::scenario) return;
   if (document.scenario.transport.kind != TransportKind::roce)
     return notes.omitted("PFC and ECN settings, which are RoCE's");
-  for (const SwitchSettings& device : switches_under(document, flags, notes)) {
+  for (const SwitchSettings& device : switch_settings_of(document, flags, notes)) {
     check_pool(device, document.has_topology(), document.has_topology() || flags.optional("buffer"),
                out);
-    audit_switch(device, traffic_under(policy), Vocabulary::policy, document.has_topology(), out);
+    audit_switch(device, host_traffic_of(policy), Vocabulary::policy, document.has_topology(), out);
   }
   const bool has_headroom = std::ranges::any_of(
       policy.classes, [](const TrafficClass& one) { return one.tuning.pfc.headroom.has_value(); });

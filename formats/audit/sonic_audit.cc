@@ -103,7 +103,7 @@ void check_agreement(const Document& hosts, const SwitchSettings& device, Findin
   std::map<std::optional<Rate>, const PortSettings*> typical;
   for (const PortSettings* each : device.fabric_ports()) {
     const PortSettings& port = *each;
-    const PortSettings under_policy = port_under(hosts, port.rate.value_or(LinkSpec().rate));
+    const PortSettings under_policy = port_settings_of(hosts, port.rate.value_or(LinkSpec().rate));
     // A patch for the whole switch leaves a port that is unlike the rest as it is.
     if (!typical.contains(port.rate)) typical[port.rate] = sonic::typical_port(device, port.rate);
     const bool is_odd = !sonic::are_alike(port, usual) || port.queues != typical[port.rate]->queues;
@@ -128,17 +128,18 @@ void check_agreement(const Document& hosts, const SwitchSettings& device, Findin
       return present == wanted;
     };
     compare_priority(Severity::warning, policy.cnp_dscp, policy.cnp_priority,
-                     place_of(hosts, {"policy", "cnp"}));
+                     location_of(hosts, {"policy", "cnp"}));
     for (ClassId id = 0; id < policy.class_count(); ++id) {
       const TrafficClass& own = policy.classes[id];
       const QueueSettings& queue = port.queue_of_dscp(own.dscp);
       const Severity severity =
           own.lossless || queue.lossless.value ? Severity::error : Severity::warning;
-      if (!compare_priority(severity, own.dscp, own.priority, place_of_class(hosts, id, {"dscp"})))
+      if (!compare_priority(severity, own.dscp, own.priority,
+                            location_of_class(hosts, id, {"dscp"})))
         continue;
       const std::string subject = fmt::format("class {}", in_quotes(own.name));
       if (device.has_pfc && own.lossless != queue.lossless.value) {
-        differ(Severity::error, place_of_class(hosts, id, {"lossless"}), queue.lossless.where,
+        differ(Severity::error, location_of_class(hosts, id, {"lossless"}), queue.lossless.where,
                "PFC for " + subject, own.lossless ? "it on" : "it off",
                own.lossless ? "it off" : "it on");
       }
@@ -151,7 +152,7 @@ void check_agreement(const Document& hosts, const SwitchSettings& device, Findin
       };
       if (describe(wanted) != describe(queue.ecn.value)) {
         differ(own.reacts_to_marks() && !queue.ecn.value ? Severity::error : Severity::warning,
-               place_of_class(hosts, id, {"ecn"}), queue.ecn.where, "ECN for " + subject,
+               location_of_class(hosts, id, {"ecn"}), queue.ecn.where, "ECN for " + subject,
                describe(wanted), describe(queue.ecn.value));
       }
     }
@@ -199,7 +200,7 @@ size_t audit_sonic(ConfigDb& config, std::span<const Document> hosts, Flags& fla
   if (const std::optional<Field> memory = flags.optional("buffer"); memory && !device.pool)
     device.pool = {memory->quantity(16_KB, kLargestBuffer), config.start()};
   for (const Document& policy : hosts) {
-    audit_switch(device, traffic_under(policy.scenario.policy), Vocabulary::sonic, false, out);
+    audit_switch(device, host_traffic_of(policy.scenario.policy), Vocabulary::sonic, false, out);
     if (device.has_dscp_map) check_agreement(policy, device, out);
   }
   if (hosts.empty()) {

@@ -286,7 +286,7 @@ class SwitchAudit {
 
 }  // namespace
 
-HostTraffic traffic_under(const Policy& policy) {
+HostTraffic host_traffic_of(const Policy& policy) {
   HostTraffic hosts{{}, policy.cnp_dscp};
   for (ClassId id = 0; id < policy.class_count(); ++id) {
     if (policy.classes[id].is_for_roce() || policy.class_of_roce() == id)

@@ -13,7 +13,7 @@ struct HostTraffic {
   bool is_of_policy = true;  // or else of --roce-dscp
 };
 
-HostTraffic traffic_under(const Policy& policy);
+HostTraffic host_traffic_of(const Policy& policy);
 
 // A fix names keys in these words.
 enum class Vocabulary : uint8_t { policy, sonic };

@@ -73,7 +73,7 @@ std::string some_of(const std::vector<std::string>& names, size_t shown) {
                      names.size() - shown);
 }
 
-bool comes_before(std::string_view a, std::string_view b) {
+bool natural_less(std::string_view a, std::string_view b) {
   return ::strverscmp(std::string(a).c_str(), std::string(b).c_str()) < 0;
 }
 

@@ -64,6 +64,6 @@ struct Draft {
 // "a, b, c and 5 more"
 std::string some_of(const std::vector<std::string>& names, size_t shown = 3);
 // As people sort names: eth2 before eth10.
-bool comes_before(std::string_view a, std::string_view b);
+bool natural_less(std::string_view a, std::string_view b);
 
 }  // namespace weir::formats

@@ -67,7 +67,7 @@ std::vector<std::string> ports_taken_down(const sonic::Json& before, const sonic
     }
   }
   std::vector<std::string> names(ports.begin(), ports.end());
-  std::ranges::sort(names, comes_before);
+  std::ranges::sort(names, natural_less);
   return names;
 }
 
@@ -209,7 +209,7 @@ std::string export_sonic_patch(const Document& policy, std::span<const SourceFil
       if (!all) all = sonic::read_whole_switch(config, flags, of_other_ports);
       return sonic::find_platform_profile(config, port, *all, flags, out);
     };
-    sonic::PortChange change{port, model, port_under(policy, rate),
+    sonic::PortChange change{port, model, port_settings_of(policy, rate),
                              model.rate == usual->rate ? "" : rate_suffix(rate), platform_profile};
     if (!policy.mentions_watchdog && model.watchdog.value) {
       change.wanted.watchdog = model.watchdog;

@@ -70,7 +70,7 @@ class Lab {
       if (!is_host(a[0]) || !is_host(b[0])) return is_host(a[0]) && !is_host(b[0]);
       if (a[0].node != b[0].node) return a[0].node < b[0].node;
       if (a[0].fabric != b[0].fabric) return a[0].fabric < b[0].fabric;
-      return comes_before(a[0].interface, b[0].interface);
+      return natural_less(a[0].interface, b[0].interface);
     });
     std::set<size_t> linked;
     for (const LabLink& link : links_) linked.insert({link[0].node, link[1].node});

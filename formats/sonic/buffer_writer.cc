@@ -74,14 +74,14 @@ class BufferWriter {
   }
 
   void write_lossy() {
-    Wish wish{changed_threshold_fields(),
-              fmt::format("weir_lossy_{}{}", priority_, change_.suffix)};
-    if (wish.fields.empty()) return;
+    RowRequest request{changed_threshold_fields(),
+                       fmt::format("weir_lossy_{}{}", priority_, change_.suffix)};
+    if (request.fields.empty()) return;
     if (!own_.buffer.value || is_new_) {
-      wish.fields["pool"] = pool_named("egress_lossy_pool", "egress");
-      wish.initial = {{"size", "0"}};
+      request.fields["pool"] = pool_named("egress_lossy_pool", "egress");
+      request.initial = {{"size", "0"}};
     }
-    editor_.wish({"BUFFER_QUEUE", "profile", "BUFFER_PROFILE"}, queue(), wish);
+    editor_.request({"BUFFER_QUEUE", "profile", "BUFFER_PROFILE"}, queue(), request);
   }
 
   // Nothing if the policy leaves it as it is.
@@ -107,7 +107,7 @@ class BufferWriter {
                         : ""));
     const std::optional<Field> given = flags_.optional("headroom");
     if (!given)
-      place_of_class(document_, id_, {"pfc", "headroom"}).fail(lack + " give --headroom SIZE");
+      location_of_class(document_, id_, {"pfc", "headroom"}).fail(lack + " give --headroom SIZE");
     return given->quantity(1_KB, kLargestBuffer);
   }
 
@@ -137,8 +137,8 @@ class BufferWriter {
     if (is_new_ || (is_left_to_switch ? headroom.has_value() : !bound.contains("xoff")))
       return write_new_profile(headroom ? headroom : kept_headroom());
     if (headroom) set_headroom(*headroom, bound, fields);
-    editor_.wish({"BUFFER_PG", "profile", "BUFFER_PROFILE"}, group(),
-                 {fields, lossless_profile_name(priority_, change_.port)});
+    editor_.request({"BUFFER_PG", "profile", "BUFFER_PROFILE"}, group(),
+                    {fields, lossless_profile_name(priority_, change_.port)});
   }
 
   // That of the lookup table, for a group that is lossless already and has no profile of its own.
@@ -170,8 +170,9 @@ class BufferWriter {
       notes_.assumed(
           "the lossless buffer profiles stay: in the traditional buffer model, buffermgrd points "
           "ports back at its own");
-    editor_.wish({"BUFFER_PG", "profile", "BUFFER_PROFILE"}, group(),
-                 {profile, lossless_profile_name(priority_, change_.port), Json::object(), true});
+    editor_.request(
+        {"BUFFER_PG", "profile", "BUFFER_PROFILE"}, group(),
+        {profile, lossless_profile_name(priority_, change_.port), Json::object(), true});
   }
 
   // A lossy queue's profile drops at the egress, whatever PFC does at the ingress.

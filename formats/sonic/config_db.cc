@@ -122,7 +122,7 @@ std::optional<Field> ConfigDb::follow(const std::optional<Field>& reference,
 
 std::vector<std::string> ConfigDb::ports() const {
   std::vector<std::string> names(ports_.begin(), ports_.end());
-  std::ranges::sort(names, comes_before);
+  std::ranges::sort(names, natural_less);
   return names;
 }
 

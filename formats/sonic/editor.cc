@@ -66,9 +66,9 @@ void Editor::set(const std::string& table, const Cell& cell, const std::string& 
   changes_[table][cell][field] = std::move(value);
 }
 
-void Editor::wish(const Reference& reference, const Cell& cell, Wish wish) {
-  const auto [entry, added] = wishes_[reference].try_emplace(cell, wish);
-  if (!added) entry->second.fields.update(wish.fields);
+void Editor::request(const Reference& reference, const Cell& cell, RowRequest request) {
+  const auto [entry, added] = requests_[reference].try_emplace(cell, request);
+  if (!added) entry->second.fields.update(request.fields);
 }
 
 void Editor::set_row(const std::string& table, const std::string& key, const Json& fields) {
@@ -103,7 +103,7 @@ std::string Editor::row_with(const std::string& table, const Json& content,
   return unused;
 }
 
-void Editor::grant(const Reference& reference, const std::map<Cell, Wish>& wishes) {
+void Editor::apply(const Reference& reference, const std::map<Cell, RowRequest>& requests) {
   const auto target_of = [&](const Cell& cell) {
     const std::string own = field(reference.table, cell, reference.field);
     const bool inherits = own.empty() && reference.field == "dscp_to_tc_map";
@@ -119,19 +119,20 @@ void Editor::grant(const Reference& reference, const std::map<Cell, Wish>& wishe
   // The switch's own map serves only the ports that inherit it.
   for (const auto& [cell, key] : keys_.at(reference.table))
     staying[target_of(cell)] += cell.port == "global" ? 0 : 1;
-  for (const auto& [cell, wish] : wishes) {
-    const std::string from =
-        wish.starts_afresh || row(reference.target, target_of(cell)).empty() ? "" : target_of(cell);
-    if (from.empty() && !wish.starts_afresh && !target_of(cell).empty())
+  for (const auto& [cell, request] : requests) {
+    const std::string from = request.starts_afresh || row(reference.target, target_of(cell)).empty()
+                                 ? ""
+                                 : target_of(cell);
+    if (from.empty() && !request.starts_afresh && !target_of(cell).empty())
       unseen_rows_.insert(reference.target + '|' + target_of(cell));
     const Json content =
-        patched(from.empty() ? wish.initial : row(reference.target, from), wish.fields);
+        patched(from.empty() ? request.initial : row(reference.target, from), request.fields);
     if (!from.empty() && content == row(reference.target, from)) continue;
     --staying[from];
-    const std::string& name = wish.name;
+    const std::string& name = request.name;
     const auto group = std::ranges::find_if(groups, [&](const Group& other) {
       return other.from == from && other.content == content &&
-             (!from.empty() || wishes.at(other.cells.front()).name == name);
+             (!from.empty() || requests.at(other.cells.front()).name == name);
     });
     (group == groups.end() ? groups.emplace_back(Group{from, content, {}}) : *group)
         .cells.push_back(cell);
@@ -145,7 +146,7 @@ void Editor::grant(const Reference& reference, const std::map<Cell, Wish>& wishe
   });
   for (const Group& group : groups) {
     const std::string name =
-        row_with(reference.target, group.content, wishes.at(group.cells.front()).name);
+        row_with(reference.target, group.content, requests.at(group.cells.front()).name);
     for (const Cell& cell : group.cells)
       set(reference.table, cell, reference.field, reference_to(reference.target, name));
   }
@@ -198,7 +199,7 @@ void Editor::rewrite(const std::string& table, const std::map<Cell, Json>& chang
 }
 
 Json Editor::finish() {
-  for (const auto& [reference, wishes] : wishes_) grant(reference, wishes);
+  for (const auto& [reference, requests] : requests_) apply(reference, requests);
   for (const auto& [table, changes] : changes_) rewrite(table, changes);
   return std::move(config_);
 }

@@ -20,7 +20,7 @@ struct Reference {
   auto operator<=>(const Reference&) const = default;
 };
 
-struct Wish {
+struct RowRequest {
   Json fields;                    // a null removes one
   std::string name;               // for a new row
   Json initial = Json::object();  // the rest of it, where the cell refers to none
@@ -34,7 +34,7 @@ class Editor {
 
   // A null removes the field.
   void set(const std::string& table, const Cell& cell, const std::string& field, Json value);
-  void wish(const Reference& reference, const Cell& cell, Wish wish);
+  void request(const Reference& reference, const Cell& cell, RowRequest request);
   void set_row(const std::string& table, const std::string& key, const Json& fields);
 
   // As it was at the start. Empty if there is none.
@@ -52,7 +52,7 @@ class Editor {
   std::string key_of(const std::string& table, const Cell& first, int last) const;
   // Of all the rows that name it.
   Json fields_of(const std::string& table, const Cell& cell) const;
-  void grant(const Reference& reference, const std::map<Cell, Wish>& wishes);
+  void apply(const Reference& reference, const std::map<Cell, RowRequest>& requests);
   std::string row_with(const std::string& table, const Json& content, const std::string& name);
   void rewrite(const std::string& table, const std::map<Cell, Json>& changes);
 
@@ -60,7 +60,7 @@ class Editor {
   std::string card_;
   bool has_old_references_;
   std::map<std::string, std::map<Cell, std::vector<std::string>>> keys_;  // by table
-  std::map<Reference, std::map<Cell, Wish>> wishes_;
+  std::map<Reference, std::map<Cell, RowRequest>> requests_;
   std::map<std::string, std::map<Cell, Json>> changes_;  // by table
   std::set<std::string> unseen_rows_;
 };

@@ -65,9 +65,9 @@ class PortWriter {
     return setting_of(policy_, priority, key);
   }
 
-  void wish_map(const char* field, const char* table, const Json& entries,
-                const Json& initial = Json::object()) {
-    editor_.wish({"PORT_QOS_MAP", field, table}, whole_, {entries, "weir_map", initial});
+  void request_map(const char* field, const char* table, const Json& entries,
+                   const Json& initial = Json::object()) {
+    editor_.request({"PORT_QOS_MAP", field, table}, whole_, {entries, "weir_map", initial});
   }
 
   const Json& map_in_use(const char* field, const char* table) const {
@@ -82,7 +82,7 @@ class PortWriter {
         typical_.has_dscp_for(priority) ||
         std::ranges::count(port_.queues, priority, &QueueSettings::queue) != 0)
       return;
-    wish_map("tc_to_queue_map", "TC_TO_QUEUE_MAP", {{key, key}});
+    request_map("tc_to_queue_map", "TC_TO_QUEUE_MAP", {{key, key}});
     for (PortSettings* each : {&change_.port, &change_.typical}) {
       QueueSettings& queue = each->queues[priority];
       queue = {.lossless = queue.lossless, .queue = priority, .group = queue.group};
@@ -119,9 +119,10 @@ class PortWriter {
         present[std::to_string(dscp)] = std::to_string(*own);
     }
     if (changed.empty()) return;
-    wish_map("dscp_to_tc_map", "DSCP_TO_TC_MAP", changed, present);
+    request_map("dscp_to_tc_map", "DSCP_TO_TC_MAP", changed, present);
     if (editor_.field("PORT_QOS_MAP", whole_, "tc_to_queue_map").empty())
-      wish_map("tc_to_queue_map", "TC_TO_QUEUE_MAP", map_of(wanted_.queues, &QueueSettings::queue));
+      request_map("tc_to_queue_map", "TC_TO_QUEUE_MAP",
+                  map_of(wanted_.queues, &QueueSettings::queue));
   }
 
   void write_schedulers() {
@@ -158,8 +159,8 @@ class PortWriter {
         if (!fields.is_null() && !port_.queues[priority].weight) fields["type"] = "DWRR";
       }
       if (!fields.is_null())
-        editor_.wish({"QUEUE", "scheduler", "SCHEDULER"}, queue_of(priority),
-                     {fields, fmt::format("weir_scheduler_{}", priority)});
+        editor_.request({"QUEUE", "scheduler", "SCHEDULER"}, queue_of(priority),
+                        {fields, fmt::format("weir_scheduler_{}", priority)});
     }
   }
 
@@ -213,19 +214,19 @@ class PortWriter {
     if (!editor_.field("PORT_QOS_MAP", whole_, "pfcwd_sw_enable").empty())
       editor_.set("PORT_QOS_MAP", whole_, "pfcwd_sw_enable",
                   list_of(without(enabled_, port_.unwatched.value)));
-    wish_map("tc_to_pg_map", "TC_TO_PRIORITY_GROUP_MAP", groups,
-             map_of(after, &QueueSettings::group));
+    request_map("tc_to_pg_map", "TC_TO_PRIORITY_GROUP_MAP", groups,
+                map_of(after, &QueueSettings::group));
     if (editor_.field("PORT_QOS_MAP", whole_, "pfc_to_queue_map").empty())
-      wish_map("pfc_to_queue_map", "MAP_PFC_PRIORITY_TO_QUEUE",
-               map_of(port_.queues, &QueueSettings::queue));
+      request_map("pfc_to_queue_map", "MAP_PFC_PRIORITY_TO_QUEUE",
+                  map_of(port_.queues, &QueueSettings::queue));
     for (Priority priority = 0; priority < kPriorities; ++priority) {
       if (!changes_losslessness(priority) || !after[priority].lossless.value) continue;
       const std::string key = std::to_string(priority);
       if (!map_in_use("pfc_to_queue_map", "MAP_PFC_PRIORITY_TO_QUEUE").empty())
-        wish_map("pfc_to_queue_map", "MAP_PFC_PRIORITY_TO_QUEUE",
-                 {{key, std::to_string(after[priority].queue)}});
+        request_map("pfc_to_queue_map", "MAP_PFC_PRIORITY_TO_QUEUE",
+                    {{key, std::to_string(after[priority].queue)}});
       if (!map_in_use("pfc_to_pg_map", "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP").empty())
-        wish_map("pfc_to_pg_map", "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP", {{key, key}});
+        request_map("pfc_to_pg_map", "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP", {{key, key}});
     }
   }
 
@@ -264,8 +265,8 @@ class PortWriter {
       green[std::string(of_marks)] = green[std::string(common)];
       green.erase(std::string(common));
     }
-    editor_.wish({"QUEUE", "wred_profile", "WRED_PROFILE"}, queue_of(priority),
-                 {green, fmt::format("weir_ecn_{}{}", priority, change_.suffix), profile});
+    editor_.request({"QUEUE", "wred_profile", "WRED_PROFILE"}, queue_of(priority),
+                    {green, fmt::format("weir_ecn_{}{}", priority, change_.suffix), profile});
   }
 
   void write_watchdog() {

@@ -70,7 +70,7 @@ std::vector<PortGroup> port_groups(const Document& policy, Flags& flags,
     if (std::ranges::count(groups, rate, &PortGroup::rate) == 0)
       groups.push_back({{},
                         rate,
-                        port_under(policy, rate),
+                        port_settings_of(policy, rate),
                         groups.empty() ? "weir" : "weir-" + to_string(rate)});
     std::ranges::find(groups, rate, &PortGroup::rate)->names.push_back(port.name);
   }

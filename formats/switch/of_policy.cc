@@ -29,7 +29,7 @@ Location place_at_rate(const Document& document, ClassId id, Rate rate, const Wo
       continue;
     if (const Node& own = nearest(entry, path); &own != &entry) return own.where;
   }
-  return place_of_class(document, id, path);
+  return location_of_class(document, id, path);
 }
 
 std::vector<SwitchSettings> switches_of_topology(const Document& document) {
@@ -47,9 +47,9 @@ std::vector<SwitchSettings> switches_of_topology(const Document& document) {
     }
     if (!seen.insert(counts).second) continue;
     SwitchSettings& added = switches.emplace_back();
-    added.pool = {shared_pool_size(scenario, node), place_of(document, {"topology", "buffer"})};
+    added.pool = {shared_pool_size(scenario, node), location_of(document, {"topology", "buffer"})};
     for (const auto& [link, count] : counts) {
-      PortSettings& port = added.ports.emplace_back(port_under(document, link.first));
+      PortSettings& port = added.ports.emplace_back(port_settings_of(document, link.first));
       port.name = topology.port_name(examples[link]);
       port.count = count;
       port.round_trip = link.second;
@@ -60,31 +60,31 @@ std::vector<SwitchSettings> switches_of_topology(const Document& document) {
 
 }  // namespace
 
-Location place_of(const Document& document, const Words& path) {
+Location location_of(const Document& document, const Words& path) {
   return nearest(document.tree, path).where;
 }
 
-Location place_of_class(const Document& document, ClassId id, const Words& path) {
+Location location_of_class(const Document& document, ClassId id, const Words& path) {
   return nearest(node_of_class(document, id), path).where;
 }
 
-PortSettings port_under(const Document& document, Rate rate) {
+PortSettings port_settings_of(const Document& document, Rate rate) {
   const Policy& policy = document.scenario.policy;
   PortSettings port{.rate = rate,
                     .largest_frame = document.scenario.transport.largest_frame(),
-                    .watchdog = {policy.watchdog, place_of(document, {"policy", "watchdog"})}};
+                    .watchdog = {policy.watchdog, location_of(document, {"policy", "watchdog"})}};
   port.priority_of[policy.cnp_dscp] = {policy.cnp_priority,
-                                       place_of(document, {"policy", "cnp", "priority"})};
+                                       location_of(document, {"policy", "cnp", "priority"})};
   port.queues[policy.cnp_priority].strict = policy.cnp_is_strict;
   for (Priority priority = 0; priority < kPriorities; ++priority)
     port.queues[priority].queue = port.queues[priority].group = priority;
   for (ClassId id = 0; id < policy.class_count(); ++id) {
     const TrafficClass& traffic_class = policy.classes[id];
     port.priority_of[traffic_class.dscp] = {traffic_class.priority,
-                                            place_of_class(document, id, {"dscp"})};
+                                            location_of_class(document, id, {"dscp"})};
     QueueSettings& queue = port.queues[traffic_class.priority];
     const Thresholds thresholds = initial_thresholds(traffic_class, rate);
-    queue.lossless = {traffic_class.lossless, place_of_class(document, id, {"lossless"})};
+    queue.lossless = {traffic_class.lossless, location_of_class(document, id, {"lossless"})};
     queue.ecn.where = place_at_rate(document, id, rate, {"ecn", "kmin"});
     if (traffic_class.marks)
       queue.ecn.value = Marking{thresholds.kmin, thresholds.kmax, thresholds.pmax};
@@ -98,7 +98,8 @@ PortSettings port_under(const Document& document, Rate rate) {
   return port;
 }
 
-std::vector<SwitchSettings> switches_under(const Document& document, Flags& flags, Draft& notes) {
+std::vector<SwitchSettings> switch_settings_of(const Document& document, Flags& flags,
+                                               Draft& notes) {
   if (document.has_topology()) return switches_of_topology(document);
   const std::optional<Rate> given = flags.rate();
   const std::optional<Time> cable = flags.cable();
@@ -118,7 +119,7 @@ std::vector<SwitchSettings> switches_under(const Document& document, Flags& flag
   }
   std::vector<SwitchSettings> switches;
   for (const Rate rate : rates) {
-    PortSettings port = port_under(document, rate);
+    PortSettings port = port_settings_of(document, rate);
     port.count = ports;
     if (cable) port.round_trip = *cable * 2;
     Bytes pool = buffer;
@@ -132,7 +133,7 @@ std::vector<SwitchSettings> switches_under(const Document& document, Flags& flag
     }
     // What the policy has for any rate is not held to one that was only assumed.
     if (!given && rate == usual) port.rate.reset();
-    switches.push_back({{port}, Placed<Bytes>{pool, place_of(document, {"policy", "classes"})}});
+    switches.push_back({{port}, Placed<Bytes>{pool, location_of(document, {"policy", "classes"})}});
   }
   return switches;
 }

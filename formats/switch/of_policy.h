@@ -7,14 +7,15 @@
 namespace weir::formats {
 
 // Where a key of a class was written, as in {"ecn", "kmin"}; or as near to that as there is.
-Location place_of_class(const Document& document, ClassId id, const Words& path = {});
-Location place_of(const Document& document, const Words& path);
+Location location_of_class(const Document& document, ClassId id, const Words& path = {});
+Location location_of(const Document& document, const Words& path);
 
 // A port of this rate under the document's policy.
-PortSettings port_under(const Document& document, Rate rate);
+PortSettings port_settings_of(const Document& document, Rate rate);
 
 // One for each kind of switch in its topology. A policy alone has what --rate, --cable, --radix and
 // --buffer say.
-std::vector<SwitchSettings> switches_under(const Document& document, Flags& flags, Draft& notes);
+std::vector<SwitchSettings> switch_settings_of(const Document& document, Flags& flags,
+                                               Draft& notes);
 
 }  // namespace weir::formats

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr size_t kStartedAtOnce = 8;
-constexpr std::chrono::seconds kRuncPatience{30};
+constexpr std::chrono::seconds kRuncTimeout{30};
 constexpr const char* kRuncState = "runc";
 constexpr const char* kHostsLog = "hosts.log";
 
@@ -44,10 +44,10 @@ void remove_containers(const fs::path& lab_folder) noexcept {
       arguments.insert(arguments.end(), {"delete", "--force", id});
       removers.emplace_back(os::Command{.arguments = std::move(arguments)});
       if (removers.size() < kStartedAtOnce) continue;
-      removers.front().await_exit(kRuncPatience);
+      removers.front().await_exit(kRuncTimeout);
       removers.pop_front();
     }
-    for (const os::Process& remover : removers) remover.await_exit(kRuncPatience);
+    for (const os::Process& remover : removers) remover.await_exit(kRuncTimeout);
   } catch (const std::exception&) {
     // There were none.
   }
@@ -121,11 +121,11 @@ void Containers::start(Runtime runtime, const ContainerOptions& options,
 
 void Containers::await_start(Member& member) {
   const std::string awaited = member.host + " to start";
-  os::Deadline(kRuncPatience).wait(member.lifeline.get(), POLLIN, awaited);
+  os::Deadline(kRuncTimeout).wait(member.lifeline.get(), POLLIN, awaited);
   char ready = 0;
   const bool is_ready = ::read(member.lifeline.get(), &ready, 1) == 1;
   if (is_ready && runtime_ == Runtime::namespaces) return;
-  if (member.starter->wait(os::Deadline(kRuncPatience), awaited) != 0 || !is_ready) {
+  if (member.starter->wait(os::Deadline(kRuncTimeout), awaited) != 0 || !is_ready) {
     const std::string log = os::tail_of(folder_ / kHostsLog);
     throw MissingFeature(fmt::format("{} could not start {}: {}",
                                      runtime_ == Runtime::runc ? "runc" : "unshare", member.host,
@@ -139,7 +139,7 @@ void Containers::stop() noexcept {
   for (Member& member : members_) member.lifeline = os::Fd();
   // To kill runc halfway would leave its cgroups behind.
   for (const Member& member : members_) {
-    if (member.starter) member.starter->await_exit(os::kPatience);
+    if (member.starter) member.starter->await_exit(os::kDefaultTimeout);
   }
   remove_containers(folder_);
   for (const Member& member : members_) {

@@ -76,8 +76,8 @@ void OvsDaemons::restart_database() {
   // ovs-vsctl waits until ovs-vswitchd has acted on its change.
   const std::string change = fmt::format("external_ids:restarts={}", ++database_restarts_);
   if (os::Process(command("ovs-vsctl", {"set", "Open_vSwitch", ".", change}))
-          .wait(os::Deadline(2 * os::kPatience), "ovs-vswitchd to reconnect to its database") !=
-      0) {
+          .wait(os::Deadline(2 * os::kDefaultTimeout),
+                "ovs-vswitchd to reconnect to its database") != 0) {
     throw RunError("the restarted ovsdb-server takes no changes: " + log_tail());
   }
 }

@@ -9,7 +9,7 @@
 namespace weir::lab {
 namespace {
 
-constexpr std::chrono::seconds kBuildPatience{120};
+constexpr std::chrono::seconds kBuildTimeout{120};
 
 Json set_of(const Json& members) { return Json::array({"set", members}); }
 
@@ -19,7 +19,7 @@ void await_bridges(sdn::Ovsdb& database, const OvsDaemons& ovs) {
                  [is_built](const std::string& /*uuid*/, const Json& row) {
                    *is_built = row.at("cur_cfg") == 1;
                  });
-  os::Deadline(kBuildPatience)
+  os::Deadline(kBuildTimeout)
       .wait_until(
           [&] {
             ovs.check_running();

@@ -14,7 +14,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::minutes kInterventionPatience{10};
+constexpr std::chrono::minutes kScheduledCommandTimeout{10};
 constexpr std::chrono::milliseconds kTendingPeriod{20};
 
 // Each host takes about 20 descriptors, and the usual soft limit is 1024.
@@ -27,7 +27,7 @@ void allow_many_descriptors() {
 
 class InterventionEvent final : public Event {
  public:
-  InterventionEvent(const Intervention& what, Lab& lab, Console& console)
+  InterventionEvent(const ScheduledCommand& what, Lab& lab, Console& console)
       : what_(what), lab_(lab), console_(console) {}
 
   void fire(Time now) override {
@@ -43,7 +43,7 @@ class InterventionEvent final : public Event {
       const std::string named = fmt::format("the command at {}", approximately(now));
       const os::Process process(shell);
       // It may be one of ours, which calls this lab.
-      os::Deadline(kInterventionPatience)
+      os::Deadline(kScheduledCommandTimeout)
           .wait_until(
               [&] {
                 console_.serve();
@@ -58,7 +58,7 @@ class InterventionEvent final : public Event {
   }
 
  private:
-  const Intervention& what_;
+  const ScheduledCommand& what_;
   Lab& lab_;
   Console& console_;
 };
@@ -125,7 +125,7 @@ LabOutcome conclude(Lab& lab, double running_seconds) {
   std::vector<std::string>& warnings = outcome.result.warnings;
   for (const auto* more : {&lab.control.warnings(), &changes})
     warnings.insert(warnings.end(), more->begin(), more->end());
-  for (const Intervention& what : lab.options.interventions) {
+  for (const ScheduledCommand& what : lab.options.interventions) {
     if (what.at > lab.now())
       warnings.push_back(
           fmt::format("the run ended before the command at {}", approximately(what.at)));
@@ -153,7 +153,7 @@ LabOutcome run_lab(const Scenario& scenario, const std::string& resolved, const 
   const std::string ovs_version = lab->testbed.ovs().version();
   Console console(folder.path(), calls_of(*lab));
   std::deque<InterventionEvent> interventions;
-  for (const Intervention& what : options.interventions) {
+  for (const ScheduledCommand& what : options.interventions) {
     lab->engine.events().coordinator().schedule(what.at,
                                                 interventions.emplace_back(what, *lab, console));
   }

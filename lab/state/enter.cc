@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 namespace {
 
 // The command is the user's to end; this only keeps the wait from being endless.
-constexpr std::chrono::days kCommandPatience{30};
+constexpr std::chrono::days kCommandTimeout{30};
 constexpr int kCannotExecute = 127;
 
 // The caller's folder, if a container sees it.
@@ -41,7 +41,7 @@ int await_command(const std::function<std::optional<int>()>& exit_status,
   std::optional<int> status;
   const auto has_ended = [&] { return (status = exit_status()).has_value(); };
   try {
-    for (os::Deadline deadline(kCommandPatience); !has_ended(); ::poll(nullptr, 0, 10))
+    for (os::Deadline deadline(kCommandTimeout); !has_ended(); ::poll(nullptr, 0, 10))
       deadline.check("the command");
     os::throw_if_interrupted();  // which may be why it ended
     return *status;
@@ -83,7 +83,7 @@ int run_detached(std::vector<std::string> arguments, const fs::path& pid_file) {
   os::check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "adopt the command");
   if (os::Process(
           {.arguments = std::move(arguments), .shares_terminal = true, .input = STDIN_FILENO})
-          .await_exit(3 * os::kPatience) != 0) {
+          .await_exit(3 * os::kDefaultTimeout) != 0) {
     return kCannotExecute;
   }
   // Nothing here heeds a signal, since the command is running by now and has to be told of it.

@@ -116,7 +116,7 @@ std::vector<LabEntry> list_labs() {
   return labs;
 }
 
-void remove_remains(const LabEntry& lab) {
+void remove_leftovers(const LabEntry& lab) {
   const os::Fd lock = lock_state_folder();
   if (!has_lab_record(lab.folder) || lab.is_alive()) return;
   const fs::path staging = lab.record().staging;

@@ -43,7 +43,7 @@ struct LabEntry {
 // By name. Throws MissingFeature if this user may not look.
 std::vector<LabEntry> list_labs();
 // Its containers, its unfinished results and its folder; unless a lab of that name is alive.
-void remove_remains(const LabEntry& lab);
+void remove_leftovers(const LabEntry& lab);
 // Throws InputError.
 void check_lab_name(const std::string& name);
 

@@ -87,7 +87,8 @@ void AgentClients::call(Agent& agent, const char* method, const Json& params,
                         const std::function<void(const Json&)>& use) {
   agent.last_call = Clock::now();
   agent.client.start(
-      method, params, os::kPatience, [this, &agent, use](const service::Client::Reply& reply) {
+      method, params, os::kDefaultTimeout,
+      [this, &agent, use](const service::Client::Reply& reply) {
         try {
           if (!reply.error.empty()) throw RunError(reply.error);
           use(reply.result);

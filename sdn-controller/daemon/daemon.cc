@@ -120,7 +120,7 @@ class Daemon : Pinned {
 }  // namespace
 
 void run_daemon(const FabricConfig& fabric, const DaemonOptions& options) {
-  os::require_unplanted(options.ovs_folder / Ovsdb::kSocket);
+  os::require_not_squatted(options.ovs_folder / Ovsdb::kSocket);
   try {
     Daemon(fabric, options).run();
   } catch (const os::Interrupted&) {

@@ -14,7 +14,7 @@ namespace weir::sdn {
 
 void append_to_log(const std::filesystem::path& file, std::string_view lines) {
   // Each rotation gives another user a moment in which to take the name.
-  const int only_if_new = os::require_unplanted(file) ? 0 : O_EXCL;
+  const int only_if_new = os::require_not_squatted(file) ? 0 : O_EXCL;
   const os::Fd log(
       ::open(file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | only_if_new, 0644));
   while (log && !lines.empty()) {

@@ -50,7 +50,8 @@ ExternalTuner::ExternalTuner(const FabricView& view, AlertTable& alerts)
   try {
     ask(encode_fabric(view),
         std::max<std::chrono::milliseconds>(
-            os::kPatience, std::chrono::milliseconds(to_ns(settings.reply_within) / 1'000'000)));
+            os::kDefaultTimeout,
+            std::chrono::milliseconds(to_ns(settings.reply_within) / 1'000'000)));
   } catch (const RunError& error) {
     const std::optional<int> status = process_->await_exit(kDying);
     throw RunError(fmt::format(

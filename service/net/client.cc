@@ -27,7 +27,7 @@ class Client::Exchange : public std::enable_shared_from_this<Exchange> {
  public:
   Exchange(const std::string& address, const std::optional<TlsFiles>& tls) : address_(address) {
     if (address.starts_with(kUnix)) {
-      os::require_unplanted(socket_file(address));
+      os::require_not_squatted(socket_file(address));
       try {
         endpoint_ = asio::local::stream_protocol::endpoint(socket_file(address).string());
       } catch (const boost::system::system_error&) {
@@ -94,7 +94,7 @@ class Client::Exchange : public std::enable_shared_from_this<Exchange> {
   // Why the socket's file is not to be connected to. Each time, since a server removes it as it
   // ends.
   std::optional<std::string> check_socket_file() const try {
-    if (!address_.starts_with(kUnix) || os::require_unplanted(socket_file(address_)))
+    if (!address_.starts_with(kUnix) || os::require_not_squatted(socket_file(address_)))
       return std::nullopt;
     return "there is no such socket";
   } catch (const InputError& error) {

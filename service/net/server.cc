@@ -95,7 +95,7 @@ class Server::Sockets {
 
   std::string bind_unix(Listener& listener, const std::string& address) {
     const fs::path file = socket_file(address);
-    os::require_unplanted(file);
+    os::require_not_squatted(file);
     const Protocol::endpoint endpoint(asio::local::stream_protocol::endpoint{file.string()});
     // One that a killed daemon left behind.
     std::error_code absent;

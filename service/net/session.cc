@@ -75,7 +75,7 @@ void Session::disconnect() {
 }
 
 void Session::start_timeout() {
-  timer_.expires_after(os::kPatience);
+  timer_.expires_after(os::kDefaultTimeout);
   timer_.async_wait([session = weak_from_this()](const Failure& failure) {
     if (const std::shared_ptr<Session> self = session.lock(); self && !failure) self->disconnect();
   });

@@ -35,7 +35,7 @@ asio::ip::tcp::endpoint parse_tcp(const std::string& address) {
 
 asio::ssl::context tls_context(const TlsFiles& files) {
   for (const std::filesystem::path& file : {files.certificate, files.key, files.authority})
-    os::require_unplanted(file);
+    os::require_not_squatted(file);
   asio::ssl::context context(asio::ssl::context::tls);
   ::SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
   context.set_verify_mode(asio::ssl::verify_peer | asio::ssl::verify_fail_if_no_peer_cert);

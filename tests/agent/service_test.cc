@@ -59,7 +59,8 @@ TEST_F(Service, AClientWithNoCertificateOrTheWrongOneIsRefused) {
   EXPECT_THAT(said(), HasSubstr("new.yaml, from certificate 'client' at 127.0.0.1"));
   service::Client client(
       address, service::TlsFiles{path("client.pem"), path("client.key"), path("authority.pem")});
-  EXPECT_THAT(client.call("detach", Json::object(), os::kPatience).error, HasSubstr("own socket"));
+  EXPECT_THAT(client.call("detach", Json::object(), os::kDefaultTimeout).error,
+              HasSubstr("own socket"));
 }
 
 TEST_F(Service, AnUnnamedCallerReadsAndChangesNothing) {
@@ -73,7 +74,7 @@ TEST_F(Service, AnUnnamedCallerReadsAndChangesNothing) {
     const auto ask = [&](const std::string& method, const Json& params = Json::object()) {
       return service::Client(address_after("listening on "),
                              has_tls ? std::optional(scraper) : std::nullopt)
-          .call(method, params, os::kPatience);
+          .call(method, params, os::kDefaultTimeout);
     };
     const std::string slow = "classes: [{name: training, max_rate: 1Mbps}]";
     for (const auto& [method, params] : std::vector<std::pair<std::string, Json>>{
@@ -113,12 +114,12 @@ TEST_F(Service, StrangersCannotPutOutANamedCaller) {
   const std::string address = address_after("listening on ");
   const service::TlsFiles files{path("client.pem"), path("client.key"), path("authority.pem")};
   service::Client connected(address, files);
-  EXPECT_EQ(connected.call("status", {}, os::kPatience).error, "");
+  EXPECT_EQ(connected.call("status", {}, os::kDefaultTimeout).error, "");
   std::vector<os::Fd> idle(80);
   for (os::Fd& socket : idle)
     socket = connect_to("127.0.0.1", std::stoi(address_after("on 127.0.0.1:")), SOCK_STREAM);
-  EXPECT_EQ(service::Client(address, files).call("status", {}, os::kPatience).error, "");
-  EXPECT_EQ(connected.call("status", {}, os::kPatience).error, "");
+  EXPECT_EQ(service::Client(address, files).call("status", {}, os::kDefaultTimeout).error, "");
+  EXPECT_EQ(connected.call("status", {}, os::kDefaultTimeout).error, "");
 }
 
 TEST_F(Service, APolicyThatIsNotTheFilesIsAProblemAndItsHashIsAMetric) {

@@ -68,7 +68,7 @@ void PolicyStore::read_file() try {
 }
 
 std::string PolicyStore::text_of_file() const {
-  os::require_unplanted(options_.policy_file);
+  os::require_not_squatted(options_.policy_file);
   return options_.reader.read_text(options_.policy_file);
 }
 

@@ -126,7 +126,7 @@ FlowRule decode_rule(const Reader& entry) {
 os::Stream connect_to_bridge(const std::filesystem::path& run_folder, const std::string& bridge) {
   const std::filesystem::path socket = run_folder / (bridge + ".mgmt");
   std::optional<os::Stream> stream;
-  if (os::require_unplanted(socket))
+  if (os::require_not_squatted(socket))
     stream = os::Stream::try_connect(socket, "OVS bridge " + bridge);
   if (!stream)
     throw RunError(fmt::format("OVS bridge {} does not listen on {}", bridge, socket.string()));

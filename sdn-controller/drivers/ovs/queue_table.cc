@@ -107,7 +107,7 @@ void QueueTable::refresh(bool catch_up) {
   }
   try {
     const std::filesystem::path socket = run_folder_ / Ovsdb::kSocket;
-    if (!os::require_unplanted(socket)) return;
+    if (!os::require_not_squatted(socket)) return;
     std::optional<os::Stream> server = os::Stream::try_connect(socket, Ovsdb::kServer);
     if (!server) return;
     database_.emplace(std::move(*server))
