@@ -76,8 +76,8 @@ Cells overall_cells(const std::vector<const SuiteEntry*>& entries, size_t conten
   for (const SuiteEntry* entry : entries) {
     const Score& score = entry->scores[contender];
     const experiments::Difference found =
-        experiments::weigh(experiments::figure_for(entry->goal), entry->best_static.known_goals(),
-                           score.known_goals());
+        experiments::compare_means(experiments::figure_for(entry->goal),
+                                   entry->best_static.known_goals(), score.known_goals());
     ++counts[found.finding];
     if (found.finding != experiments::Finding::no_figure && *found.base > 0)
       changes[100 * (*found.other / *found.base - 1)] = entry->name;
@@ -144,8 +144,8 @@ std::string objective_table(const std::vector<const SuiteEntry*>& entries) {
 std::string share_of_gap(const SuiteEntry& entry) {
   const Score& best_of_each = entry.phases->best_of_each;
   const experiments::Finding gap =
-      experiments::weigh(experiments::figure_for(entry.goal), entry.best_static.known_goals(),
-                         best_of_each.known_goals())
+      experiments::compare_means(experiments::figure_for(entry.goal),
+                                 entry.best_static.known_goals(), best_of_each.known_goals())
           .finding;
   if (gap == experiments::Finding::no_figure || !entry.scores[0].failure.empty()) return "-";
   if (gap == experiments::Finding::too_few_seeds) return "too few seeds";

@@ -13,7 +13,7 @@ namespace weir::bench {
 namespace fs = std::filesystem;
 
 TimedRun time_program(std::vector<std::string> arguments, const fs::path& folder) {
-  constexpr std::chrono::hours kPatience{2};
+  constexpr std::chrono::hours kTimeout{2};
   const std::string program = arguments.front();
   const fs::path log_path = folder / "benchmark.log";
   const os::Fd log(
@@ -24,7 +24,7 @@ TimedRun time_program(std::vector<std::string> arguments, const fs::path& folder
                              .folder = folder,
                              .output = log.get(),
                              .errors = log.get()});
-  const int status = process.wait(os::Deadline(kPatience), program);
+  const int status = process.wait(os::Deadline(kTimeout), program);
   const std::chrono::duration<double> wall = std::chrono::steady_clock::now() - start;
   if (status != 0) {
     throw RunError(

@@ -36,7 +36,7 @@ void try_own_program(const std::string& name, const char* package) {
 
 ExitStatus doctor_command(const Command& self, const Arguments& arguments) {
   if (!parse(self, arguments, po::options_description("Options", 100), 0)) return ExitStatus::done;
-  std::vector<lab::Finding> findings = lab::examine_machine();
+  std::vector<lab::Finding> findings = lab::probe_features();
   const bool runs_labs = std::ranges::none_of(findings, [](const lab::Finding& finding) {
     return finding.is_essential && finding.obstacle;
   });

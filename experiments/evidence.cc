@@ -106,8 +106,8 @@ bool Difference::has_useful_interval() const {
   return most <= kWidestFactor * std::max(*base, *other);
 }
 
-Difference weigh(const Figure& figure, std::span<const double> base, std::span<const double> other,
-                 Seeds seeds, double risk) {
+Difference compare_means(const Figure& figure, std::span<const double> base,
+                         std::span<const double> other, Seeds seeds, double risk) {
   Difference found{figure};
   if (!base.empty()) found.base = estimate(base).mean;
   if (!other.empty()) found.other = estimate(other).mean;
@@ -137,8 +137,8 @@ RankAgreement compare_ranks(const Figure& figure, const std::vector<std::vector<
   RankAgreement agreement;
   for (size_t a = 0; a < first.size(); ++a) {
     for (size_t b = 0; b < a; ++b) {
-      const Difference one = weigh(figure, first[b], first[a]);
-      const Difference other = weigh(figure, second[b], second[a]);
+      const Difference one = compare_means(figure, first[b], first[a]);
+      const Difference other = compare_means(figure, second[b], second[a]);
       if (one.sign() == 0 && other.sign() == 0) continue;
       ++agreement.clear;
       agreement.alike += one.change.value * other.change.value > 0 ? 1 : 0;

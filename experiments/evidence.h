@@ -56,8 +56,9 @@ struct Difference {
 enum class Seeds : uint8_t { shared, disjoint };
 
 // The values go by seed, in the figure's unit. A side that lacks the figure has none.
-Difference weigh(const Figure& figure, std::span<const double> base, std::span<const double> other,
-                 Seeds seeds = Seeds::shared, double risk = kUsualRisk);
+Difference compare_means(const Figure& figure, std::span<const double> base,
+                         std::span<const double> other, Seeds seeds = Seeds::shared,
+                         double risk = kUsualRisk);
 
 // Of the pairs of contenders that either judge tells apart, those that both put in the same order.
 struct RankAgreement {

@@ -112,7 +112,7 @@ void write_results(const std::filesystem::path& folder, const Scenario& scenario
 
 StoredRun read_run(const std::filesystem::path& folder) {
   // A folder from elsewhere must not get this machine's files into a report.
-  for (const std::string_view name : kRunFolderFiles) os::require_ordinary(folder / name);
+  for (const std::string_view name : kRunFolderFiles) os::require_no_special_file(folder / name);
   const std::filesystem::path result = folder / kResultFile;
   const std::string text = read_text_file(result, kLargestResultFile);
   require_decoded(text, Location::start_of(result));

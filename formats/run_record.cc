@@ -107,10 +107,10 @@ void write_run_record(const fs::path& folder, nlohmann::ordered_json notes,
     if (name != kRunFile && fs::exists(folder / name))
       checksums[name.string()] = os::checksum_of_file(folder / name);
   }
-  checksums[std::string(kRunFile)] = os::kSealLabel;
-  os::write_file(
-      folder / kRunFile,
-      os::sealed(notes.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'));
+  checksums[std::string(kRunFile)] = os::kChecksumLabel;
+  os::write_file(folder / kRunFile,
+                 os::with_checksum(
+                     notes.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n'));
 }
 
 void note_missing_lab(const fs::path& folder, const std::string& why) {
@@ -140,7 +140,7 @@ std::optional<EngineKind> recorded_engine(const fs::path& folder) {
 os::FileOrigins recorded_run_files(const fs::path& folder) {
   const std::string text = text_or_nothing(folder / kRunFile);
   const nlohmann::json notes = nlohmann::json::parse(text, nullptr, false);
-  if (!notes.contains(kChecksumsKey) || text.find(os::kSealLabel) == std::string::npos)
+  if (!notes.contains(kChecksumsKey) || text.find(os::kChecksumLabel) == std::string::npos)
     return unrecorded_run_files(folder, notes);
   os::FileOrigins files;
   for (const auto& item : notes[kChecksumsKey].items()) {
@@ -148,7 +148,7 @@ os::FileOrigins recorded_run_files(const fs::path& folder) {
     if (!is_there(folder, name)) continue;
     const bool is_unchanged =
         name == kRunFile
-            ? os::is_seal_intact(text)
+            ? os::has_valid_checksum(text)
             : is_plain_file(folder / name) && item.value() == os::checksum_of_file(folder / name);
     files[name] = is_unchanged ? os::Origin::weir : os::Origin::changed;
   }

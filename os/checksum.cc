@@ -32,15 +32,15 @@ std::string checksum_of_file(const std::filesystem::path& file) {
   return in.eof() && !in.bad() ? digits_of(crc) : "";
 }
 
-std::string sealed(std::string text) {
-  text.insert(text.rfind(kSealLabel) + kSealLabel.size(), checksum_of(text));
+std::string with_checksum(std::string text) {
+  text.insert(text.rfind(kChecksumLabel) + kChecksumLabel.size(), checksum_of(text));
   return text;
 }
 
-bool is_seal_intact(std::string text) {
-  const size_t label = text.rfind(kSealLabel);
+bool has_valid_checksum(std::string text) {
+  const size_t label = text.rfind(kChecksumLabel);
   if (label == std::string::npos) return false;
-  const size_t start = label + kSealLabel.size();
+  const size_t start = label + kChecksumLabel.size();
   const std::string checksum = text.substr(start, kChecksumDigits);
   return checksum == checksum_of(text.erase(start, kChecksumDigits));
 }

@@ -12,11 +12,11 @@ std::string checksum_of(std::string_view bytes);
 // Empty if it cannot be read.
 std::string checksum_of_file(const std::filesystem::path& file);
 
-// A sealed text holds its own checksum, after the last kSealLabel in it.
-inline constexpr std::string_view kSealLabel = "weir-checksum:";
+// A text can hold its own checksum, after the last kChecksumLabel in it.
+inline constexpr std::string_view kChecksumLabel = "weir-checksum:";
 // `text` has the label, and not yet the checksum.
-std::string sealed(std::string text);
-// Whether it is just as `sealed` made it.
-bool is_seal_intact(std::string text);
+std::string with_checksum(std::string text);
+// Whether it is just as `with_checksum` made it.
+bool has_valid_checksum(std::string text);
 
 }  // namespace weir::os

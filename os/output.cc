@@ -69,9 +69,9 @@ std::string note_line(std::string_view content, std::string_view kind) {
 }
 
 void write_note(const fs::path& file, std::string_view lines) {
-  replace_file_durably(
-      note_of(file),
-      sealed(fmt::format("# By this Weir knows its own file.\n{}# {}\n", lines, kSealLabel)));
+  replace_file_durably(note_of(file),
+                       with_checksum(fmt::format("# By this Weir knows its own file.\n{}# {}\n",
+                                                 lines, kChecksumLabel)));
 }
 
 // As is a subfolder that a run under sudo made.
@@ -89,8 +89,8 @@ bool holds_rollback(const fs::path& file) {
 
 std::string content_of(std::string_view text, const FileKind& kind) {
   if (kind.comment_start.empty()) return std::string(text);
-  return sealed(fmt::format("{}{}{}{}{}\n", text, text.ends_with('\n') ? "" : "\n",
-                            kind.comment_start, kSealLabel, kind.comment_end));
+  return with_checksum(fmt::format("{}{}{}{}{}\n", text, text.ends_with('\n') ? "" : "\n",
+                                   kind.comment_start, kChecksumLabel, kind.comment_end));
 }
 
 Origin origin_of(const fs::path& file, const FileKind& kind) {
@@ -98,9 +98,9 @@ Origin origin_of(const fs::path& file, const FileKind& kind) {
   const std::optional<std::string> text = text_if_ordinary(file);
   if (!text) return Origin::foreign;
   if (!kind.comment_start.empty()) {
-    if (text->find(fmt::format("{}{}", kind.comment_start, kSealLabel)) != std::string::npos)
-      return is_seal_intact(*text) ? Origin::weir : Origin::changed;
-  } else if (const std::string note = note_text(file); is_seal_intact(note)) {
+    if (text->find(fmt::format("{}{}", kind.comment_start, kChecksumLabel)) != std::string::npos)
+      return has_valid_checksum(*text) ? Origin::weir : Origin::changed;
+  } else if (const std::string note = note_text(file); has_valid_checksum(note)) {
     if (note.find(note_line(*text, kind.name)) != std::string::npos) return Origin::weir;
     if (note.find(fmt::format(" {}\n", kind.name)) == std::string::npos) return Origin::foreign;
     return kind.recognise && kind.recognise(*text) == Origin::weir ? Origin::weir : Origin::changed;

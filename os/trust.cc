@@ -114,7 +114,7 @@ void require_private_folder(const fs::path& folder, std::string_view option) {
   require_trusted_path(folder);
 }
 
-void require_ordinary(const fs::path& path) {
+void require_no_special_file(const fs::path& path) {
   std::error_code absent;
   const fs::file_status status = fs::symlink_status(path, absent);
   if ((!fs::is_symlink(status) && !fs::is_other(status)) || is_staging_link(path)) return;

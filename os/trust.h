@@ -22,6 +22,6 @@ bool require_not_squatted(const std::filesystem::path& path);
 
 // For a name that Weir chose within a folder: refuses a pipe, a device, a socket, or a link that
 // Weir did not make.
-void require_ordinary(const std::filesystem::path& path);
+void require_no_special_file(const std::filesystem::path& path);
 
 }  // namespace weir::os

@@ -42,7 +42,7 @@ void throw_if_interrupted() {
   if (const int signal = pending_signal; signal != 0) throw Interrupted{signal};
 }
 
-void forget_interrupt() { pending_signal = 0; }
+void clear_interrupt() { pending_signal = 0; }
 
 void reraise(const Interrupted& interrupted) {
   std::signal(interrupted.signal, SIG_DFL);
@@ -50,7 +50,7 @@ void reraise(const Interrupted& interrupted) {
   std::_Exit(128 + interrupted.signal);
 }
 
-void rest(milliseconds time) {
+void sleep_for(milliseconds time) {
   throw_if_interrupted();
   ::poll(nullptr, 0, static_cast<int>(time.count()));
   throw_if_interrupted();

@@ -18,12 +18,12 @@ struct Interrupted {
 void catch_interrupts();
 void throw_if_interrupted();
 // For an owner that has caught Interrupted, and has waits yet to make.
-void forget_interrupt();
+void clear_interrupt();
 // Dies of the signal, so that a calling shell knows why.
 [[noreturn]] void reraise(const Interrupted& interrupted);
 
 // Sleeps, but heeds Ctrl-C.
-void rest(std::chrono::milliseconds time);
+void sleep_for(std::chrono::milliseconds time);
 
 // Long enough for a loaded machine; nothing healthy comes near it.
 inline constexpr std::chrono::seconds kDefaultTimeout{10};

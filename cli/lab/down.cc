@@ -45,7 +45,7 @@ ExitStatus show_results(const lab::LabEntry& lab, const std::filesystem::path& f
           .scenario;
   hold.reset();
   const bool are_kept = folder.parent_path() != lab.folder;
-  return present(runs, judge(runs, scenario), are_kept ? folder / formats::kResultFile : "");
+  return print_results(runs, judge(runs, scenario), are_kept ? folder / formats::kResultFile : "");
 }
 
 ExitStatus take_down(const lab::LabEntry& lab, os::Force force) {

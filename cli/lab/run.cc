@@ -33,7 +33,7 @@ ExitStatus lab_run_command(const Command& self, const Arguments& arguments) {
   const auto lab = claim_lab(request.name, output);
   const std::vector runs{run_in_lab(loaded, request, *lab, staged.path())};
   staged.publish();
-  return present(runs, judge(runs, loaded.scenario), output / formats::kResultFile);
+  return print_results(runs, judge(runs, loaded.scenario), output / formats::kResultFile);
 }
 
 }  // namespace weir::cli

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 namespace {
 
 // A simulation ends by itself, stalls included; this only keeps the wait from being endless.
-constexpr std::chrono::days kSimulationPatience{30};
+constexpr std::chrono::days kSimulationTimeout{30};
 
 void write_scenario(const formats::LoadedScenario& loaded, const fs::path& folder) {
   fs::create_directories(folder);
@@ -34,7 +34,7 @@ formats::StoredRun run_simulation(const formats::LoadedScenario& loaded,
   ::malloc_trim(0);  // what reading the scenario took, since this process now only waits
   const int status = os::Process({.arguments = simulator.command(folder, os::usable_cores()),
                                   .shares_terminal = true})
-                         .wait(os::Deadline(kSimulationPatience), "the simulation");
+                         .wait(os::Deadline(kSimulationTimeout), "the simulation");
   if (status == static_cast<int>(ExitStatus::bad_input))
     throw InputError("the simulation could not start");
   if (status == static_cast<int>(ExitStatus::machine_lacks))

@@ -30,7 +30,7 @@ std::optional<MissingLab> attempt_lab(const std::function<void()>& run_lab) try 
   run_lab();
   return std::nullopt;
 } catch (const os::Interrupted& interrupted) {
-  os::forget_interrupt();
+  os::clear_interrupt();
   return MissingLab{"the lab was interrupted", ExitStatus::run_failed, interrupted};
 } catch (const Error& error) {
   return MissingLab{std::string("the lab failed: ") + error.what(), error.status()};
@@ -79,7 +79,7 @@ ExitStatus run_command(const Command& self, const Arguments& arguments) {
                  os::content_of(page, experiments::report_kind()));
   staged.publish();
 
-  const ExitStatus status = present(runs, verdict, output / experiments::kReportFile);
+  const ExitStatus status = print_results(runs, verdict, output / experiments::kReportFile);
   if (!missing) return status;
   if (missing->interruption) throw os::Interrupted{*missing->interruption};
   return obstacle && status != ExitStatus::done ? status : missing->status;

@@ -20,7 +20,7 @@ ExitStatus sim_command(const Command& self, const Arguments& arguments) {
   os::OutputFolder staged = run_output(output, run_files(), force_of(*parsed));
   const std::vector runs{run_simulation(loaded, simulator, staged.path())};
   staged.publish();
-  return present(runs, judge(runs, loaded.scenario), output / formats::kResultFile);
+  return print_results(runs, judge(runs, loaded.scenario), output / formats::kResultFile);
 }
 
 }  // namespace weir::cli

@@ -22,14 +22,14 @@ experiments::Verdict judge(const std::vector<formats::StoredRun>& runs, const Sc
   return experiments::judge(metrics_of(runs), scenario.expectations, scenario.policy.classes);
 }
 
-ExitStatus present(const std::vector<formats::StoredRun>& runs, const experiments::Verdict& verdict,
-                   const fs::path& where) {
+ExitStatus print_results(const std::vector<formats::StoredRun>& runs,
+                         const experiments::Verdict& verdict, const fs::path& where) {
   fmt::print("\n{}{}", experiments::collective_tables(runs.front().metrics),
              experiments::figure_table(metrics_of(runs)));
-  return announce(verdict, where);
+  return print_verdict(verdict, where);
 }
 
-ExitStatus announce(const experiments::Verdict& verdict, const fs::path& where) {
+ExitStatus print_verdict(const experiments::Verdict& verdict, const fs::path& where) {
   fmt::print("\n{}{}\n", verdict.sentence, where.empty() ? "" : " See " + where.string());
   std::fflush(stdout);
   for (const std::string& warning : verdict.warnings) fmt::print(stderr, "warning: {}\n", warning);

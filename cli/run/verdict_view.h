@@ -8,9 +8,9 @@ namespace weir::cli {
 
 experiments::Verdict judge(const std::vector<formats::StoredRun>& runs, const Scenario& scenario);
 // Prints it, and gives the exit status.
-ExitStatus announce(const experiments::Verdict& verdict, const std::filesystem::path& where);
+ExitStatus print_verdict(const experiments::Verdict& verdict, const std::filesystem::path& where);
 // The same, after the figures.
-ExitStatus present(const std::vector<formats::StoredRun>& runs, const experiments::Verdict& verdict,
-                   const std::filesystem::path& where);
+ExitStatus print_results(const std::vector<formats::StoredRun>& runs,
+                         const experiments::Verdict& verdict, const std::filesystem::path& where);
 
 }  // namespace weir::cli

@@ -116,8 +116,8 @@ ExitStatus compare_command(const Command& self, const Arguments& arguments) {
 
   const experiments::Comparison comparison = experiments::compare_policies(results);
   print_tables(results, comparison);
-  return announce(comparison.verdict,
-                  scratch ? "" : output_folder(*parsed) / experiments::kReportFile);
+  return print_verdict(comparison.verdict,
+                       scratch ? "" : output_folder(*parsed) / experiments::kReportFile);
 }
 
 }  // namespace weir::cli

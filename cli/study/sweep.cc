@@ -63,8 +63,8 @@ ExitStatus sweep_command(const Command& self, const Arguments& arguments) {
     if (best.size() < ranked.size())
       fmt::print("and {} more, in {}\n", ranked.size() - best.size(), experiments::kResultsFile);
   }
-  return announce(experiments::judge_sweep(results, ranked),
-                  output_folder(*parsed) / experiments::kReportFile);
+  return print_verdict(experiments::judge_sweep(results, ranked),
+                       output_folder(*parsed) / experiments::kReportFile);
 }
 
 ExitStatus sweep_task_command(const Command& self, const Arguments& arguments) {

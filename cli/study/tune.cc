@@ -29,7 +29,7 @@ std::string_view against_own(const std::string& goal, const experiments::Score& 
   using experiments::Finding;
   if (!own.meets_objective()) return "";
   const Finding finding =
-      experiments::weigh(experiments::figure_for(goal), own.goals, best.goals).finding;
+      experiments::compare_means(experiments::figure_for(goal), own.goals, best.goals).finding;
   return finding == Finding::lower    ? " It is better than the scenario's own policy."
          : finding == Finding::higher ? " The scenario's own policy is better."
          : finding == Finding::same

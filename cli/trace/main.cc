@@ -66,7 +66,7 @@ bool follow(agent::Tracer& tracer, std::optional<Time> duration) try {
   }
   return true;
 } catch (const os::Interrupted&) {
-  os::forget_interrupt();
+  os::clear_interrupt();
   return true;
 }
 

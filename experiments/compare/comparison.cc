@@ -249,8 +249,8 @@ Comparison compare_policies(const SweepResults& results) {
     Contrast& contrast = comparison.contrasts.emplace_back(Contrast{setting, {}});
     const auto add = [&](const Figure& figure, double own_risk) {
       const Difference found =
-          weigh(figure, values_of(results, 0, figure), values_of(results, setting, figure),
-                design.has_disjoint_seeds ? Seeds::disjoint : Seeds::shared, own_risk);
+          compare_means(figure, values_of(results, 0, figure), values_of(results, setting, figure),
+                        design.has_disjoint_seeds ? Seeds::disjoint : Seeds::shared, own_risk);
       if (contrast.differences.empty() || found.base || found.other)
         contrast.differences.push_back(found);
     };

@@ -73,9 +73,10 @@ Json lab_section(const SweepResults& results) {
   const Figure goal = goal_of(results);
   std::vector<Interval> errors;
   for (size_t setting = 0; setting < results.design().settings(); ++setting) {
-    add_interval(
-        errors, results.design().name_of(setting),
-        weigh(goal, values_of(results, setting, goal), values_of(results, setting, goal, true)), 0);
+    add_interval(errors, results.design().name_of(setting),
+                 compare_means(goal, values_of(results, setting, goal),
+                               values_of(results, setting, goal, true)),
+                 0);
   }
   return section("Simulation and lab", kWhatAgreementShows,
                  {intervals("The lab against the simulation",

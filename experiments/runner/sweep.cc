@@ -40,7 +40,7 @@ os::Fd claim_sweep_folder(const fs::path& folder) {
   const fs::path file = folder / ".sweep.lock";
   if (fs::exists(folder / formats::kRunFile) || fs::exists(folder / "sim" / formats::kRunFile))
     throw InputError(folder.string() + " holds a run; give the sweep a folder of its own");
-  os::require_ordinary(file);
+  os::require_no_special_file(file);
   os::Fd lock(os::check(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666),
                         "write " + file.string()));
   // Some shared file systems have no locks, and then nothing can be told.
@@ -50,7 +50,7 @@ os::Fd claim_sweep_folder(const fs::path& folder) {
     if (tries == 100)
       throw RunError(
           fmt::format("another sweep is running in {}; wait for it, or stop it", folder.string()));
-    os::rest(std::chrono::milliseconds(10));
+    os::sleep_for(std::chrono::milliseconds(10));
   }
   return lock;
 }
@@ -86,7 +86,7 @@ SweepResults Sweep::run(const Plan& plan, const Executor& execute, bool restores
   const std::set<std::string> stored = store_.keys();
   std::map<std::string, const Plan::Setting*> settings;  // by key
   std::vector<IndexedRun> unindexed;
-  std::vector<RunOrder> missing;
+  std::vector<RunRequest> missing;
   for (size_t i = 0; i < plan.runs.size(); ++i) {
     const std::string& key = plan.runs[i].key;
     const Plan::Setting& setting = plan.settings[i / plan.design.runs_of_setting()];
@@ -112,7 +112,7 @@ SweepResults Sweep::run(const Plan& plan, const Executor& execute, bool restores
     report_file_.remove();
   }
 
-  const auto is_for_ns3 = [](const RunOrder& order) {
+  const auto is_for_ns3 = [](const RunRequest& order) {
     return !order.in_lab && order.simulator.engine == formats::EngineKind::ns3;
   };
   if (const auto in_ns3 = std::ranges::count_if(missing, is_for_ns3); in_ns3 > 0)

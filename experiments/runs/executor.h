@@ -16,7 +16,7 @@ struct RunListener {
 };
 
 // Returns once the store has each run, or the record of its crash.
-using Executor = std::function<void(const RunStore&, std::vector<RunOrder>, const RunListener&)>;
+using Executor = std::function<void(const RunStore&, std::vector<RunRequest>, const RunListener&)>;
 
 // On this machine, `jobs` at a time. Runs that are made side by side share its cores.
 Executor local_executor(int jobs);

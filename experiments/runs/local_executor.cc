@@ -15,12 +15,12 @@ namespace fs = std::filesystem;
 namespace {
 
 // A run ends by itself, stalls included; this only keeps the wait from being endless.
-constexpr std::chrono::days kRunPatience{30};
+constexpr std::chrono::days kRunTimeout{30};
 constexpr int kBySignal = 128;
 
 class RunProcess {
  public:
-  RunProcess(const RunStore& store, RunOrder order, int cores)
+  RunProcess(const RunStore& store, RunRequest order, int cores)
       : store_(store),
         order_(std::move(order)),
         cores_(cores),
@@ -75,7 +75,7 @@ class RunProcess {
   }
 
   const RunStore& store_;
-  RunOrder order_;
+  RunRequest order_;
   int cores_;
   os::TemporaryFolder scratch_;
   std::optional<os::TemporaryFolder> lab_home_;  // apart, since a socket's path has to be short
@@ -90,28 +90,29 @@ int jobs_that_fit(std::optional<int> threads) {
 }
 
 Executor local_executor(int jobs) {
-  return [jobs](const RunStore& store, std::vector<RunOrder> orders, const RunListener& listener) {
-    std::vector<std::unique_ptr<RunProcess>> running;
-    auto next = orders.begin();
-    const int side_by_side = std::clamp(static_cast<int>(orders.size()), 1, jobs);
-    const int cores_each = std::max(1, os::usable_cores() / side_by_side);
-    const auto fill = [&] {
-      while (next != orders.end() && std::ssize(running) < jobs)
-        running.push_back(std::make_unique<RunProcess>(store, std::move(*next++), cores_each));
-    };
-    for (fill(); !running.empty();) {
-      std::vector<const os::Process*> processes;
-      processes.reserve(running.size());
-      for (const auto& run : running) processes.push_back(&run->process());
-      const auto ended = running.begin() + static_cast<ptrdiff_t>(os::wait_for_any(
-                                               processes, os::Deadline(kRunPatience), "a run"));
-      if (!(*ended)->conclude()) continue;
-      const std::unique_ptr<RunProcess> done = std::move(*ended);
-      running.erase(ended);
-      fill();  // before the bookkeeping, so that no core waits for that
-      listener.on_end(done->key());
-    }
-  };
+  return
+      [jobs](const RunStore& store, std::vector<RunRequest> orders, const RunListener& listener) {
+        std::vector<std::unique_ptr<RunProcess>> running;
+        auto next = orders.begin();
+        const int side_by_side = std::clamp(static_cast<int>(orders.size()), 1, jobs);
+        const int cores_each = std::max(1, os::usable_cores() / side_by_side);
+        const auto fill = [&] {
+          while (next != orders.end() && std::ssize(running) < jobs)
+            running.push_back(std::make_unique<RunProcess>(store, std::move(*next++), cores_each));
+        };
+        for (fill(); !running.empty();) {
+          std::vector<const os::Process*> processes;
+          processes.reserve(running.size());
+          for (const auto& run : running) processes.push_back(&run->process());
+          const auto ended = running.begin() + static_cast<ptrdiff_t>(os::wait_for_any(
+                                                   processes, os::Deadline(kRunTimeout), "a run"));
+          if (!(*ended)->conclude()) continue;
+          const std::unique_ptr<RunProcess> done = std::move(*ended);
+          running.erase(ended);
+          fill();  // before the bookkeeping, so that no core waits for that
+          listener.on_end(done->key());
+        }
+      };
 }
 
 }  // namespace weir::experiments

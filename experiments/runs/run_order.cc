@@ -39,7 +39,7 @@ std::string hash_of_tuner(const ExternalTunerSettings& tuner) {
 
 }  // namespace
 
-const std::string& RunOrder::build() const {
+const std::string& RunRequest::build() const {
   if (in_lab) {
     static const std::string of_lab = hash_of_file(os::own_program("bin/weir"));
     return of_lab;
@@ -56,8 +56,8 @@ RunSource::RunSource(const formats::LoadedScenario& loaded, const EngineRequest&
           short_hash(*resolved_ + hash_of_tuner(loaded.scenario.policy.controller.external))),
       simulator_(simulator_for(loaded.scenario, request)) {}
 
-RunOrder RunSource::order(uint64_t seed, bool in_lab) const {
-  RunOrder made{"", in_lab, seed, resolved_, simulator_};
+RunRequest RunSource::order(uint64_t seed, bool in_lab) const {
+  RunRequest made{"", in_lab, seed, resolved_, simulator_};
   made.key = short_hash(fmt::format("{} {} {}", input_hash_, seed, made.build()));
   return made;
 }

@@ -9,7 +9,7 @@
 namespace weir::experiments {
 
 // One run to be made. Runs with the same key give the same result.
-struct RunOrder {
+struct RunRequest {
   std::string key;
   bool in_lab = false;
   uint64_t seed = 0;
@@ -28,7 +28,7 @@ class RunSource {
   RunSource(const formats::LoadedScenario& loaded, const EngineRequest& request);
   // Its key is a hash of the resolved scenario, any tuner's files that it names, and the build.
   // So each engine makes its own runs, and any number of threads gives the same one.
-  RunOrder order(uint64_t seed, bool in_lab) const;
+  RunRequest order(uint64_t seed, bool in_lab) const;
 
  private:
   std::shared_ptr<const std::string> resolved_;

@@ -49,7 +49,7 @@ os::FolderKind stored_run_kind() {
 RunStore::RunStore(const fs::path& root, bool keeps_details)
     : root_(fs::absolute(root)), keeps_details_(keeps_details) {
   for (const fs::path& folder : {root_ / kRunsFolder, staging()}) {
-    os::require_ordinary(folder);
+    os::require_no_special_file(folder);
     fs::create_directories(folder);
   }
 }
@@ -119,7 +119,7 @@ void RunStore::add_crash(const std::string& key, const std::string& scenario,
 
 void RunStore::remove(const std::string& key, os::Force force) const {
   const fs::path folder = folder_of(root_, key);
-  os::require_ordinary(folder);
+  os::require_no_special_file(folder);
   if (fs::exists(folder)) os::OutputFolder::clear(folder, stored_run_kind(), force);
 }
 

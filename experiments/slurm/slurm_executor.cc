@@ -53,7 +53,7 @@ void remove_batches(const fs::path& batches) {
 
 class SlurmSubmitter {
  public:
-  SlurmSubmitter(const SlurmOptions& options, const RunStore& store, std::vector<RunOrder> orders,
+  SlurmSubmitter(const SlurmOptions& options, const RunStore& store, std::vector<RunRequest> orders,
                  const RunListener& listener)
       : store_(store),
         listener_(listener),
@@ -65,7 +65,7 @@ class SlurmSubmitter {
             options.runs_per_job != 0
                 ? options.runs_per_job
                 : std::max<size_t>(1, (orders.size() + array_limit_ - 1) / array_limit_)) {
-    for (RunOrder& order : orders) {
+    for (RunRequest& order : orders) {
       const std::string key = order.key;
       waiting_[key].order = std::move(order);
     }
@@ -85,14 +85,14 @@ class SlurmSubmitter {
             "waited a week for any run to end ({}); the same command goes on waiting", state_));
       // A cluster's controller is shared, so a long sweep asks it rarely.
       if (!waiting_.empty())
-        os::rest(std::chrono::round<std::chrono::milliseconds>(
+        os::sleep_for(std::chrono::round<std::chrono::milliseconds>(
             std::clamp<Clock::duration>((Clock::now() - start) / 20, 500ms, 30s)));
     }
   }
 
  private:
   struct Waiting {
-    RunOrder order;
+    RunRequest order;
     int losses = 0;
   };
   using Tasks = std::map<fs::path, std::vector<std::string>>;  // their keys, by file
@@ -175,7 +175,7 @@ class SlurmSubmitter {
   void submit_the_rest() {
     std::set<std::string_view> covered;
     for (const auto& [file, keys] : tasks_) covered.insert(keys.begin(), keys.end());
-    std::vector<std::vector<const RunOrder*>> tasks;
+    std::vector<std::vector<const RunRequest*>> tasks;
     bool is_full = true;
     for (const auto& [key, run] : waiting_) {
       if (covered.contains(key)) continue;
@@ -193,7 +193,7 @@ class SlurmSubmitter {
   }
 
   // False if it has to be tried again later.
-  bool submit(std::span<const std::vector<const RunOrder*>> tasks) {
+  bool submit(std::span<const std::vector<const RunRequest*>> tasks) {
     const fs::path batch =
         fmt::format("{:0{}x}", std::uniform_int_distribution<uint64_t>()(noise_), kBatchDigits);
     fs::create_directories(batches_ / batch);
@@ -201,7 +201,7 @@ class SlurmSubmitter {
     for (size_t i = 0; i < tasks.size(); ++i) {
       const fs::path file = batch / fmt::format("{}.json", i);
       write_task(batches_ / file, store_, tasks[i]);
-      for (const RunOrder* order : tasks[i]) added[file].push_back(order->key);
+      for (const RunRequest* order : tasks[i]) added[file].push_back(order->key);
     }
     try {
       cluster_.submit(batches_ / batch, tasks.size());
@@ -238,9 +238,9 @@ class SlurmSubmitter {
 }  // namespace
 
 Executor slurm_executor(SlurmOptions options) {
-  return [options = std::move(options)](const RunStore& store, std::vector<RunOrder> orders,
+  return [options = std::move(options)](const RunStore& store, std::vector<RunRequest> orders,
                                         const RunListener& listener) {
-    os::require_ordinary(store.root() / kBatchesFolder);
+    os::require_no_special_file(store.root() / kBatchesFolder);
     if (!orders.empty()) SlurmSubmitter(options, store, std::move(orders), listener).run();
     remove_batches(store.root() / kBatchesFolder);
   };

@@ -21,9 +21,9 @@ nlohmann::json read_task(const std::filesystem::path& file) {
 }  // namespace
 
 void write_task(const std::filesystem::path& file, const RunStore& store,
-                const std::vector<const RunOrder*>& orders) {
+                const std::vector<const RunRequest*>& orders) {
   nlohmann::json task{{"keeps_details", store.keeps_details()}};
-  for (const RunOrder* order : orders) {
+  for (const RunRequest* order : orders) {
     task["runs"].push_back({{"key", order->key},
                             {"seed", order->seed},
                             {"scenario", *order->resolved},
@@ -49,13 +49,13 @@ void run_task(const std::filesystem::path& file) {
                        task.at("keeps_details"));
   std::optional<int> threads;
   if (task.contains("threads")) threads = std::min(task["threads"].get<int>(), os::usable_cores());
-  std::vector<RunOrder> orders;
+  std::vector<RunRequest> orders;
   for (const nlohmann::json& run : task["runs"]) {
-    RunOrder order{run.at("key"),
-                   false,
-                   run.at("seed"),
-                   std::make_shared<std::string>(run.at("scenario")),
-                   {run.value("engine", formats::EngineKind::native), threads}};
+    RunRequest order{run.at("key"),
+                     false,
+                     run.at("seed"),
+                     std::make_shared<std::string>(run.at("scenario")),
+                     {run.value("engine", formats::EngineKind::native), threads}};
     if (run.value("build", "") != order.build())
       throw RunError(
           "this node has another build of Weir than the sweep was submitted with; run the sweep "

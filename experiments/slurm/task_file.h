@@ -6,7 +6,7 @@
 namespace weir::experiments {
 
 void write_task(const std::filesystem::path& file, const RunStore& store,
-                const std::vector<const RunOrder*>& orders);
+                const std::vector<const RunRequest*>& orders);
 // None if it cannot be read.
 std::vector<std::string> keys_of_task(const std::filesystem::path& file);
 // On a node: makes those that the store lacks, so a task that was pre-empted goes on where it was.

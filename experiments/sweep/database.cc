@@ -11,7 +11,7 @@ namespace weir::experiments {
 Database::Database(std::filesystem::path file, bool may_write)
     : file_(std::move(file)), connection_(nullptr, sqlite3_close) {
   constexpr int kLongestWaitMs = 60'000;
-  os::require_ordinary(file_);
+  os::require_no_special_file(file_);
   sqlite3* opened = nullptr;
   // Even a reader writes if it can, to undo what a killed sweep left half done.
   const int status =

@@ -65,7 +65,7 @@ void SweepIndex::set_plan(const Plan& plan) {
     nlohmann::json values = nlohmann::json::object();
     for (size_t axis = 0; axis < design.axes.size(); ++axis)
       values[design.axes[axis].key] = design.value(setting, axis);
-    const RunOrder& run = plan.runs[position];
+    const RunRequest& run = plan.runs[position];
     insert.run({static_cast<int64_t>(position), text_of(values), static_cast<int64_t>(run.seed),
                 run.in_lab ? "lab" : "sim", run.key, plan.settings[setting].refusal});
   }

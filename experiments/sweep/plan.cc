@@ -88,7 +88,7 @@ Plan make_plan(Design design, const EngineRequest& engine, const SettingLoader& 
     for (size_t run = 0; run < plan.design.runs_of_setting(); ++run) {
       const bool in_lab = run >= plan.design.seeds;
       plan.runs.push_back(source ? source->order(first_seed + run % plan.design.seeds, in_lab)
-                                 : RunOrder{"", in_lab, 0, nullptr});
+                                 : RunRequest{"", in_lab, 0, nullptr});
     }
   }
   check_each_value_is_used(plan);

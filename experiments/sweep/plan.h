@@ -40,7 +40,7 @@ struct Plan {
 
   Design design;
   std::vector<Setting> settings;
-  std::vector<RunOrder> runs;
+  std::vector<RunRequest> runs;
 };
 
 // Gives a setting's scenario, or throws InputError.

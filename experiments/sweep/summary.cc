@@ -45,7 +45,7 @@ std::string describe_rivals(const SweepResults& results, size_t best,
   const std::vector<double> own = values_of(results, best, goal);
   std::map<Finding, size_t> counts;
   for (const SettingSummary& rival : rivals)
-    ++counts[weigh(goal, own, values_of(results, rival.setting, goal)).finding];
+    ++counts[compare_means(goal, own, values_of(results, rival.setting, goal)).finding];
   std::string text;
   if (const size_t same = counts[Finding::same]; same != 0)
     text += fmt::format("; {} {} as good", counted(same, "other"), same == 1 ? "is" : "are");

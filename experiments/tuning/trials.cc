@@ -70,10 +70,10 @@ Trials::Run Trials::read(const RunRecord& record) const {
 
 void Trials::run_all(const std::vector<Key>& keys) {
   std::multimap<std::string, Key> wanted;
-  std::vector<RunOrder> orders;
+  std::vector<RunRequest> orders;
   for (const Key& key : keys) {
-    RunOrder order = RunSource(load(key.first), options_.engine)
-                         .order(scenario_.seed + key.second, options_.in_lab);
+    RunRequest order = RunSource(load(key.first), options_.engine)
+                           .order(scenario_.seed + key.second, options_.in_lab);
     wanted.emplace(order.key, key);
     if (wanted.count(order.key) == 1) orders.push_back(std::move(order));
   }

@@ -91,7 +91,7 @@ void run_to_the_end(Lab& lab, Console& console) {
   } catch (const os::Interrupted&) {
     // To a lab that stays up, that is as good as `weir lab down`.
     if (!lab.containers) throw;
-    os::forget_interrupt();
+    os::clear_interrupt();
     lab.run.end(lab.now());
   }
 }

@@ -46,7 +46,7 @@ int await_command(const std::function<std::optional<int>()>& exit_status,
     os::throw_if_interrupted();  // which may be why it ended
     return *status;
   } catch (const os::Interrupted& interrupted) {
-    os::forget_interrupt();
+    os::clear_interrupt();
     if (has_ended()) throw;
     ::kill(heir(), interrupted.signal);
     os::Deadline().wait_until(has_ended, "the command to heed the signal");

@@ -132,7 +132,7 @@ std::optional<std::string> obstacle_to(const Trial& trial) {
 
 }  // namespace
 
-std::vector<Finding> examine_machine() {
+std::vector<Finding> probe_features() {
   std::vector<Finding> findings;
   for (const Trial& trial : kTrials) {
     const bool can_try = findings.empty() || !findings[0].obstacle || trial.run == require_ovs;

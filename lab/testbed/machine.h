@@ -18,7 +18,7 @@ struct Finding {
   std::optional<std::string> obstacle;  // with its remedy; empty if it cannot be tried without root
 };
 
-std::vector<Finding> examine_machine();
+std::vector<Finding> probe_features();
 // The first that stops every lab.
 std::optional<std::string> machine_obstacle();
 // AF_XDP, if this kernel has it for frames of the scenario's size.

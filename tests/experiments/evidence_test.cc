@@ -10,7 +10,7 @@ namespace {
 using Samples = std::vector<double>;
 
 Finding finding_of(const char* metric, const Samples& base, const Samples& other) {
-  return weigh(figure_for(metric), base, other).finding;
+  return compare_means(figure_for(metric), base, other).finding;
 }
 
 TEST(Evidence, ARatiosIntervalCoversTheTruthAndNeverFallsByMoreThanAll) {
@@ -28,7 +28,7 @@ TEST(Evidence, ARatiosIntervalCoversTheTruthAndNeverFallsByMoreThanAll) {
           slow.push_back(4000 * luck * noise(engine));
           fast.push_back(500 * luck * noise(engine));
         }
-        const Change change = weigh(figure_for("duration_us"), slow, fast, seeds).change;
+        const Change change = compare_means(figure_for("duration_us"), slow, fast, seeds).change;
         ASSERT_GT(change.low, -100);
         covered += change.low <= -87.5 && -87.5 <= change.high ? 1 : 0;
       }
