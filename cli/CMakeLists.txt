@@ -3,8 +3,6 @@ weir_part(weir_cli_agent agent PUBLIC weir_cli_common weir_agent_daemon)
 weir_part(weir_cli_trace trace PUBLIC weir_cli_agent weir_agent_trace)
 weir_layer(weir_cli EXCEPT common agent trace PUBLIC weir_cli_agent weir_experiments weir_lab weir_daemon)
 
-weir_embed(weir_cli weir_scenario_schema ${PROJECT_SOURCE_DIR}/schema/scenario.schema.json)
-
 weir_program(weir bin weir_cli)
 # For servers: it links neither the lab nor the simulator.
 weir_program(weir-agent bin FROM agent weir_cli_agent)

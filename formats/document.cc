@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "weir/core/error.h"
+#include "weir/formats/keys/scenario.h"
 #include "weir/formats/scenario/checks.h"
 #include "weir/formats/scenario/parts.h"
 #include "weir/formats/scenario/sections.h"
@@ -30,9 +31,10 @@ Document parse_document(const SourceFile& file, std::span<const std::string> ove
   }
   Document out;
   if (stands_alone && has_any(root, {"sizes"})) {
-    const Field section(root, "");
-    if (const auto version = section.optional("version")) check_version(*version);
-    read_distribution(section.allow_keys({"version", "sizes"}).required("sizes", "web-search"));
+    const Setting section(root);
+    if (const auto version = section.optional(keys::of<keys::SizesFile>().version))
+      check_version(*version);
+    read_distribution(section.at(section.allow<keys::SizesFile>().sizes));
     return {.kind = Kind::sizes, .has_own_policy = false};
   }
   if (stands_alone) {
@@ -61,7 +63,7 @@ Document parse_document(const SourceFile& file, std::span<const std::string> ove
         workload.children.remove_if([](const Node& child) { return child.key == "class"; });
     }
   }
-  out.scenario = read_scenario(Field(out.tree, ""), Workloads::may_be_left_out);
+  out.scenario = read_scenario(Setting(out.tree), Workloads::may_be_left_out);
   return out;
 }
 

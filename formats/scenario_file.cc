@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "weir/formats/keys/scenario.h"
 #include "weir/formats/scenario/parts.h"
 #include "weir/formats/scenario/rate_control.h"
 #include "weir/formats/scenario/sections.h"
@@ -13,12 +16,8 @@ namespace fs = std::filesystem;
 namespace {
 
 void sort_sections(Node& root) {
-  const auto rank = [](const Node& node) {
-    return std::string_view(
-               "version seed topology transport switching load_balancing policy workloads faults "
-               "stop expect minimise")
-        .find(node.key);
-  };
+  const Words& order = keys::of<keys::ScenarioFile>().allowed;
+  const auto rank = [&](const Node& node) { return std::ranges::find(order, node.key); };
   root.children.sort([&](const Node& a, const Node& b) { return rank(a) < rank(b); });
 }
 
@@ -32,8 +31,8 @@ void remove_nulls(Node& node) {
 LoadedScenario parse_scenario(std::string_view text, const fs::path& path,
                               std::span<const std::string> overrides, Workloads workloads) {
   Node root = parse_with_overrides(text, path, overrides);
-  Scenario scenario = read_scenario(Field(root, ""), workloads);
-  Field(root, "").remove("variants");  // which are no part of this run
+  Scenario scenario = read_scenario(Setting(root), workloads);
+  Setting(root).remove(keys::of<keys::ScenarioFile>().variants);  // which are no part of this run
   sort_sections(root);
   return {std::move(scenario), std::string(kResolvedMarker) + emit_yaml(root)};
 }
@@ -45,7 +44,7 @@ LoadedScenario load_scenario(const fs::path& path, std::span<const std::string> 
 
 LoadedScenario load_fabric(const fs::path& path, std::span<const std::string> overrides) {
   Node root = parse_with_overrides(read_text_file(path), path, overrides);
-  Scenario fabric = read_fabric(Field(root, ""));
+  Scenario fabric = read_fabric(Setting(root));
   return {std::move(fabric), emit_yaml(root)};
 }
 
@@ -75,13 +74,13 @@ std::string policy_file_of(const LoadedScenario& loaded) {
 
 Policy parse_policy(std::string_view text, const fs::path& path) {
   Node root = parse_policy_file(text, path);
-  return read_policy(Field(root, ""), nullptr);
+  return read_policy(Setting(root), nullptr);
 }
 
 Policy parse_host_policy(std::string_view text, const fs::path& path) {
   Node root = parse_policy_file(text, path);
-  refuse_lab_rate_controls(Field(root, ""));
-  return read_policy(Field(root, ""), nullptr);
+  refuse_lab_rate_controls(Setting(root));
+  return read_policy(Setting(root), nullptr);
 }
 
 }  // namespace weir::formats

@@ -1,4 +1,4 @@
-// Scenario and policy files. docs/scenario.md is their reference.
+// Scenario and policy files. docs/keys.md is their reference.
 #pragma once
 
 #include <filesystem>
@@ -6,7 +6,7 @@
 #include <string>
 
 #include "weir/core/scenario/scenario.h"
-#include "weir/formats/scenario/format.h"
+#include "weir/formats/keys/format.h"
 
 namespace weir::formats {
 

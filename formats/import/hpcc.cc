@@ -9,6 +9,7 @@
 #include "weir/formats/import/importers.h"
 #include "weir/formats/import/simai_workload.h"
 #include "weir/formats/import/wiring.h"
+#include "weir/formats/keys/topology.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {
@@ -155,7 +156,7 @@ class Converter {
       return;
     }
     const Field payload_size = config_->required("PACKET_PAYLOAD_SIZE");
-    const Bytes payload(payload_size.integer(256, 9000));
+    const Bytes payload(keys::kBareMtu.read(payload_size));
     if (payload.count() % 4 != 0)
       payload_size.fail("RoCE payloads are whole words; use a multiple of 4");
     const std::string mtu = fmt::format("mtu: {}", payload.count());

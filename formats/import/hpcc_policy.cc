@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "weir/formats/scenario/sections.h"
+#include "weir/formats/keys/rate_control.h"
 
 namespace weir::formats::hpcc {
 namespace {
@@ -120,18 +120,27 @@ class PolicyWriter {
     return parts;
   }
 
-  std::string rate_at(const std::string& key) {
-    return to_string(read_ns3_rate(config_.required(key), Rate(), kFastestLink));
+  Rate rate_at(const std::string& name) {
+    return read_ns3_rate(config_.required(name), Rate(), kFastestLink);
+  }
+
+  // In the mapping of a rate control.
+  template <class T>
+  void write(const keys::Key<T>& key, const std::type_identity_t<T>& value) {
+    out_.line("      {}", key.with(value));
+  }
+  template <class T>
+  void copy(const keys::Key<T>& key, const std::optional<Field>& field) {
+    if (field) write(key, key.read(*field));
   }
 
   void write_hpcc() {
+    const auto& key = keys::of<keys::Hpcc>();
     out_.line("    hpcc:");
-    if (const std::optional<Field> target = config_.value("U_TARGET"))
-      out_.line("      target: {}", target->number(0.01, 1));
-    if (const std::optional<Field> stages = config_.value("MI_THRESH"))
-      out_.line("      max_stage: {}", stages->count(0, 1000));
-    out_.line("      additive_step: {}\n      min_rate: {}", rate_at("RATE_AI"),
-              rate_at("MIN_RATE"));
+    copy(key.target, config_.value("U_TARGET"));
+    copy(key.max_stage, config_.value("MI_THRESH"));
+    write(key.additive_step, rate_at("RATE_AI"));
+    write(key.min_rate, rate_at("MIN_RATE"));
     const bool reacts_to_each = config_.flag("FAST_REACT", true);
     const bool is_per_hop = config_.flag("MULTI_RATE", true);
     if (config_.flag("SAMPLE_FEEDBACK", false) || is_per_hop || !reacts_to_each)
@@ -139,42 +148,48 @@ class PolicyWriter {
   }
 
   void write_timely() {
-    out_.line("    timely: {{additive_step: {}, min_rate: {}}}", rate_at("RATE_AI"),
-              rate_at("MIN_RATE"));
+    const auto& key = keys::of<keys::Timely>();
+    out_.line("    timely: {{{}, {}}}", key.additive_step.with(rate_at("RATE_AI")),
+              key.min_rate.with(rate_at("MIN_RATE")));
     out_.assumed(
         "TIMELY has eRPC's rules, by which a slowed flow recovers later than it does there");
   }
 
-  std::string microseconds(const std::string& key) {
-    return to_string(1_ns * std::llround(config_.required(key).number(0.1, 1e6) * 1000));
+  Time microseconds(const std::string& name) {
+    return 1_ns * std::llround(config_.required(name).number(0.1, 1e6) * 1000);
   }
 
-  void write_increases() {
-    out_.line("      alpha_period: {}", microseconds("ALPHA_RESUME_INTERVAL"));
-    out_.line("      increase_period: {}", microseconds("RP_TIMER"));
-    out_.line("      fast_recovery_rounds: {}",
-              config_.required("FAST_RECOVERY_TIMES").integer(0, 14));
-    out_.line("      additive_step: {}\n      hyper_step: {}", rate_at("RATE_AI"),
-              rate_at("RATE_HAI"));
-    out_.line("      clamp_target: {}", config_.flag("CLAMP_TARGET_RATE", false));
+  void write_increases(const keys::Dcqcn& key) {
+    write(key.alpha_period, microseconds("ALPHA_RESUME_INTERVAL"));
+    write(key.increase_period, microseconds("RP_TIMER"));
+    copy(key.fast_recovery_rounds, config_.required("FAST_RECOVERY_TIMES"));
+    write(key.additive_step, rate_at("RATE_AI"));
+    write(key.hyper_step, rate_at("RATE_HAI"));
+    write(key.clamp_target, config_.flag("CLAMP_TARGET_RATE", false));
   }
 
   // ns3-rdma's, which sends CNPs as the paper has it.
   void write_first_dcqcn() {
-    out_.line("    dcqcn:\n      preset: paper\n      min_rate: 100Mbps");
-    out_.line("      cnp_interval: {}", microseconds("CNP_INTERVAL"));
-    out_.line("      byte_counter: {}",
-              to_string(Bytes(config_.required("BYTE_COUNTER").integer(0, UINT32_MAX))));
-    out_.line("      gain: {}", config_.required("DCTCP_GAIN").number(0.0001, 1));
-    write_increases();
+    const auto& key = keys::of<keys::Dcqcn>();
+    out_.line("    dcqcn:");
+    write(key.preset, keys::Dcqcn::Preset::paper);
+    write(key.min_rate, 100_Mbps);
+    write(key.cnp_interval, microseconds("CNP_INTERVAL"));
+    write(key.byte_counter, Bytes(config_.required("BYTE_COUNTER").integer(0, UINT32_MAX)));
+    copy(key.gain, config_.required("DCTCP_GAIN"));
+    write_increases(key);
   }
 
   void write_dcqcn() {
-    out_.line("    dcqcn:\n      feedback: ack\n      byte_counter: 0B\n      shorten_gaps: false");
-    out_.line("      cut_period: {}", microseconds("RATE_DECREASE_INTERVAL"));
-    out_.line("      gain: {}", config_.required("EWMA_GAIN").number(0.0001, 1));
-    out_.line("      min_rate: {}", rate_at("MIN_RATE"));
-    write_increases();
+    const auto& key = keys::of<keys::Dcqcn>();
+    out_.line("    dcqcn:");
+    write(key.feedback, Feedback::ack);
+    write(key.byte_counter, 0_B);
+    write(key.shorten_gaps, false);
+    write(key.cut_period, microseconds("RATE_DECREASE_INTERVAL"));
+    copy(key.gain, config_.required("EWMA_GAIN"));
+    write(key.min_rate, rate_at("MIN_RATE"));
+    write_increases(key);
   }
 
   Config& config_;

@@ -1,4 +1,5 @@
 #include "weir/formats/import/nccl_settings.h"
+#include "weir/formats/keys/workloads.h"
 
 #include <boost/algorithm/string.hpp>
 #include <map>
@@ -83,6 +84,7 @@ void note_protocol(Variables& variables, const Program& program, Draft& out) {
 }  // namespace
 
 std::vector<std::string> keys_of_settings(const Run& run, const Program& program, Draft& out) {
+  const auto& key = keys::of<keys::OneCollective>();
   Variables variables(run);
   std::vector<std::string> keys;
   if (!program.algorithm.empty()) keys.push_back(fmt::format("algorithm: {}", program.algorithm));
@@ -94,17 +96,19 @@ std::vector<std::string> keys_of_settings(const Run& run, const Program& program
     const std::optional<Field> least = variables.optional("NCCL_MIN_NCHANNELS");
     const std::optional<Field> most = variables.optional("NCCL_MAX_NCHANNELS");
     if (least && most && least->text() == most->text()) {
-      keys.push_back(fmt::format("channels: {}", most->count(1, 64)));
+      keys.push_back(
+          key.channels.with(most->count(key.channels.values.least, key.channels.values.most)));
     } else if (least && most) {
       out.ignored("NCCL_MIN_NCHANNELS and NCCL_MAX_NCHANNELS, which leave NCCL a choice");
     }
   }
   note_protocol(variables, program, out);
   if (const std::optional<Field> count = variables.optional("NCCL_IB_QPS_PER_CONNECTION"))
-    keys.push_back(fmt::format("queue_pairs: {}", count->count(1, 64)));
-  if (const std::optional<Field> size = variables.optional("NCCL_BUFFSIZE"))
-    keys.push_back("window: " +
-                   to_string(Bytes(size->integer((16_KiB).count(), (4096_MiB).count()))));
+    keys.push_back(key.queue_pairs.with(key.queue_pairs.read(*count)));
+  if (const std::optional<Field> size = variables.optional("NCCL_BUFFSIZE")) {
+    const auto [least, most] = key.window.values;
+    keys.push_back(key.window.with(Bytes(size->integer(least.count(), most.count()))));
+  }
   variables.name_the_rest(out);
   return keys;
 }

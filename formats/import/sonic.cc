@@ -2,9 +2,10 @@
 // typical port has them.
 #include <algorithm>
 
+#include "weir/core/topology/topology.h"
 #include "weir/formats/audit/sonic_rows.h"
 #include "weir/formats/import/importers.h"
-#include "weir/formats/scenario/sections.h"
+#include "weir/formats/keys/policy.h"
 #include "weir/formats/sonic/accounts.h"
 #include "weir/formats/sonic/read_switch.h"
 #include "weir/formats/sonic/switches.h"
@@ -41,18 +42,14 @@ std::string dscps_text(const std::vector<int>& dscps) {
 
 // What differs from `usual`; empty if nothing does.
 std::string pfc_text(const PfcSettings& pfc, const PfcSettings& usual) {
-  std::vector<std::string> keys;
-  const auto size = [&](std::string_view key, std::optional<Bytes> PfcSettings::*member) {
-    const std::optional<Bytes>& value = pfc.*member;
-    if (value != usual.*member)
-      keys.push_back(fmt::format("{}: {}", key, value ? to_string(*value) : "auto"));
-  };
+  const auto& key = keys::of<keys::Pfc>();
+  std::vector<std::string> parts;
   if (pfc != usual && !pfc.threshold && (usual == PfcSettings() || pfc.alpha != usual.alpha))
-    keys.push_back(fmt::format("alpha: {}", pfc.alpha));
-  size("threshold", &PfcSettings::threshold);
-  size("headroom", &PfcSettings::headroom);
-  size("resume_gap", &PfcSettings::resume_gap);
-  return keys.empty() ? "" : fmt::format("pfc: {{{}}}", fmt::join(keys, ", "));
+    parts.push_back(key.alpha.with(pfc.alpha));
+  if (pfc.threshold != usual.threshold) parts.push_back(key.threshold.with(pfc.threshold));
+  if (pfc.headroom != usual.headroom) parts.push_back(key.headroom.with(pfc.headroom));
+  if (pfc.resume_gap != usual.resume_gap) parts.push_back(key.resume_gap.with(pfc.resume_gap));
+  return parts.empty() ? "" : fmt::format("pfc: {{{}}}", fmt::join(parts, ", "));
 }
 
 class SonicPolicy {
@@ -77,9 +74,10 @@ class SonicPolicy {
               is_strict ? "" : ", scheduling: ets");
     if (const auto& watchdog = port_.watchdog.value;
         watchdog && port_.queues[order_.front()].lossless.value) {
-      out_.line("watchdog: {{detect: {}, restore: {}, poll: {}, action: {}}}",
-                to_string(watchdog->detect), to_string(watchdog->restore),
-                to_string(watchdog->poll), name_of(watchdog->action));
+      const auto& key = keys::of<keys::Watchdog>();
+      out_.line("watchdog: {{{}, {}, {}, {}}}", key.detect.with(watchdog->detect),
+                key.restore.with(watchdog->restore), key.poll.with(watchdog->poll),
+                key.action.with(watchdog->action));
     } else if (port_.has_watchdog_row) {
       out_.ignored("PFC_WD, since it does not watch RoCE's class");
     }

@@ -9,32 +9,28 @@
 namespace weir::formats {
 namespace {
 
-constexpr size_t kMostPhases = 1'000'000;
-
 std::vector<RankId> read_members(const WorkloadSource& source) {
-  const Field hosts = source.section.with_default("hosts", "all");
+  const auto& key = keys::of<keys::OneCollective>();
+  const Setting hosts = source.section.at(key.hosts);
   std::vector<RankId> ranks = read_ranks(hosts, source.topology());
-  if (const std::optional<Field> limit = source.section.optional("ranks_per_host")) {
-    const uint32_t most = limit->count(1, kMostNics);
+  if (const std::optional<uint32_t> most = source.section.given(key.ranks_per_host)) {
     std::vector<uint32_t> taken(source.topology().host_count());
     std::vector<RankId> kept;
     for (const RankId rank : ranks) {
-      if (taken[source.topology().host_of(rank)]++ < most) kept.push_back(rank);
+      if (taken[source.topology().host_of(rank)]++ < *most) kept.push_back(rank);
     }
     ranks = std::move(kept);
   }
-  if (const std::optional<Field> wanted = source.section.optional("ranks")) {
-    const uint32_t count = wanted->count(2, UINT32_MAX);
-    if (count > ranks.size()) {
-      wanted->fail(fmt::format("the hosts have only {} ranks; lower this, or use a larger topology",
-                               ranks.size()));
+  if (const std::optional<uint32_t> count = source.section.given(key.ranks)) {
+    if (*count > ranks.size()) {
+      source.section.at(key.ranks).fail(fmt::format(
+          "the hosts have only {} ranks; lower this, or use a larger topology", ranks.size()));
     }
-    ranks.resize(count);
+    ranks.resize(*count);
   }
   if (ranks.size() < 2) hosts.fail("a collective needs company; list at least two hosts");
-  const auto placement = static_cast<Placement>(
-      source.section.with_default("placement", "ordered").choice({"ordered", "random", "spread"}));
-  return place(ranks, placement, source.topology(), source.draws(Draw::placement));
+  return place(ranks, source.section.get(key.placement), source.topology(),
+               source.draws(Draw::placement));
 }
 
 // Which kinds of collective a workload has.
@@ -59,37 +55,33 @@ uint32_t count_own_nics(const Topology& topology, const std::vector<RankId>& ran
 // `cause` is the key that decided `uses`.
 CommunicatorSettings read_communicator(const WorkloadSource& source,
                                        const std::vector<RankId>& ranks, const Uses& uses,
-                                       const Field& cause) {
-  const Field& section = source.section;
+                                       const Setting& cause) {
+  const Setting& section = source.section;
   const Topology& topology = source.topology();
   CommunicatorSettings out{.ranks_per_host = topology.ranks_per_host()};
-  const Field channels = section.with_default("channels", "auto");
-  if (!channels.is_word("auto")) {
-    out.channels = channels.count(1, 64);
+  const auto& key = keys::of<keys::OneCollective>();
+  if (const std::optional<uint32_t> channels = section.get(key.channels)) {
+    out.channels = *channels;
   } else if (uses.channel_for_each_nic || (uses.trees && topology.layout().has_planes)) {
     out.channels = count_own_nics(topology, ranks);
   }
   if (uses.trees) {
-    out.switch_memory = section.quantity_or("switch_memory", out.switch_memory,
-                                            source.scenario.transport.mtu * 2, kLargestBuffer);
+    out.switch_memory = section.get(key.switch_memory.from(source.scenario.transport.mtu * 2));
   } else {
-    section.refuse("switch_memory", cause, "unless the algorithm is in-network");
+    section.refuse(key.switch_memory, cause, "unless the algorithm is in-network");
   }
   if (uses.trees && !uses.pipes) {
-    for (const std::string_view key : {"queue_pairs", "window"})
-      section.refuse(key, cause, "when the switches reduce");
+    section.refuse({&key.queue_pairs, &key.window}, cause, "when the switches reduce");
     return out;
   }
-  out.queue_pairs = section.with_default("queue_pairs", "1").count(1, 64);
-  out.window = section.quantity_or("window", out.window, 16_KiB, 4096_MiB);
+  out.queue_pairs = section.get(key.queue_pairs);
+  out.window = section.get(key.window);
   return out;
 }
 
-const CollectiveKind* read_algorithm(const Field& section, const Field& collective) {
-  Words names;
-  for (const CollectiveKind& kind : collective_kinds()) {
-    if (names.empty() || names.back() != kind.name) names.push_back(kind.name);
-  }
+const CollectiveKind* read_algorithm(const Setting& section, const Setting& collective) {
+  const auto& key = keys::of<keys::OneCollective>();
+  const Words& names = key.kind_names;
   const std::string_view name = names[collective.choice(names)];
   const CollectiveKind* first =
       &*std::ranges::find(collective_kinds(), name, &CollectiveKind::name);
@@ -97,13 +89,14 @@ const CollectiveKind* read_algorithm(const Field& section, const Field& collecti
   for (const CollectiveKind& kind : collective_kinds()) {
     if (kind.name == name) algorithms.push_back(kind.algorithm);
   }
-  return first + section.with_default("algorithm", algorithms.front()).choice(algorithms);
+  return first + section.with_default(key.algorithm, algorithms.front()).choice(algorithms);
 }
 
-uint32_t read_divisor(const Field& field, uint32_t least, uint32_t whole) {
-  const uint32_t part = field.count(least, std::max(least, whole));
-  if (whole % part != 0)
-    field.fail(fmt::format("groups must be equal; use a divisor of {}", whole));
+std::optional<uint32_t> read_divisor(const Setting& section, const keys::Key<uint32_t>& key,
+                                     uint32_t whole) {
+  const std::optional<uint32_t> part = section.given(key.up_to(std::max(key.values.least, whole)));
+  if (part && whole % *part != 0)
+    section.at(key).fail(fmt::format("groups must be equal; use a divisor of {}", whole));
   return part;
 }
 
@@ -120,19 +113,21 @@ uint32_t natural_local_size(const WorkloadSource& source, const std::vector<Rank
 }
 
 // All but its size.
-CollectiveCall read_call(const WorkloadSource& source, const Field& section,
-                         const Field& collective, const std::vector<RankId>& ranks) {
+CollectiveCall read_call(const WorkloadSource& source, const Setting& section,
+                         const Setting& collective, const std::vector<RankId>& ranks) {
+  const auto& key = keys::of<keys::OneCollective>();
   const auto count = static_cast<uint32_t>(ranks.size());
   CollectiveCall call{read_algorithm(section, collective), 0_B, count};
-  if (const auto stride = section.optional("stride")) {
-    call.stride = read_divisor(*stride, 1, count);
+  if (const auto stride = read_divisor(section, key.stride, count)) {
+    call.stride = *stride;
     call.group_size = count / call.stride;
-    if (call.group_size < 2) stride->fail("this leaves each rank alone; use a smaller stride");
+    if (call.group_size < 2)
+      section.at(key.stride).fail("this leaves each rank alone; use a smaller stride");
   }
-  if (const auto size = section.optional("group_size"))
-    call.group_size = read_divisor(*size, 2, call.group_size);
+  call.group_size =
+      read_divisor(section, key.group_size, call.group_size).value_or(call.group_size);
 
-  const Field algorithm = section.required("algorithm", "");
+  const Setting algorithm = section.at(key.algorithm);
   if (call.kind->run == halving_doubling_all_reduce && !std::has_single_bit(call.group_size)) {
     algorithm.fail(fmt::format(
         "halving-doubling needs a power of two ranks, not {}; use ring or tree", call.group_size));
@@ -144,9 +139,9 @@ CollectiveCall read_call(const WorkloadSource& source, const Field& section,
     algorithm.fail(
         "a scheduled fabric's switches see only cells, which they cannot add up; use ring or tree");
   if (call.kind->run != hierarchical_all_reduce) {
-    section.refuse("local_size", algorithm, "unless the algorithm is hierarchical");
-  } else if (const auto local = section.optional("local_size")) {
-    call.local_size = read_divisor(*local, 1, call.group_size);
+    section.refuse(key.local_size, algorithm, "unless the algorithm is hierarchical");
+  } else if (const auto local = read_divisor(section, key.local_size, call.group_size)) {
+    call.local_size = *local;
   } else {
     call.local_size = natural_local_size(source, ranks, call);
   }
@@ -154,18 +149,18 @@ CollectiveCall read_call(const WorkloadSource& source, const Field& section,
 }
 
 // One, a list, or {from, to, factor} as nccl-tests' -b, -e and -f.
-std::vector<Bytes> read_sizes(const Field& field) {
+std::vector<Bytes> read_sizes(const Setting& field) {
   std::vector<Bytes> sizes;
   if (field.is(Node::Kind::mapping)) {
-    field.allow_keys({"from", "to", "factor"});
-    const Bytes from = field.required("from", "8KiB").quantity(1_B, kLargestSize);
-    const Bytes to = field.required("to", "64MiB").quantity(from, kLargestSize);
-    const int64_t factor = field.with_default("factor", "2").integer(2, 1024);
+    const auto& key = field.allow<keys::SizeRange>();
+    const Bytes from = field.get(key.from);
+    const Bytes to = field.get(key.to.from(from));
+    const int64_t factor = field.get(key.factor);
     for (Bytes size = from; size <= to; size = size * factor) sizes.push_back(size);
     return sizes;
   }
-  for (const Field& item : field.one_or_more()) {
-    const Bytes size = item.quantity(1_B, kLargestSize);
+  for (const Setting& item : field.one_or_more()) {
+    const Bytes size = keys::kSize.read(item);
     if (std::ranges::count(sizes, size) != 0) item.fail("this size is listed twice; remove one");
     if (sizes.size() == kMostSizes) item.fail("a sweep has at most 64 sizes; remove some");
     sizes.push_back(size);
@@ -174,62 +169,58 @@ std::vector<Bytes> read_sizes(const Field& field) {
   return sizes;
 }
 
-Training::Phase read_phase(const WorkloadSource& source, const Field& item,
+Training::Phase read_phase(const WorkloadSource& source, const Setting& item,
                            const std::vector<RankId>& ranks) {
-  if (const auto compute = item.optional("compute")) {
-    item.allow_keys({"compute"});
-    return compute->quantity(Time(), 60_s);
-  }
-  item.allow_keys({"compute", "collective", "algorithm", "size", "group_size", "stride",
-                   "local_size", "overlap", "repeat"});
-  CollectiveCall call = read_call(source, item, item.required("collective", "all-reduce"), ranks);
-  call.size = read_size(item);
-  return Training::Communication{call, item.with_default("overlap", "false").boolean()};
+  if (item.optional(keys::of<keys::ComputeStep>().compute))
+    return item.get(item.allow<keys::ComputeStep>().compute);
+  const auto& key = item.allow<keys::CollectiveStep>();
+  CollectiveCall call = read_call(source, item, item.at(key.collective), ranks);
+  call.size = item.get(key.size);
+  return Training::Communication{call, item.get(key.overlap)};
 }
 
-void read_phases(const WorkloadSource& source, const Field& steps, Training::Settings& out) {
-  const std::vector<Field> items = steps.items();
+void read_phases(const WorkloadSource& source, const Setting& steps, Training::Settings& out) {
+  const std::vector<Setting> items = steps.items();
   if (items.empty()) steps.fail("the list is empty; add compute or a collective");
-  for (const Field& item : items) {
-    const std::optional<Field> repeat = item.optional("repeat");
+  for (const Setting& item : items) {
+    const std::optional<Setting> repeat = item.optional(keys::of<keys::RepeatStep>().repeat);
     if (!repeat) {
       out.phases.push_back(read_phase(source, item, out.ranks));
       continue;
     }
     const size_t first = out.phases.size();
-    read_phases(source, item.allow_keys({"repeat", "steps"}).required("steps", "[{compute: 1ms}]"),
-                out);
+    const auto& key = item.allow<keys::RepeatStep>();
+    read_phases(source, item.at(key.steps), out);
     const size_t length = out.phases.size() - first;
-    const size_t end = first + length * repeat->count(1, kMostPhases);
-    if (end > kMostPhases) repeat->fail("this makes over a million steps; lower it");
+    const size_t end = first + length * item.get(key.repeat);
+    if (end > keys::kMostPhases) repeat->fail("this makes over a million steps; lower it");
     while (out.phases.size() < end) out.phases.push_back(out.phases[out.phases.size() - length]);
   }
 }
 
 }  // namespace
 
-Patterns read_collective(const WorkloadSource& source) {
+Patterns read_patterns(const WorkloadSource& source, const keys::OneCollective& key) {
   const std::vector<RankId> ranks = read_members(source);
   CollectiveCall call =
-      read_call(source, source.section, source.section.required("kind", ""), ranks);
+      read_call(source, source.section, source.section.at(keys::of<keys::Workload>().kind), ranks);
   Uses uses{.channel_for_each_nic = call.kind->shape != ChannelShape::direct};
   uses.add(call);
   const CommunicatorSettings settings =
-      read_communicator(source, ranks, uses, source.section.required("algorithm", ""));
+      read_communicator(source, ranks, uses, source.section.at(key.algorithm));
   Patterns patterns;
-  for (const Bytes size : read_sizes(source.section.required("size", "4MB"))) {
+  for (const Bytes size : read_sizes(source.section.at(key.size))) {
     call.size = size;
     patterns.push_back(std::make_shared<Collective>(ranks, call, settings));
   }
   return patterns;
 }
 
-Patterns read_training(const WorkloadSource& source) {
-  const Field& section = source.section;
+Patterns read_patterns(const WorkloadSource& source, const keys::TrainingJob& key) {
+  const Setting& section = source.section;
   Training::Settings settings;
   settings.ranks = read_members(source);
-  const Field steps =
-      section.required("steps", "[{compute: 5ms}, {collective: all-reduce, size: 64MB}]");
+  const Setting steps = section.at(key.steps);
   read_phases(source, steps, settings);
   Uses uses{.channel_for_each_nic = true};
   for (const Training::Phase& phase : settings.phases) {
@@ -237,19 +228,19 @@ Patterns read_training(const WorkloadSource& source) {
       uses.add(communication->call);
   }
   settings.communicator = read_communicator(source, settings.ranks, uses, steps);
-  settings.jitter = section.with_default("jitter", "0").number(0, 10);
+  settings.jitter = section.get(key.jitter);
   if (std::ranges::none_of(settings.phases,
                            [](const auto& phase) { return std::holds_alternative<Time>(phase); })) {
-    section.refuse("stragglers", steps, "without a compute step");
-    if (settings.jitter > 0) section.refuse("jitter", steps, "without a compute step");
+    section.refuse(key.stragglers, steps, "without a compute step");
+    if (settings.jitter > 0) section.refuse(key.jitter, steps, "without a compute step");
   }
-  if (const auto stragglers = section.optional("stragglers")) {
+  if (const auto stragglers = section.optional(key.stragglers)) {
     for (const auto& [name, slowdown] : stragglers->entries()) {
       const RankId rank = read_rank(slowdown, name, source.topology());
       if (std::ranges::count(settings.ranks, rank) == 0) {
         slowdown.fail("this is not one of the job's hosts; name one that is");
       }
-      settings.slowdowns[rank] = slowdown.number(1, 100);
+      settings.slowdowns[rank] = keys::kSlowdown.read(slowdown);
     }
   }
   return {std::make_shared<Training>(std::move(settings))};

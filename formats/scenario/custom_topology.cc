@@ -4,6 +4,7 @@
 #include <boost/pending/disjoint_sets.hpp>
 #include <unordered_set>
 
+#include "weir/formats/keys/topology.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/text/text.h"
 
@@ -11,10 +12,10 @@ namespace weir::formats {
 namespace {
 
 // These end up in file names and in OVS.
-std::vector<std::string> read_names(const Field& list, size_t most,
+std::vector<std::string> read_names(const Setting& list, size_t most,
                                     std::unordered_set<std::string>& taken) {
   std::vector<std::string> names;
-  for (const Field& item : list.items()) {
+  for (const Setting& item : list.items()) {
     const std::string& name = names.emplace_back(item.name());
     const auto is_plain = [](unsigned char c) {
       return std::isalnum(c) != 0 || c == '_' || c == '-';
@@ -30,15 +31,15 @@ std::vector<std::string> read_names(const Field& list, size_t most,
   return names;
 }
 
-void read_link(const Field& item, LinkSpec link, Topology& topology) {
-  Field named = item;
+void read_link(const Setting& item, LinkSpec link, Topology& topology) {
+  Setting named = item;
   if (item.is(Node::Kind::mapping)) {
-    named = item.allow_keys({"link", "rate", "delay"}).required("link", "[h0, sw0]");
-    if (const auto rate = item.optional("rate"))
-      link.rate = rate->quantity(kSlowestLink, kFastestLink);
-    if (const auto delay = item.optional("delay")) link.delay = delay->quantity(Time(), 10_ms);
+    const auto& key = item.allow<keys::CustomLink>();
+    named = item.at(key.link);
+    item.update(key.rate, link.rate);
+    item.update(key.delay, link.delay);
   }
-  const std::vector<Field> ends = named.items();
+  const std::vector<Setting> ends = named.items();
   if (ends.size() != 2) named.fail("a link has two ends; write it like [h0, sw0]");
   const NodeId a = read_node(ends[0], topology);
   const NodeId b = read_node(ends[1], topology);
@@ -63,7 +64,7 @@ bool are_planes(const Topology& topology, boost::disjoint_sets_with_storage<>& i
 }
 
 // Hosts do not forward, so the switches must hang together by themselves.
-void check_connected(const Field& links, Topology& topology) {
+void check_connected(const Setting& links, Topology& topology) {
   boost::disjoint_sets_with_storage<> islands(topology.node_count());
   for (const PortId port : topology.switch_ports()) {
     if (!topology.is_nic(far_port(port)))
@@ -89,7 +90,7 @@ void check_connected(const Field& links, Topology& topology) {
   }
 }
 
-void add_gpus(const Field& section, const Field& domain, Topology& topology) {
+void add_gpus(const Setting& section, const Setting& domain, Topology& topology) {
   const NodeInfo& first = topology.node(0);
   if (first.ports.size() < 2 || first.ports.size() > kMostNics) {
     domain.fail(fmt::format("this joins GPUs that each have a NIC; give each host 2 to {} links",
@@ -101,35 +102,36 @@ void add_gpus(const Field& section, const Field& domain, Topology& topology) {
                             first.name, topology.node(host).name));
   }
   const auto nics = static_cast<uint32_t>(first.ports.size());
-  const std::optional<Field> given = section.optional("gpus_per_host");
-  const uint32_t gpus = given ? given->count(2, nics) : nics;
+  const auto& key = keys::of<keys::Custom>();
+  const uint32_t gpus = section.given(key.gpus_per_host.up_to(nics)).value_or(nics);
   if (nics % gpus != 0)
-    given->fail(fmt::format("the GPUs share a host's {0} NICs evenly; use a divisor of {0}", nics));
+    section.at(key.gpus_per_host)
+        .fail(fmt::format("the GPUs share a host's {0} NICs evenly; use a divisor of {0}", nics));
   topology.set_fast_domain(gpus, read_fast_domain(domain));
 }
 
 }  // namespace
 
-Topology read_custom_topology(const Field& section, LinkSpec link) {
+Topology read_custom_topology(const Setting& section, LinkSpec link) {
   std::unordered_set<std::string> taken;
-  const Field hosts = section.required("hosts", "4");
+  const auto& key = keys::of<keys::Custom>();
+  const Setting hosts = section.at(key.hosts);
   Topology topology = hosts.is(Node::Kind::list) ? Topology(read_names(hosts, kMostHosts, taken))
-                                                 : Topology(hosts.count(1, kMostHosts));
+                                                 : Topology(keys::kCustomHosts.read(hosts));
   for (NodeId host = 0; host < topology.host_count(); ++host)
     taken.insert(topology.node(host).name);
-  for (std::string& name :
-       read_names(section.required("switches", "[sw0]"), kMostSwitches, taken)) {
+  for (std::string& name : read_names(section.at(key.switches), kMostSwitches, taken)) {
     topology.add_switch(std::move(name));
   }
-  const Field links = section.required("links", "[[h0, sw0], [h1, sw0]]");
-  const std::vector<Field> items = links.items();
+  const Setting links = section.at(key.links);
+  const std::vector<Setting> items = links.items();
   if (items.size() > kMostLinks)
     links.fail(fmt::format("the limit is {} links; remove some", kMostLinks));
-  for (const Field& item : items) read_link(item, link, topology);
+  for (const Setting& item : items) read_link(item, link, topology);
   check_connected(links, topology);
-  if (const auto domain = section.optional("fast_domain")) {
+  if (const auto domain = section.optional(key.fast_domain)) {
     add_gpus(section, *domain, topology);
-  } else if (const auto gpus = section.optional("gpus_per_host")) {
+  } else if (const auto gpus = section.optional(key.gpus_per_host)) {
     gpus->fail("nothing joins these GPUs; add `fast_domain: {}`, or remove this");
   }
   if (topology.rank_count() < 2) hosts.fail("this fabric has one host; give it at least two");

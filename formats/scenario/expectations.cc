@@ -43,11 +43,11 @@ std::string read_metric(const Field& field, const std::string& name, const Metri
 
 }  // namespace
 
-void read_goal(const Field& field, Scenario& scenario) {
+void read_goal(const Setting& field, Scenario& scenario) {
   scenario.goal = read_metric(field, field.text(), Metrics::of_empty_run(scenario));
 }
 
-void read_expectations(const Field& section, Scenario& scenario) {
+void read_expectations(const Setting& section, Scenario& scenario) {
   const Metrics known = Metrics::of_empty_run(scenario);
   for (const auto& [key, field] : section.entries()) {
     const std::string metric = read_metric(field, key, known);

@@ -1,12 +1,13 @@
 #include <fmt/format.h>
 
+#include "weir/formats/keys/faults.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {
 namespace {
 
 // The ports of one node that lead to another: several, if links run side by side.
-std::vector<PortId> ports_between(const Field& where, const Field& a, const Field& b,
+std::vector<PortId> ports_between(const Setting& where, const Setting& a, const Setting& b,
                                   const Topology& topology) {
   const NodeInfo& from = topology.node(read_node(a, topology));
   const NodeId to = read_node(b, topology);
@@ -20,53 +21,70 @@ std::vector<PortId> ports_between(const Field& where, const Field& a, const Fiel
   return ports;
 }
 
-std::vector<PortId> read_link(const Field& section, const Topology& topology) {
-  const Field field = section.required("link", "[h0, leaf0]");
-  const std::vector<Field> ends = field.items();
+std::vector<PortId> read_link(const Setting& section, const Topology& topology) {
+  const Setting field = section.at(keys::of<keys::LinkDown>().link);
+  const std::vector<Setting> ends = field.items();
   if (ends.size() != 2) field.fail("a link has two ends; write it like [h0, leaf0]");
   return ports_between(field, ends[0], ends[1], topology);
 }
 
-NodeId read_faulty_host(const Field& section, const Topology& topology) {
-  return read_host(section.required("host", "h0"), topology);
+Fault fault_on(std::vector<PortId> ports, Fault::Kind kind) {
+  Fault fault;
+  fault.kind = kind;
+  fault.ports = std::move(ports);
+  return fault;
 }
 
-void read_link_down(const Field& section, const Topology& topology, Fault& fault) {
-  fault.ports = read_link(section, topology);
-  fault.reroute_after = section.quantity_or("reroute_after", Time(), Time(), 60_s);
+Fault read_fault(const Setting& section, const keys::LinkDown& key, const Scenario& scenario) {
+  Fault fault = fault_on(read_link(section, scenario.topology), Fault::Kind::down);
+  fault.reroute_after = section.get(key.reroute_after);
+  return fault;
 }
 
-void read_switch_down(const Field& section, const Topology& topology, Fault& fault) {
-  fault.ports = topology.node(read_switch(section.required("switch", "spine0"), topology)).ports;
-  fault.reroute_after = section.quantity_or("reroute_after", Time(), Time(), 60_s);
+Fault read_fault(const Setting& section, const keys::SwitchDown& key, const Scenario& scenario) {
+  const NodeId node = read_switch(section.at(key.node), scenario.topology);
+  Fault fault = fault_on(scenario.topology.node(node).ports, Fault::Kind::down);
+  fault.reroute_after = section.get(key.reroute_after);
+  return fault;
 }
 
-void read_loss(const Field& section, const Topology& topology, Fault& fault) {
-  fault.ports = read_link(section, topology);
-  fault.probability = section.required("probability", "0.001").number(0, 1);
-  const size_t frames =
-      section.with_default("frames", "all").choice({"all", "data", "ack", "cnp", "pause"});
-  if (frames != 0) fault.frames = static_cast<PacketKind>(frames - 1);
+Fault read_fault(const Setting& section, const keys::Loss& key, const Scenario& scenario) {
+  Fault fault = fault_on(read_link(section, scenario.topology), Fault::Kind::loss);
+  fault.probability = section.get(key.probability);
+  const keys::Loss::Frames frames = section.get(key.frames);
+  if (frames != keys::Loss::Frames::all)
+    fault.frames = static_cast<PacketKind>(static_cast<int>(frames) - 1);
+  return fault;
 }
 
-void read_crc_errors(const Field& section, const Topology& topology, Fault& fault) {
-  fault.ports = read_link(section, topology);
-  fault.probability = section.required("bit_error_rate", "1e-9").number(1e-15, 1);
+Fault read_fault(const Setting& section, const keys::CrcErrors& key, const Scenario& scenario) {
+  Fault fault = fault_on(read_link(section, scenario.topology), Fault::Kind::crc_errors);
+  fault.probability = section.get(key.bit_error_rate);
+  return fault;
 }
 
-void read_pause_storm(const Field& section, const Topology& topology, Fault& fault) {
-  fault.ports = topology.node(read_faulty_host(section, topology)).ports;
+Fault read_fault(const Setting& section, const keys::SlowReceiver& key, const Scenario& scenario) {
+  const NodeId host = read_host(section.at(key.host), scenario.topology);
+  Fault fault = fault_on(scenario.topology.node(host).ports, Fault::Kind::slow_receiver);
+  fault.drain_share = section.get(key.drain);
+  return fault;
 }
 
-void read_slow_receiver(const Field& section, const Topology& topology, Fault& fault) {
-  fault.ports = topology.node(read_faulty_host(section, topology)).ports;
-  fault.drain_share = section.required("drain", "25%").number(0.001, 1);
+Fault read_fault(const Setting& section, const keys::PauseStorm& key, const Scenario& scenario) {
+  if (scenario.policy.lossless_priorities() == 0)
+    section.fail("a pause storm has no effect without a lossless class; add one, or remove it");
+  const NodeId host = read_host(section.at(key.host), scenario.topology);
+  return fault_on(scenario.topology.node(host).ports, Fault::Kind::pause_storm);
 }
 
-void read_deadlock(const Field& section, const Topology& topology, Fault& fault) {
-  fault.host = read_faulty_host(section, topology);
-  const Field loop = section.required("loop", "[leaf0, spine0]");
-  const std::vector<Field> switches = loop.items();
+Fault read_fault(const Setting& section, const keys::PfcDeadlock& key, const Scenario& scenario) {
+  if (scenario.switching.scheduled)
+    section.fail("a scheduled fabric has no routes that could loop; remove this fault");
+  const Topology& topology = scenario.topology;
+  Fault fault = fault_on({}, Fault::Kind::routing_loop);
+  fault.host = read_host(section.at(key.host), topology);
+  const Setting loop = section.at(key.loop);
+  const std::vector<Setting> switches = loop.items();
   if (switches.size() < 2)
     loop.fail("a loop has two switches or more; write it like [leaf0, spine0]");
   for (size_t i = 0; i < switches.size(); ++i) {
@@ -75,55 +93,34 @@ void read_deadlock(const Field& section, const Topology& topology, Fault& fault)
         ports_between(loop, switches[i], switches[(i + 1) % switches.size()], topology).front());
   }
   // Packets have no TTL here, so a loop must end.
-  section.with_default("duration", "1ms");
+  section.with_default(keys::of<keys::AnyFault>().duration, "1ms");
+  return fault;
 }
 
-void read_bad_telemetry(const Field& section, const Topology& topology, Fault& fault) {
-  const Field named = section.with_default("switch", "all");
+Fault read_fault(const Setting& section, const keys::BadTelemetry& key, const Scenario& scenario) {
+  const Topology& topology = scenario.topology;
+  Fault fault = fault_on({}, Fault::Kind::telemetry);
+  const Setting named = section.at(key.node);
   for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
     if (named.is_word("all") || node == read_switch(named, topology))
       fault.ports.push_back(topology.node(node).ports.front());
   }
-  fault.probability = section.with_default("missing", "0").number(0, 1);
-  fault.lag = section.quantity_or("lag", Time(), Time(), 60_s);
+  fault.probability = section.get(key.missing);
+  fault.lag = section.get(key.lag);
   if (fault.probability == 0 && fault.lag == Time())
     section.fail("this loses and delays nothing; give `missing` or `lag`");
+  return fault;
 }
-
-struct FaultKind {
-  std::string_view name;
-  Words keys;
-  Fault::Kind kind;
-  void (*read)(const Field& section, const Topology& topology, Fault& fault);
-};
 
 }  // namespace
 
-void read_faults(const Field& list, Scenario& scenario) {
-  using Kind = Fault::Kind;
-  static const std::vector<FaultKind> kinds{
-      {"link-down", {"link", "reroute_after"}, Kind::down, read_link_down},
-      {"switch-down", {"switch", "reroute_after"}, Kind::down, read_switch_down},
-      {"loss", {"link", "probability", "frames"}, Kind::loss, read_loss},
-      {"crc-errors", {"link", "bit_error_rate"}, Kind::crc_errors, read_crc_errors},
-      {"slow-receiver", {"host", "drain"}, Kind::slow_receiver, read_slow_receiver},
-      {"pause-storm", {"host"}, Kind::pause_storm, read_pause_storm},
-      {"pfc-deadlock", {"host", "loop"}, Kind::routing_loop, read_deadlock},
-      {"bad-telemetry", {"switch", "missing", "lag"}, Kind::telemetry, read_bad_telemetry},
-  };
-  for (const Field& section : list.items()) {
-    const FaultKind& kind = section.required_kind(kinds, {"at", "duration"});
-    if (kind.kind == Kind::pause_storm && scenario.policy.lossless_priorities() == 0) {
-      section.fail("a pause storm has no effect without a lossless class; add one, or remove it");
-    }
-    if (kind.kind == Kind::routing_loop && scenario.switching.scheduled)
-      section.fail("a scheduled fabric has no routes that could loop; remove this fault");
-    Fault fault;
-    fault.kind = kind.kind;
-    kind.read(section, scenario.topology, fault);
-    fault.at = section.quantity_or("at", Time(), Time(), kLongestTime);
-    if (const auto duration = section.optional("duration"))
-      fault.duration = duration->quantity(1_ns, kLongestTime);
+void read_faults(const Setting& list, Scenario& scenario) {
+  const auto& key = keys::of<keys::AnyFault>();
+  for (const Setting& section : list.items()) {
+    Fault fault = std::visit([&](const auto* own) { return read_fault(section, *own, scenario); },
+                             section.allow_kind<keys::AnyFault>());
+    fault.at = section.get(key.at);
+    fault.duration = section.given(key.duration);
     scenario.faults.push_back(std::move(fault));
   }
 }

@@ -78,7 +78,7 @@ RankId read_rank(const Field& field, const std::string& name, const Topology& to
   return ranks_named(field, name, topology).first;
 }
 
-std::vector<RankId> read_ranks(const Field& field, const Topology& topology) {
+std::vector<RankId> read_ranks(const Setting& field, const Topology& topology) {
   std::vector<RankId> ranks;
   if (field.is_word("all")) {
     ranks.resize(topology.rank_count());
@@ -86,7 +86,7 @@ std::vector<RankId> read_ranks(const Field& field, const Topology& topology) {
     return ranks;
   }
   std::unordered_set<RankId> seen;
-  for (const Field& item : field.one_or_more()) {
+  for (const Setting& item : field.one_or_more()) {
     const std::string& text = item.text();
     const size_t dash = topology.find_node(text) ? std::string::npos : text.find('-');
     const RankId first = ranks_named(item, text.substr(0, dash), topology).first;

@@ -8,6 +8,7 @@
 
 #include "weir/bpf/cc/algorithm.h"
 #include "weir/core/error.h"
+#include "weir/formats/keys/policy.h"
 #include "weir/formats/text/encoding.h"
 #include "weir/formats/text/text.h"
 
@@ -31,7 +32,7 @@ bool has_identifier(const std::string& source, const std::string& name) {
 
 // Nothing unless it is a whole number of the unit.
 template <class Q>
-std::optional<int64_t> count_in(const Field& field, Q unit) try {
+std::optional<int64_t> count_in(const Setting& field, Q unit) try {
   const int64_t count = parse_quantity<Q>(field.text()).count();
   return count % unit.count() == 0 ? std::optional(count / unit.count()) : std::nullopt;
 } catch (const InputError&) {
@@ -39,7 +40,7 @@ std::optional<int64_t> count_in(const Field& field, Q unit) try {
 }
 
 // In the units of bpf/cc/algorithm.h.
-int64_t read_parameter(const Field& field) {
+int64_t read_parameter(const Setting& field) {
   const std::string& text = field.text();
   if (text.ends_with('%')) return std::llround(field.number(0, 1000) * WEIR_ONE);
   if (text.find_first_not_of("+-0123456789") == std::string::npos)
@@ -54,7 +55,7 @@ int64_t read_parameter(const Field& field) {
       in_quotes(text)));
 }
 
-void read_parameters(const Field& section, OwnAlgorithm& out) {
+void read_parameters(const Setting& section, OwnAlgorithm& out) {
   for (const auto& [name, value] : section.entries()) {
     if (name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != std::string::npos ||
         name.empty() || std::isupper(name.front()) == 0 || name.starts_with("WEIR_")) {
@@ -76,23 +77,25 @@ std::string read_source(const Field& file) try {
 
 }  // namespace
 
-OwnAlgorithm read_own_algorithm(const Field& section, const Field& cc) {
-  if (cc.is(Node::Kind::scalar)) cc.nest_under("file");
-  const Field file = cc.allow_keys({"file", "source"}).required("file", "mine.c");
+OwnAlgorithm read_own_algorithm(const Setting& section, const Setting& cc) {
+  if (cc.is(Node::Kind::scalar)) cc.nest_under(keys::of<keys::AlgorithmFile>().file);
+  const auto& key = cc.allow<keys::AlgorithmFile>();
+  const Setting file = cc.at(key.file);
   if (!file.text().ends_with(".c")) file.fail("this takes a C file; give a name that ends in .c");
   // Another file in an override takes the place of the text of an earlier run.
-  if (const auto old = cc.optional("source");
+  if (const auto old = cc.optional(key.source);
       old && file.where().is_override() && !old->where().is_override()) {
-    cc.refuse("source", file, "for another file");
+    cc.refuse(key.source, file, "for another file");
   }
-  if (!cc.optional("source")) cc.with_default("source", read_source(file));
-  const Field source = cc.required("source", "");
+  if (!cc.optional(key.source)) cc.with_default(key.source, read_source(file));
+  const Setting source = cc.at(key.source);
   OwnAlgorithm out{file.text(), source.text()};
   if (std::ssize(out.source) > kLargestSource.count())
     source.fail(fmt::format("this is over {}; shorten it", to_string(kLargestSource)));
-  if (const std::optional<Field> parameters = section.optional("parameters"))
+  if (const std::optional<Setting> parameters =
+          section.optional(keys::of<keys::Class>().parameters))
     read_parameters(*parameters, out);
-  out.has_telemetry = section.with_default("telemetry", "false").boolean();
+  out.has_telemetry = section.get(keys::of<keys::Class>().telemetry);
   return out;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "weir/core/error.h"
+#include "weir/formats/keys/scenario.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/scenario/variants.h"
 #include "weir/formats/text/text.h"
@@ -39,7 +40,8 @@ Node fill_in_part(Node* name, std::string_view key) {
   if (!names_a_part(name)) return {};
   const SourceFile file = read_named_file(*name);
   Node root = parse_file(file.text, file.path, fmt::format("it needs '{}:'", key));
-  if (const auto version = Field(root, "").optional("version")) check_version(*version);
+  if (const auto version = Setting(root).optional(keys::of<keys::PolicyFile>().version))
+    check_version(*version);
   Node* part = root.find(key);
   if (part == nullptr || names_a_part(part)) {
     Field(*name, name->key)
@@ -53,8 +55,10 @@ Node fill_in_part(Node* name, std::string_view key) {
 // An imported fabric or job may come with the settings under which it ran.
 void fill_in_section(Node& root, std::string_view key) {
   Node rest = fill_in_part(root.find(key), key);
+  const auto& top = keys::of<keys::ScenarioFile>();
   for (const std::string_view other :
-       {"transport", "switching", "load_balancing", "policy", "faults", "stop"}) {
+       {top.transport.name, top.switching.name, top.load_balancing.name, top.policy.name,
+        top.faults.name, top.stop.name}) {
     if (Node* section = rest.find(other); section != nullptr && root.find(other) == nullptr)
       root.children.push_back(std::move(*section));
   }
@@ -79,7 +83,9 @@ void fill_in_policy(Node& root) {
     Node* of_scenario = whole.find("policy");
     policy->replace_with(std::move(of_scenario != nullptr ? *of_scenario : whole));
   }
-  Field(root, "").section("policy").section("classes", "[{name: training}]");
+  Setting(root)
+      .at(keys::of<keys::ScenarioFile>().policy)
+      .fill_in({&keys::of<keys::PolicyFile>().classes});
 }
 
 }  // namespace

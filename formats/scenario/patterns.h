@@ -2,6 +2,7 @@
 #pragma once
 
 #include "weir/core/random.h"
+#include "weir/formats/keys/workloads.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {
@@ -10,7 +11,7 @@ namespace weir::formats {
 using Patterns = std::vector<std::shared_ptr<const Pattern>>;
 
 struct WorkloadSource {
-  const Field& section;
+  const Setting& section;
   const Scenario& scenario;
 
   const Topology& topology() const { return scenario.topology; }
@@ -19,16 +20,12 @@ struct WorkloadSource {
   }
 };
 
-inline Bytes read_size(const Field& section) {
-  return section.required("size", "4MB").quantity(1_B, kLargestSize);
-}
-
-Patterns read_collective(const WorkloadSource& source);
-Patterns read_training(const WorkloadSource& source);
-Patterns read_incast(const WorkloadSource& source);
-Patterns read_flows(const WorkloadSource& source);
-Patterns read_poisson(const WorkloadSource& source);
-Patterns read_inference(const WorkloadSource& source);
-Patterns read_program(const WorkloadSource& source);
+Patterns read_patterns(const WorkloadSource& source, const keys::OneCollective& key);
+Patterns read_patterns(const WorkloadSource& source, const keys::TrainingJob& key);
+Patterns read_patterns(const WorkloadSource& source, const keys::RankPrograms& key);
+Patterns read_patterns(const WorkloadSource& source, const keys::Incast& key);
+Patterns read_patterns(const WorkloadSource& source, const keys::Flows& key);
+Patterns read_patterns(const WorkloadSource& source, const keys::Poisson& key);
+Patterns read_patterns(const WorkloadSource& source, const keys::Requests& key);
 
 }  // namespace weir::formats

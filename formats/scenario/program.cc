@@ -18,18 +18,16 @@ class Matcher {
  public:
   explicit Matcher(const Topology& topology) : topology_(topology) {}
 
-  Instruction read(const Field& item, RankId rank) {
-    if (const auto compute = item.optional("compute")) {
-      item.allow_keys({"compute"});
-      return {.duration = compute->quantity(Time(), 60_s)};
-    }
-    const bool receives = item.optional("receive").has_value();
-    item.allow_keys(receives ? Words{"receive"} : Words{"compute", "receive", "send", "size"});
-    const Field named = item.required(receives ? "receive" : "send", "h1");
+  Instruction read(const Setting& item, RankId rank) {
+    if (item.optional(keys::of<keys::ComputeStep>().compute))
+      return {.duration = item.get(item.allow<keys::ComputeStep>().compute)};
+    const bool receives = item.optional(keys::of<keys::ReceiveStep>().receive).has_value();
+    const Setting named = item.at(receives ? item.allow<keys::ReceiveStep>().receive
+                                           : item.allow<keys::SendStep>().send);
     const RankId peer = read_rank(named, topology_);
     if (peer == rank) named.fail("this is the rank itself; name another");
     const size_t message = match(named, receives ? peer : rank, receives ? rank : peer, receives);
-    if (!receives) messages_[message].size = read_size(item);
+    if (!receives) messages_[message].size = item.get(keys::of<keys::SendStep>().size);
     return {.kind = receives ? Instruction::Kind::receive : Instruction::Kind::send,
             .message = message};
   }
@@ -47,12 +45,12 @@ class Matcher {
 
  private:
   struct Half {
-    Field where;
+    Setting where;
     bool receives;
     size_t message;
   };
 
-  size_t match(const Field& where, RankId from, RankId to, bool receives) {
+  size_t match(const Setting& where, RankId from, RankId to, bool receives) {
     std::deque<Half>& halves = unmatched_[{from, to}];
     if (halves.empty() || halves.front().receives == receives) {
       halves.push_back({where, receives, messages_.size()});
@@ -71,9 +69,8 @@ class Matcher {
 
 }  // namespace
 
-Patterns read_program(const WorkloadSource& source) {
-  const Field ranks =
-      source.section.required("ranks", "{h0: [{send: h1, size: 1MB}], h1: [{receive: h0}]}");
+Patterns read_patterns(const WorkloadSource& source, const keys::RankPrograms& key) {
+  const Setting ranks = source.section.at(key.ranks);
   Matcher matcher(source.topology());
   std::vector<Program::Script> scripts;
   std::set<RankId> seen;
@@ -82,7 +79,7 @@ Patterns read_program(const WorkloadSource& source) {
     script.rank = read_rank(steps, name, source.topology());
     if (!seen.insert(script.rank).second)
       steps.fail("this rank has two lists of steps; merge them");
-    for (const Field& item : steps.items())
+    for (const Setting& item : steps.items())
       script.instructions.push_back(matcher.read(item, script.rank));
   }
   std::vector<FlowSpec> messages = matcher.finish();

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "weir/bpf/cc/algorithm.h"
+#include "weir/formats/keys/policy.h"
 #include "weir/formats/scenario/own_algorithm.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/text/text.h"
@@ -13,81 +14,65 @@
 namespace weir::formats {
 namespace {
 
-constexpr double kLeastSwiftWindow = 0.001;
-constexpr double kLargestSwiftWindow = 50'000;
-
-void update_number(const Field& section, std::string_view key, double& value, double least,
-                   double most) {
-  if (const std::optional<Field> field = section.optional(key)) value = field->number(least, most);
-}
-
-void update_step(const Field& section, std::optional<Rate>& step) {
-  const std::optional<Field> field = section.optional("additive_step");
-  if (field && !field->is_word("auto")) step = field->quantity(Rate(), kFastestLink);
-}
-
-void require_order(const Field& section, bool holds, std::string_view low, std::string_view high) {
+void require_order(const Setting& section, bool holds, const keys::Row& low,
+                   const keys::Row& high) {
   if (holds) return;
   section.optional(high)
       .value_or(section.optional(low).value_or(section))
-      .fail(fmt::format("{0} must be below {1}; lower {0} or raise {1}", low, high));
+      .fail(fmt::format("{0} must be below {1}; lower {0} or raise {1}", low.name, high.name));
 }
 
-TimelySettings read_timely(const Field& section, Rate fastest) {
-  section.allow_keys({"t_low", "t_high", "min_rtt", "alpha", "beta", "additive_step", "min_rate"});
+TimelySettings read_timely(const Setting& section, Rate fastest) {
+  const auto& key = section.allow<keys::Timely>();
   TimelySettings out;
-  section.update("t_low", out.t_low, Time(), 1_s);
-  section.update("t_high", out.t_high, 1_us, 1_s);
-  require_order(section, out.t_low < out.t_high, "t_low", "t_high");
-  section.update("min_rtt", out.min_rtt, 100_ns, 1_s);
-  update_number(section, "alpha", out.alpha, 0.001, 1);
-  update_number(section, "beta", out.beta, 0.001, 1);
-  update_step(section, out.additive_step);
-  section.update("min_rate", out.min_rate, 1_Mbps, fastest);
+  out.t_low = section.get(key.t_low);
+  out.t_high = section.get(key.t_high);
+  require_order(section, out.t_low < out.t_high, key.t_low, key.t_high);
+  out.min_rtt = section.get(key.min_rtt);
+  out.alpha = section.get(key.alpha);
+  out.beta = section.get(key.beta);
+  out.additive_step = section.get(key.additive_step);
+  out.min_rate = section.get(key.min_rate.up_to(fastest));
   return out;
 }
 
-SwiftSettings read_swift(const Field& section) {
-  section.allow_keys({"base_target", "per_hop", "scaling_range", "scaling_min_window",
-                      "scaling_max_window", "additive_step", "beta", "max_decrease", "min_window",
-                      "max_window"});
+SwiftSettings read_swift(const Setting& section) {
+  const auto& key = section.allow<keys::Swift>();
   SwiftSettings out;
-  section.update("base_target", out.base_target, Time(), 1_s);
-  section.update("per_hop", out.per_hop, Time(), 1_s);
-  section.update("scaling_range", out.scaling_range, Time(), 100_ms);
-  for (const auto& [key, window] :
-       {std::pair("scaling_min_window", &out.scaling_min_window),
-        std::pair("scaling_max_window", &out.scaling_max_window),
-        std::pair("min_window", &out.min_window), std::pair("max_window", &out.max_window)}) {
-    if (out.scaling_range == Time() && std::string_view(key).starts_with("scaling"))
-      section.refuse(key, section.required("scaling_range", ""), "with a scaling_range of 0");
-    update_number(section, key, *window, kLeastSwiftWindow, kLargestSwiftWindow);
+  out.base_target = section.get(key.base_target);
+  out.per_hop = section.get(key.per_hop);
+  out.scaling_range = section.get(key.scaling_range);
+  if (out.scaling_range == Time()) {
+    section.refuse({&key.scaling_min_window, &key.scaling_max_window},
+                   section.at(key.scaling_range), "with a scaling_range of 0");
   }
+  out.scaling_min_window = section.get(key.scaling_min_window);
+  out.scaling_max_window = section.get(key.scaling_max_window);
+  out.min_window = section.get(key.min_window);
+  out.max_window = section.get(key.max_window);
   // Closer than this, the slope between them would overflow.
   require_order(section, out.scaling_min_window * 1.01 < out.scaling_max_window,
-                "scaling_min_window", "scaling_max_window");
-  require_order(section, out.min_window <= out.max_window, "min_window", "max_window");
-  update_number(section, "additive_step", out.additive_step, 0.001, 100);
-  update_number(section, "beta", out.beta, 0.001, 1);
-  update_number(section, "max_decrease", out.max_decrease, 0.001, 1);
+                key.scaling_min_window, key.scaling_max_window);
+  require_order(section, out.min_window <= out.max_window, key.min_window, key.max_window);
+  out.additive_step = section.get(key.additive_step);
+  out.beta = section.get(key.beta);
+  out.max_decrease = section.get(key.max_decrease);
   return out;
 }
 
-HpccSettings read_hpcc(const Field& section, Rate fastest) {
-  section.allow_keys({"target", "max_stage", "additive_step", "min_rate"});
-  HpccSettings out;
-  update_number(section, "target", out.target, 0.01, 1);
-  if (const auto stages = section.optional("max_stage")) out.max_stage = stages->count(0, 1000);
-  update_step(section, out.additive_step);
-  section.update("min_rate", out.min_rate, 1_Mbps, fastest);
-  return out;
+HpccSettings read_hpcc(const Setting& section, Rate fastest) {
+  const auto& key = section.allow<keys::Hpcc>();
+  return {.target = section.get(key.target),
+          .max_stage = section.get(key.max_stage),
+          .additive_step = section.get(key.additive_step),
+          .min_rate = section.get(key.min_rate.up_to(fastest))};
 }
 
-bool names_own_algorithm(const Field& cc) {
+bool names_own_algorithm(const Setting& cc) {
   return cc.is(Node::Kind::mapping) || cc.text().ends_with(".c");
 }
 
-RateControl built_in_named(const Field& cc) {
+RateControl built_in_named(const Setting& cc) {
   const auto found = std::ranges::find(kRateControlNames, cc.text());
   if (found != kRateControlNames.end())
     return static_cast<RateControl>(found - kRateControlNames.begin());
@@ -140,26 +125,26 @@ uint32_t most_switches_between_hosts(const Topology& topology, uint32_t limit) {
 
 }  // namespace
 
-void read_rate_control(const Field& section, const Field& cc, Rate fastest, TrafficClass& out) {
+void read_rate_control(const Setting& section, const Setting& cc, Rate fastest, TrafficClass& out) {
   out.cc = names_own_algorithm(cc) ? RateControl::own : built_in_named(cc);
-  for (const RateControl other : {RateControl::timely, RateControl::swift, RateControl::hpcc}) {
-    const std::string_view name = kRateControlNames[static_cast<size_t>(other)];
-    if (other != out.cc) section.refuse(name, cc, fmt::format("unless cc is {}", name));
+  const auto& key = keys::of<keys::Class>();
+  for (const keys::Row* other : {&key.timely, &key.swift, &key.hpcc}) {
+    if (!cc.is_word(other->name))
+      section.refuse(*other, cc, fmt::format("unless cc is {}", other->name));
   }
   if (out.cc == RateControl::own) {
     out.own_algorithm = std::make_shared<OwnAlgorithm>(read_own_algorithm(section, cc));
     return;
   }
-  for (const std::string_view key : {"parameters", "telemetry"})
-    section.refuse(key, cc, "unless cc is a C file");
-  if (out.cc == RateControl::timely) out.timely = read_timely(section.section("timely"), fastest);
-  if (out.cc == RateControl::swift) out.swift = read_swift(section.section("swift"));
-  if (out.cc == RateControl::hpcc) out.hpcc = read_hpcc(section.section("hpcc"), fastest);
+  section.refuse({&key.parameters, &key.telemetry}, cc, "unless cc is a C file");
+  if (out.cc == RateControl::timely) out.timely = read_timely(section.at(key.timely), fastest);
+  if (out.cc == RateControl::swift) out.swift = read_swift(section.at(key.swift));
+  if (out.cc == RateControl::hpcc) out.hpcc = read_hpcc(section.at(key.hpcc), fastest);
 }
 
-void check_rate_control(const Field& section, const TrafficClass& added, const Policy& policy,
+void check_rate_control(const Setting& section, const TrafficClass& added, const Policy& policy,
                         const Topology* topology) {
-  const Field cc = section.required("cc", "");
+  const Setting cc = section.at(keys::of<keys::Class>().cc);
   const OwnAlgorithm* earlier = policy.own_algorithm();
   if (added.own_algorithm && earlier != nullptr && !earlier->is_built_like(*added.own_algorithm)) {
     cc.fail(fmt::format(
@@ -177,11 +162,11 @@ void check_rate_control(const Field& section, const TrafficClass& added, const P
   }
 }
 
-void refuse_lab_rate_controls(const Field& policy) {
-  const std::optional<Field> classes = policy.optional("classes");
+void refuse_lab_rate_controls(const Setting& policy) {
+  const std::optional<Setting> classes = policy.optional(keys::of<keys::PolicyFile>().classes);
   if (!classes) return;
-  for (const Field& item : classes->items()) {
-    const std::optional<Field> cc = item.optional("cc");
+  for (const Setting& item : classes->items()) {
+    const std::optional<Setting> cc = item.optional(keys::of<keys::Class>().cc);
     if (cc && (names_own_algorithm(*cc) || built_in_named(*cc) > RateControl::dcqcn))
       cc->fail("only the simulator and the lab run this rate control; on a host use dcqcn or none");
   }

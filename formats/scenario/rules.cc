@@ -4,40 +4,26 @@
 #include <boost/algorithm/string.hpp>
 #include <charconv>
 
+#include "weir/formats/keys/policy.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/text/text.h"
 
 namespace weir::formats {
 namespace {
 
-constexpr uint32_t kHighestVlan = 4094;
-
-struct NamedProtocol {
-  std::string_view name;
-  IpProtocol number;
-};
-
-constexpr std::array<NamedProtocol, 7> kProtocols{{{"tcp", IpProtocol::tcp},
-                                                   {"udp", IpProtocol::udp},
-                                                   {"sctp", IpProtocol::sctp},
-                                                   {"icmp", IpProtocol::icmp},
-                                                   {"icmpv6", IpProtocol::icmpv6},
-                                                   {"gre", IpProtocol::gre},
-                                                   {"esp", IpProtocol::esp}}};
-
-IpProtocol read_protocol(const Field& field) {
+IpProtocol read_protocol(const Setting& field) {
   const bool is_number = field.text().find_first_of("0123456789") == 0;
-  return is_number ? static_cast<IpProtocol>(field.count(1, UINT8_MAX))
-                   : field.row_of(kProtocols).number;
+  return is_number ? static_cast<IpProtocol>(keys::kProtocolNumber.read(field))
+                   : field.row_of(keys::kProtocols).number;
 }
 
-PortRange read_ports(const Field& field) {
+PortRange read_ports(const Setting& field) {
   if (field.is(Node::Kind::list))
     field.fail("a rule has one port or range; make `match` a list, with a rule for each");
   const std::string& text = field.text();
   const size_t dash = text.find('-', 1);
   if (dash == std::string::npos) {
-    const auto port = static_cast<uint16_t>(field.count(1, UINT16_MAX));
+    const uint16_t port = keys::kPort.read(field);
     return {port, port};
   }
   const auto number = [](std::string digits) {
@@ -53,7 +39,7 @@ PortRange read_ports(const Field& field) {
   return range;
 }
 
-std::optional<Subnet> read_subnet(const std::optional<Field>& field) {
+std::optional<Subnet> read_subnet(const std::optional<Setting>& field) {
   if (!field) return std::nullopt;
   const std::optional<Subnet> subnet = Subnet::parse(field->text());
   if (!subnet) {
@@ -67,7 +53,7 @@ std::optional<Subnet> read_subnet(const std::optional<Field>& field) {
   return subnet;
 }
 
-std::string read_cgroup(const Field& field) {
+std::string read_cgroup(const Setting& field) {
   std::string path = field.text();
   boost::erase_head(path, path.starts_with("/sys/fs/cgroup/") ? sizeof("/sys/fs/cgroup") : 0);
   boost::trim_if(path, boost::is_any_of("/"));
@@ -82,10 +68,10 @@ std::string read_cgroup(const Field& field) {
   return path;
 }
 
-void read_addresses(const Field& section, Match& out) {
-  out.subnet = read_subnet(section.optional("subnet"));
-  out.source = read_subnet(section.optional("source"));
-  out.destination = read_subnet(section.optional("destination"));
+void read_addresses(const Setting& section, const keys::Rule& key, Match& out) {
+  out.subnet = read_subnet(section.optional(key.subnet));
+  out.source = read_subnet(section.optional(key.source));
+  out.destination = read_subnet(section.optional(key.destination));
   if (out.subnet && (out.source || out.destination)) {
     section.fail("`subnet` is for either end; give it alone, or give `source` and `destination`");
   }
@@ -95,13 +81,12 @@ void read_addresses(const Field& section, Match& out) {
   }
 }
 
-Match read_rule(const Field& section) {
+Match read_rule(const Setting& section) {
   Match out;
   if (section.is_word("any")) return out;
-  section.allow_keys({"udp_port", "tcp_port", "protocol", "subnet", "source", "destination", "dscp",
-                      "vlan", "cgroup"});
-  const std::optional<Field> udp = section.optional("udp_port");
-  const std::optional<Field> tcp = section.optional("tcp_port");
+  const auto& key = section.allow<keys::Rule>();
+  const std::optional<Setting> udp = section.optional(key.udp_port);
+  const std::optional<Setting> tcp = section.optional(key.tcp_port);
   if (udp && tcp) {
     section.fail("a rule takes either udp_port or tcp_port; make `match` a list of two rules");
   }
@@ -109,18 +94,16 @@ Match read_rule(const Field& section) {
     out.protocol = udp ? IpProtocol::udp : IpProtocol::tcp;
     out.ports = read_ports(udp ? *udp : *tcp);
   }
-  if (const std::optional<Field> field = section.optional("protocol")) {
+  if (const std::optional<Setting> field = section.optional(key.protocol)) {
     const IpProtocol protocol = read_protocol(*field);
     if (out.protocol.value_or(protocol) != protocol)
       field->fail("the port beside it is of another protocol; remove one of them");
     out.protocol = protocol;
   }
-  read_addresses(section, out);
-  if (const std::optional<Field> dscp = section.optional("dscp"))
-    out.dscp = static_cast<uint8_t>(dscp->count(0, kHighestDscp));
-  if (const std::optional<Field> vlan = section.optional("vlan"))
-    out.vlan = static_cast<uint16_t>(vlan->count(1, kHighestVlan));
-  if (const std::optional<Field> cgroup = section.optional("cgroup"))
+  read_addresses(section, key, out);
+  out.dscp = section.given(key.dscp);
+  out.vlan = section.given(key.vlan);
+  if (const std::optional<Setting> cgroup = section.optional(key.cgroup))
     out.cgroup = read_cgroup(*cgroup);
   if (out == Match{}) {
     section.fail("this rule names nothing; give a key such as tcp_port, or write `any` for all IP");
@@ -130,10 +113,10 @@ Match read_rule(const Field& section) {
 
 }  // namespace
 
-std::vector<Match> read_rules(const Field& match) {
+std::vector<Match> read_rules(const Setting& match) {
   if (!match.is(Node::Kind::list)) return {read_rule(match)};
   std::vector<Match> rules;
-  for (const Field& item : match.items()) rules.push_back(read_rule(item));
+  for (const Setting& item : match.items()) rules.push_back(read_rule(item));
   if (rules.empty()) match.fail("the list is empty; add a rule, such as {tcp_port: 5201}");
   return rules;
 }

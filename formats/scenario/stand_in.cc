@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "weir/formats/keys/workloads.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {
@@ -25,6 +26,16 @@ uint32_t number_in(Node& mapping, std::string_view key) {
   const Node* child = mapping.find(key);
   std::string_view text = child == nullptr ? std::string_view() : child->text;
   return take_number(text).value_or(0);
+}
+
+std::set<std::string_view> keys_that_name_hosts() {
+  std::set<std::string_view> names;
+  for (const keys::Section* section : keys::sections_from(keys::of<keys::Workload>())) {
+    for (const keys::Row* row : section->rows) {
+      if (row->type.names_hosts) names.insert(row->name);
+    }
+  }
+  return names;
 }
 
 struct Needs {
@@ -47,9 +58,8 @@ struct Needs {
   }
 
   void add(Node& node) {
-    static const Words host_keys{"src",     "dst",     "receiver", "senders", "hosts",
-                                 "servers", "clients", "send",     "receive"};
-    const bool names_hosts = std::ranges::count(host_keys, node.key) != 0;
+    static const std::set<std::string_view> host_keys = keys_that_name_hosts();
+    const bool names_hosts = host_keys.contains(node.key);
     if (names_hosts) add_name(node.text);
     ranks = std::max(ranks, number_in(node, "ranks"));
     if (const uint32_t stride = number_in(node, "stride"), size = number_in(node, "group_size");

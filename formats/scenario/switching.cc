@@ -2,19 +2,21 @@
 
 #include <bit>
 #include "weir/core/topology/lanes.h"
+#include "weir/formats/keys/scenario.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {
 namespace {
 
-std::optional<ScheduledSettings> read_scheduled(const Field& field, const Scenario& scenario) {
+std::optional<ScheduledSettings> read_scheduled(const Setting& field, const Scenario& scenario) {
+  const auto& key = keys::of<keys::Switching>();
   const bool has_keys = field.is(Node::Kind::mapping);
-  const Field kind = has_keys ? field.with_default("kind", "scheduled") : field;
-  if (has_keys) field.allow_keys({"kind", "cell", "cell_header", "credit"});
-  if (kind.choice({"packet", "scheduled"}) == 0) {
-    for (const std::string_view key : {"cell", "cell_header", "credit"}) {
-      if (has_keys) field.refuse(key, kind, "unless switching is scheduled");
-    }
+  const Setting kind = has_keys ? field.at(key.kind) : field;
+  if (has_keys) field.allow<keys::Switching>();
+  if (key.kind.read(kind) == keys::Switching::Kind::packet) {
+    if (has_keys)
+      field.refuse({&key.cell, &key.cell_header, &key.credit}, kind,
+                   "unless switching is scheduled");
     return std::nullopt;
   }
   const Topology& topology = scenario.topology;
@@ -32,30 +34,36 @@ std::optional<ScheduledSettings> read_scheduled(const Field& field, const Scenar
 
   ScheduledSettings out{.credit = scenario.transport.largest_frame()};
   if (!has_keys) return out;
-  out.cell = field.quantity_or("cell", out.cell, 64_B, 16_KiB);
-  out.cell_framing.header = field.quantity_or("cell_header", out.cell_framing.header, 0_B, 64_B);
-  field.update("credit", out.credit, out.credit, 1_MiB);
+  out.cell = field.get(key.cell);
+  out.cell_framing.header = field.get(key.cell_header);
+  field.update(key.credit.from(out.credit), out.credit);
   return out;
 }
 
 // Returns the key that decided it.
-Field read_load_balancing(const Field& root, const Field& transport_kind, Scenario& scenario) {
+Setting read_load_balancing(const Setting& root, const Setting& transport_kind,
+                            Scenario& scenario) {
   SwitchingSettings& out = scenario.switching;
-  const Field field = root.with_default("load_balancing", "auto");
+  const auto& top = keys::of<keys::ScenarioFile>();
+  const auto& key = keys::of<keys::Balancing>();
+  const Setting field = root.at(top.load_balancing);
   const bool has_keys = field.is(Node::Kind::mapping);
-  Field kind = has_keys ? field.allow_keys({"kind", "gap"}).with_default("kind", "flowlet") : field;
-  const size_t chosen = kind.choice({"ecmp", "flowlet", "adaptive", "spray", "auto"});
+  if (has_keys) field.allow<keys::Balancing>();
+  Setting kind = has_keys ? field.at(key.kind) : field;
+  const keys::Balancing::Kind chosen = key.kind.read(kind);
   const bool is_torus = scenario.topology.layout().is_torus();
-  if (has_keys && !kind.is_word("flowlet")) field.refuse("gap", kind, "unless the kind is flowlet");
+  if (has_keys && !kind.is_word("flowlet"))
+    field.refuse(key.gap, kind, "unless the kind is flowlet");
   if (kind.is_word("auto")) {
     if (scenario.transport.kind == TransportKind::infiniband && !is_torus)
       out.balancing = LoadBalancing::adaptive;
     return transport_kind;
   }
   if (out.scheduled) {
-    const Field switching = root.required("switching", "");
-    root.refuse("load_balancing",
-                switching.is(Node::Kind::mapping) ? switching.required("kind", "") : switching,
+    const Setting switching = root.at(top.switching);
+    root.refuse(top.load_balancing,
+                switching.is(Node::Kind::mapping) ? switching.at(keys::of<keys::Switching>().kind)
+                                                  : switching,
                 "in a scheduled fabric, which sprays cells");
     return transport_kind;
   }
@@ -64,59 +72,61 @@ Field read_load_balancing(const Field& root, const Field& transport_kind, Scenar
     kind.fail("a torus has one route for each pair of switches; remove this");
   if (scenario.topology.switch_count() == 1 && out.balancing != LoadBalancing::ecmp)
     kind.fail("one switch has no paths to choose among; remove this");
-  if (has_keys && out.balancing == LoadBalancing::flowlet)
-    out.flowlet_gap = field.quantity_or("gap", out.flowlet_gap, 1_ns, 1_s);
+  if (has_keys && out.balancing == LoadBalancing::flowlet) out.flowlet_gap = field.get(key.gap);
   return kind;
 }
 
-void refuse_if_on(const Field& section, std::string_view key, const Field& cause,
+void refuse_if_on(const Setting& section, const keys::Row& key, const Setting& cause,
                   std::string_view why) {
-  const std::optional<Field> field = section.optional(key);
+  const std::optional<Setting> field = section.optional(key);
   if (field && (!field->is(Node::Kind::scalar) || field->boolean()))
     section.refuse(key, cause, why);
 }
 
 }  // namespace
 
-void refuse_acting_controller(const Field& policy, const Field& cause, std::string_view why) {
-  refuse_if_on(policy, "watchdog", cause, why);
-  const Field controller = policy.section("controller");
-  const std::optional<Field> kind = controller.optional("kind");
-  const auto is_on = [&](std::string_view key) {
-    return controller.optional(key) && controller.required(key, "").boolean();
-  };
-  if ((!kind || kind->is_word("static")) && !is_on("placement") && !is_on("pacing")) return;
-  if (kind && !kind->is_word("static")) controller.refuse("kind", cause, why);
-  for (const std::string_view key : {"placement", "pacing"})
-    refuse_if_on(controller, key, cause, why);
-  for (const std::string_view key :
-       {"command", "folder", "reply_within", "delay", "tenants", "guards", "mode", "switches"})
-    controller.refuse(key, cause, why);
+void refuse_acting_controller(const Setting& policy, const Setting& cause, std::string_view why) {
+  refuse_if_on(policy, keys::of<keys::PolicyFile>().watchdog, cause, why);
+  const Setting controller = policy.at(keys::of<keys::PolicyFile>().controller);
+  const auto& key = keys::of<keys::Controller>();
+  const std::optional<Setting> kind = controller.optional(key.kind);
+  const bool has_tuner = kind && !kind->is_word("static");
+  if (!has_tuner && !controller.given(key.placement).value_or(false) &&
+      !controller.given(key.pacing).value_or(false))
+    return;
+  if (has_tuner) controller.refuse(key.kind, cause, why);
+  refuse_if_on(controller, key.placement, cause, why);
+  refuse_if_on(controller, key.pacing, cause, why);
+  controller.refuse({&key.command, &key.folder, &key.reply_within, &key.delay, &key.tenants,
+                     &key.guards, &key.mode, &key.switches},
+                    cause, why);
 }
 
-void read_switching(const Field& root, Scenario& scenario) {
+void read_switching(const Setting& root, Scenario& scenario) {
   SwitchingSettings& out = scenario.switching;
-  const Field switching = root.with_default("switching", "packet");
+  const auto& key = keys::of<keys::ScenarioFile>();
+  const Setting switching = root.at(key.switching);
   out.scheduled = read_scheduled(switching, scenario);
-  const Field balancing =
-      read_load_balancing(root, root.section("transport").required("kind", ""), scenario);
+  const Setting balancing = read_load_balancing(
+      root, root.at(key.transport).at(keys::of<keys::Transport>().kind), scenario);
   scenario.transport.expects_disorder =
       out.balancing == LoadBalancing::adaptive || out.balancing == LoadBalancing::spray;
 
-  const Field policy = root.section("policy");
+  const Setting policy = root.at(key.policy);
   if (out.scheduled || out.balancing != LoadBalancing::ecmp) {
-    refuse_if_on(policy.section("controller"), "placement", out.scheduled ? switching : balancing,
+    refuse_if_on(policy.at(keys::of<keys::PolicyFile>().controller),
+                 keys::of<keys::Controller>().placement, out.scheduled ? switching : balancing,
                  "where the switches choose each packet's path");
   }
   if (needs_second_lane(scenario.topology, out.balancing)) {
     const bool is_torus = scenario.topology.layout().is_torus();
-    refuse_acting_controller(policy,
-                             is_torus ? root.section("topology").required("size", "") : balancing,
-                             "where routes change lanes, since it sees only the first");
+    refuse_acting_controller(
+        policy, is_torus ? root.at(key.topology).at(keys::of<keys::Torus>().size) : balancing,
+        "where routes change lanes, since it sees only the first");
   }
 }
 
-void assign_second_lanes(const Field& root, Scenario& scenario) {
+void assign_second_lanes(const Setting& root, Scenario& scenario) {
   if (!needs_second_lane(scenario.topology, scenario.switching.balancing)) return;
   PriorityMask taken = mask_of(scenario.policy.cnp_priority);
   for (const TrafficClass& traffic_class : scenario.policy.classes)
@@ -124,9 +134,12 @@ void assign_second_lanes(const Field& root, Scenario& scenario) {
   for (const TrafficClass& traffic_class : scenario.policy.classes) {
     if (!traffic_class.lossless) continue;
     if (taken == UINT8_MAX) {
-      root.section("policy").section("classes").fail(
-          "on this topology each lossless class takes two of the 8 priorities, and CNPs take one; "
-          "use fewer classes");
+      const Setting policy = root.at(keys::of<keys::ScenarioFile>().policy);
+      policy.at(keys::of<keys::PolicyFile>().classes)
+          .fail(
+              "on this topology each lossless class takes two of the 8 priorities, and CNPs take "
+              "one; "
+              "use fewer classes");
     }
     const auto spare = static_cast<Priority>(std::countr_one(taken));
     scenario.switching.second_lanes[traffic_class.priority] = spare;

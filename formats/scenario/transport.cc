@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include "weir/core/transport/uec/header.h"
+#include "weir/formats/keys/transport.h"
 #include "weir/formats/scenario/sections.h"
 
 namespace weir::formats {
@@ -33,88 +36,71 @@ Time uec_timeout(const Scenario& scenario) {
 // The least that it may be. Linux has 200 ms, which data centres lower to about this.
 Time tcp_timeout(const Scenario& /*scenario*/) { return 5_ms; }
 
-struct TransportRow {
-  std::string_view name;
-  Words keys;
+struct TransportDefaults {
   Framing framing;
   uint32_t ack_every;
   uint32_t most_ack_every;
   Time (*timeout)(const Scenario& scenario);
 };
 
-const std::vector<TransportRow>& transport_rows() {
-  // InfiniBand has an LRH, a BTH and two CRCs, and a symbol at each end of a packet.
-  static const std::vector<TransportRow> rows{
-      {"roce", {}, {}, 8, 4096, lossless_timeout},
-      {"infiniband", {"lane_buffer"}, {26_B, 42_B, 30_B, 2_B, Time()}, 8, 4096, lossless_timeout},
-      {"uec",
-       {"paths", "trimming", "target_delay", "queue", "ecn"},
-       {64_B, 64_B, 64_B, kPreambleAndGap, Time()},
-       UecAnswer::kMostNamed,
-       UecAnswer::kMostNamed,
-       uec_timeout},
-      {"tcp",
-       {"cc", "initial_window", "queue", "ecn"},
-       {58_B, 58_B, 64_B, kPreambleAndGap, Time()},
-       2,
-       64,
-       tcp_timeout},
-  };
-  return rows;
-}
+// By TransportKind. InfiniBand has an LRH, a BTH and two CRCs, and a symbol at each end of a
+// packet.
+constexpr std::array<TransportDefaults, 4> kTransportDefaults{{
+    {{}, 8, 4096, lossless_timeout},
+    {{26_B, 42_B, 30_B, 2_B, Time()}, 8, 4096, lossless_timeout},
+    {{64_B, 64_B, 64_B, kPreambleAndGap, Time()},
+     UecAnswer::kMostNamed,
+     UecAnswer::kMostNamed,
+     uec_timeout},
+    {{58_B, 58_B, 64_B, kPreambleAndGap, Time()}, 2, 64, tcp_timeout},
+}};
 
-std::string transports_with(std::string_view key) {
+std::string transports_with(const keys::Row& row) {
   Words names;
-  for (const TransportRow& row : transport_rows()) {
-    if (std::ranges::count(row.keys, key) != 0) names.push_back(row.name);
+  for (const keys::Section* kind : keys::of<keys::Transport>().kinds) {
+    if (kind->allows(row.name)) names.push_back(kind->title);
   }
   return fmt::to_string(fmt::join(names, " and "));
 }
 
 }  // namespace
 
-Field read_transport_kind(const Field& section, Scenario& scenario) {
+Setting read_transport_kind(const Setting& section, Scenario& scenario) {
   if (section.is(Node::Kind::scalar))
     section.fail("this takes keys and values; write it like {kind: uec}");
-  Words keys{"kind", "ack_every", "window", "timeout", "retries"};
-  for (const TransportRow& row : transport_rows()) {
-    for (const std::string_view key : row.keys) {
-      if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+  const auto& key = keys::of<keys::Transport>();
+  section.allow_any_kind(key);
+  Setting kind = section.at(key.kind);
+  const size_t chosen = key.kind.read(kind).index();
+  for (const keys::Section* other : key.kinds) {
+    for (const keys::Row* row : other->rows) {
+      if (key.kinds[chosen]->allows(row->name)) continue;
+      section.refuse(*row, kind,
+                     fmt::format("under {}, only under {}", kind.text(), transports_with(*row)));
     }
   }
-  Field kind = section.allow_keys(keys).with_default("kind", "roce");
-  const TransportRow& chosen = kind.row_of(transport_rows());
-  for (const std::string_view key : keys) {
-    const std::string others = transports_with(key);
-    if (!others.empty() && std::ranges::count(chosen.keys, key) == 0)
-      section.refuse(key, kind, fmt::format("under {}, only under {}", chosen.name, others));
-  }
-  scenario.transport.kind = static_cast<TransportKind>(&chosen - transport_rows().data());
-  scenario.transport.framing = chosen.framing;
+  scenario.transport.kind = static_cast<TransportKind>(chosen);
+  scenario.transport.framing = kTransportDefaults[chosen].framing;
   return kind;
 }
 
-void read_transport(const Field& section, Scenario& scenario) {
+void read_transport(const Setting& section, Scenario& scenario) {
   TransportSettings& transport = scenario.transport;
-  const TransportRow& row = transport_rows()[static_cast<size_t>(transport.kind)];
-  const Field ack_every = section.with_default("ack_every", "auto");
-  const uint32_t usual = scenario.policy.acts_on_acks() ? 1 : row.ack_every;
+  const auto& key = keys::of<keys::Transport>();
+  const TransportDefaults& usual = kTransportDefaults[static_cast<size_t>(transport.kind)];
   if (scenario.policy.uses_telemetry()) transport.trailer = kTelemetryTrailer;
-  transport.ack_every = ack_every.is_word("auto") ? usual : ack_every.count(1, row.most_ack_every);
-  if (const Field window = section.with_default("window", "none"); !window.is_word("none")) {
-    // TCP's is a socket buffer, which must hold a segment and has a largest scale.
-    const bool is_tcp = transport.kind == TransportKind::tcp;
-    transport.window =
-        window.quantity(is_tcp ? transport.mtu * 2 : 1_B, is_tcp ? 1_GB : kLargestBuffer);
-  }
-  const Field timeout = section.with_default("timeout", "auto");
-  transport.timeout =
-      timeout.is_word("auto") ? row.timeout(scenario) : timeout.quantity(1_us, 10_s);
-  transport.reduction_timeout = timeout.is_word("auto")
-                                    ? std::max(transport.timeout, lossless_timeout(scenario))
-                                    : transport.timeout;
-  transport.retries =
-      section.with_default("retries", std::to_string(transport.retries)).count(0, 100);
+  transport.ack_every = section.get(key.ack_every.up_to(usual.most_ack_every))
+                            .value_or(scenario.policy.acts_on_acks() ? 1 : usual.ack_every);
+  // TCP's is a socket buffer, which must hold a segment and has a largest scale.
+  const bool is_tcp = transport.kind == TransportKind::tcp;
+  transport.window =
+      section.get(is_tcp ? key.window.from(transport.mtu * 2).up_to(1_GB) : key.window)
+          .value_or(0_B);
+  const std::optional<Time> timeout = section.get(key.timeout);
+  transport.timeout = timeout ? *timeout : usual.timeout(scenario);
+  transport.reduction_timeout =
+      timeout ? *timeout : std::max(transport.timeout, lossless_timeout(scenario));
+  transport.retries = section.get(key.retries);
 }
 
 }  // namespace weir::formats

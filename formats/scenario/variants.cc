@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "weir/core/error.h"
+#include "weir/formats/keys/scenario.h"
 #include "weir/formats/scenario/parts.h"
 
 namespace weir::formats {
@@ -14,14 +15,15 @@ constexpr size_t kMostVariants = 32;
 
 }  // namespace
 
-std::vector<std::pair<std::string, Field>> variants_of(Node& root) {
-  const std::optional<Field> section = Field(root, "").optional("variants");
+std::vector<std::pair<std::string, Setting>> variants_of(Node& root) {
+  const std::optional<Setting> section =
+      Setting(root).optional(keys::of<keys::ScenarioFile>().variants);
   if (!section) return {};
-  std::vector<std::pair<std::string, Field>> variants = section->entries();
+  std::vector<std::pair<std::string, Setting>> variants = section->entries();
   if (variants.size() > kMostVariants)
     section->fail(fmt::format("a scenario has at most {} variants; remove some", kMostVariants));
   for (const auto& [name, list] : variants) {
-    for (const Field& item : list.one_or_more()) {
+    for (const Setting& item : list.one_or_more()) {
       if (item.is(Node::Kind::mapping) || item.text().find('=') == std::string::npos ||
           item.text().starts_with("variant"))
         item.fail(
@@ -57,7 +59,7 @@ void for_each_variant(const SourceFile& file, std::span<const std::string> overr
 }
 
 std::vector<PlacedOverride> expand_variant(Node& root, std::span<const std::string> overrides) {
-  const std::vector<std::pair<std::string, Field>> variants = variants_of(root);
+  const std::vector<std::pair<std::string, Setting>> variants = variants_of(root);
   std::vector<PlacedOverride> own;
   std::vector<PlacedOverride> others;
   for (const std::string& assignment : overrides) {
@@ -74,7 +76,7 @@ std::vector<PlacedOverride> expand_variant(Node& root, std::span<const std::stri
     Words names;
     for (const auto& variant : variants) names.push_back(variant.first);
     own.clear();
-    for (const Field& item : variants[Field(name, "").choice(names)].second.one_or_more())
+    for (const Setting& item : variants[Field(name, "").choice(names)].second.one_or_more())
       own.push_back({item.text(), {item.where().source, item.where().line, true}});
   }
   own.insert(own.end(), others.begin(), others.end());

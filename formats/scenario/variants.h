@@ -3,15 +3,15 @@
 
 #include <functional>
 
+#include "weir/formats/keys/setting.h"
 #include "weir/formats/text/text.h"
-#include "weir/formats/yaml/field.h"
 
 namespace weir::formats {
 
 inline constexpr std::string_view kVariantOverride = "variant=";
 
 // In the file's order.
-std::vector<std::pair<std::string, Field>> variants_of(Node& root);
+std::vector<std::pair<std::string, Setting>> variants_of(Node& root);
 
 bool names_a_variant(std::span<const std::string> overrides);
 // A message, with the variant that it is about.

@@ -12,52 +12,15 @@ constexpr double kMostBytes = 1e18;
 constexpr double kMostFlows = 20e6;
 constexpr size_t kMostWorkloads = 10'000;
 
-struct WorkloadKind {
-  std::string_view name;
-  Words keys;
-  Patterns (*read)(const WorkloadSource& source);
-};
-
-const std::vector<WorkloadKind>& workload_kinds() {
-  static const Words collective{"algorithm",     "hosts",         "placement",
-                                "size",          "channels",      "queue_pairs",
-                                "window",        "group_size",    "stride",
-                                "local_size",    "ranks",         "measured_busbw_GBps",
-                                "switch_memory", "ranks_per_host"};
-  static const std::vector<WorkloadKind> kinds{
-      {"all-reduce", collective, read_collective},
-      {"all-gather", collective, read_collective},
-      {"reduce-scatter", collective, read_collective},
-      {"all-to-all", collective, read_collective},
-      {"broadcast", collective, read_collective},
-      {"reduce", collective, read_collective},
-      {"gather", collective, read_collective},
-      {"scatter", collective, read_collective},
-      {"send-receive", collective, read_collective},
-      {"training",
-       {"hosts", "ranks", "ranks_per_host", "placement", "steps", "stragglers", "jitter",
-        "channels", "queue_pairs", "window", "switch_memory"},
-       read_training},
-      {"program", {"ranks"}, read_program},
-      {"incast", {"senders", "receiver", "size"}, read_incast},
-      {"flows", {"flows"}, read_flows},
-      {"poisson", {"hosts", "sizes", "load", "duration"}, read_poisson},
-      {"inference",
-       {"clients", "servers", "requests_per_second", "duration", "request", "reply", "service",
-        "target"},
-       read_inference},
-  };
-  return kinds;
-}
-
-std::map<Bytes, double> read_measurements(const Field& section) {
+std::map<Bytes, double> read_measurements(const Setting& section) {
   std::map<Bytes, double> measured;
-  const std::optional<Field> mapping = section.optional("measured_busbw_GBps");
+  const keys::Row& row = keys::of<keys::OneCollective>().measured_busbw;
+  const std::optional<Setting> mapping = section.optional(row);
   if (!mapping) return measured;
   for (const auto& [key, value] : mapping->entries()) {
     Node size{.kind = Node::Kind::scalar, .where = value.where(), .text = key};
-    const Field named(size, "measured_busbw_GBps");
-    if (!measured.emplace(named.quantity(1_B, kLargestSize), value.number(0, 1e6)).second)
+    const Field named(size, std::string(row.name));
+    if (!measured.emplace(keys::kSize.read(named), keys::kBusBandwidth.read(value)).second)
       named.fail("this size is listed twice; remove one");
   }
   return measured;
@@ -81,19 +44,22 @@ class WorkloadReader {
       fastest_by_class_.push_back(fastest_rank(scenario.topology, traffic_class.max_rate));
   }
 
-  void read(const Field& section) {
-    const WorkloadKind& kind =
-        section.required_kind(workload_kinds(), {"name", "class", "start", "after", "iterations"});
-    const std::string usual(kind.name);
-    const Field name = section.with_default(
-        "name", last_of_.contains(usual) ? fmt::format("{}-{}", usual, last_of_.size()) : usual);
+  void read(const Setting& section) {
+    const auto kind = section.allow_kind<keys::Workload>();
+    const std::string usual = section.at(key_.kind).text();
+    const Setting name = section.with_default(
+        key_.name, last_of_.contains(usual) ? fmt::format("{}-{}", usual, last_of_.size()) : usual);
     WorkloadSpec spec{.name = name.name(),
                       .pattern = nullptr,
                       .traffic_class = read_class_name(section),
-                      .start = section.quantity_or("start", Time(), Time(), kLongestTime),
-                      .iterations = section.with_default("iterations", "1").count(1, 100'000),
+                      .start = section.get(key_.start),
+                      .iterations = section.get(key_.iterations),
                       .after = read_after(section)};
-    const Patterns patterns = kind.read({section, scenario_});
+    const Patterns patterns = std::visit(
+        [&](const auto* rows) {
+          return read_patterns({section, scenario_}, *rows);
+        },
+        kind);
     if (const TrafficClass& own = scenario_.policy.classes[spec.traffic_class];
         own.acts_on_acks() && patterns.front()->traits().reduces_in_network) {
       section.fail(fmt::format(
@@ -119,15 +85,15 @@ class WorkloadReader {
   }
 
  private:
-  void claim(const Field& field, const std::string& name, size_t index) {
+  void claim(const Setting& field, const std::string& name, size_t index) {
     if (!last_of_.emplace(name, index).second) {
       field.fail(in_quotes(name) + " names two workloads; give each a name of its own");
     }
   }
 
-  ClassId read_class_name(const Field& section) {
+  ClassId read_class_name(const Setting& section) {
     const std::vector<TrafficClass>& classes = scenario_.policy.classes;
-    if (const std::optional<Field> named = section.optional("class")) {
+    if (const std::optional<Setting> named = section.optional(key_.traffic_class)) {
       return static_cast<ClassId>(&named->row_of(classes) - classes.data());
     }
     if (scenario_.transport.kind == TransportKind::roce && !classes[0].is_for_roce() &&
@@ -139,8 +105,8 @@ class WorkloadReader {
     return 0;
   }
 
-  std::optional<size_t> read_after(const Field& section) const {
-    const std::optional<Field> field = section.optional("after");
+  std::optional<size_t> read_after(const Setting& section) const {
+    const std::optional<Setting> field = section.optional(key_.after);
     if (!field) return std::nullopt;
     const auto found = last_of_.find(field->text());
     if (found == last_of_.end()) {
@@ -150,7 +116,7 @@ class WorkloadReader {
     return found->second;
   }
 
-  void check_limits(const Field& section, const WorkloadSpec& spec) {
+  void check_limits(const Setting& section, const WorkloadSpec& spec) {
     PatternSize size = spec.pattern->bounds();
     size.bytes *= spec.iterations;
     total_ += size;
@@ -171,7 +137,7 @@ class WorkloadReader {
   }
 
   // By what it takes at the least. The run itself ends one that turns out longer.
-  void check_duration(const Field& section, const WorkloadSpec& spec) {
+  void check_duration(const Setting& section, const WorkloadSpec& spec) {
     const PatternTraits traits = spec.pattern->traits();
     // No algorithm has its busiest rank move less than half of the bytes that busbw counts.
     const double sending = traits.size.over(1_B) * traits.bus_factor / 2 /
@@ -187,6 +153,7 @@ class WorkloadReader {
                     end / day, kLongestRun.over(1_s) / day));
   }
 
+  const keys::Workload& key_ = keys::of<keys::Workload>();
   Scenario& scenario_;
   std::vector<Rate> fastest_by_class_;
   std::vector<double> earliest_ends_;      // in seconds, by workload
@@ -198,9 +165,9 @@ class WorkloadReader {
 
 }  // namespace
 
-void read_workloads(const Field& list, Scenario& scenario) {
+void read_workloads(const Setting& list, Scenario& scenario) {
   WorkloadReader reader(scenario);
-  for (const Field& section : list.items()) reader.read(section);
+  for (const Setting& section : list.items()) reader.read(section);
   if (scenario.workloads.empty()) list.fail("there is nothing to run; add a workload");
 }
 

@@ -194,14 +194,6 @@ Field Field::section(std::string_view key, std::string_view yaml) const {
   return below(child, key);
 }
 
-void Field::refuse(std::string_view key, const Field& cause, std::string_view why) const {
-  const std::optional<Field> field = optional(key);
-  if (field && (!cause.where().is_override() || field->where().is_override())) {
-    field->fail(fmt::format("this has no effect {}; remove it", why));
-  }
-  remove(key);
-}
-
 void Field::remove(std::string_view key) const {
   node_->children.remove_if([&](const Node& child) { return child.key == key; });
 }

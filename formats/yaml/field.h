@@ -56,45 +56,15 @@ class Field {
 
   // As a list, or a mapping with keys of the user's choosing.
   std::vector<Field> items() const;
-  // The items of a list, or else itself.
-  std::vector<Field> one_or_more() const {
-    return is(Node::Kind::list) ? items() : std::vector{*this};
-  }
   std::vector<std::pair<std::string, Field>> entries() const;
 
   // As a mapping. A key whose value is null counts as left out.
   const Field& allow_keys(const Words& keys) const;
-  // The row of a table that `kind` names. Allows that row's `keys` and the common ones.
-  template <class Table>
-  const auto& required_kind(const Table& table, Words keys) const {
-    keys.push_back("kind");
-    if (!optional("kind")) {
-      // A misspelt `kind` is better reported as what it is.
-      for (const auto& row : table) keys.insert(keys.end(), row.keys.begin(), row.keys.end());
-      allow_keys(keys);
-    }
-    const auto& row = required("kind", table.front().name).row_of(table);
-    keys.insert(keys.end(), row.keys.begin(), row.keys.end());
-    allow_keys(keys);
-    return row;
-  }
   std::optional<Field> optional(std::string_view key) const;
   Field required(std::string_view key, std::string_view example) const;
   Field with_default(std::string_view key, std::string_view word) const;
   // For a default that is a mapping or a list.
-  Field section(std::string_view key, std::string_view yaml = "{}") const;
-  template <class Q>
-  Q quantity_or(std::string_view key, Q fallback, Q least, Q most) const {
-    return with_default(key, to_string(fallback)).quantity(least, most);
-  }
-  // Leaves the value, and the tree, alone if the key is left out.
-  template <class Q>
-  void update(std::string_view key, Q& value, Q least, Q most) const {
-    if (const std::optional<Field> field = optional(key)) value = field->quantity(least, most);
-  }
-  // Refuses a key that `cause` has left without effect. If an override made it so, the file is
-  // not at fault, and the key is dropped.
-  void refuse(std::string_view key, const Field& cause, std::string_view why) const;
+  Field section(std::string_view key, std::string_view yaml) const;
   // Leaves a key out of the resolved input.
   void remove(std::string_view key) const;
 

@@ -2,7 +2,6 @@
 
 #include <cctype>
 
-#include <set>
 #include "support/command_test.h"
 #include "support/help_text.h"
 
@@ -32,44 +31,6 @@ class Manual : public CommandTest {
     return false;
   }
 };
-
-// The names and the fixed values of a schema, which a test holds to the readers.
-void collect_words(const nlohmann::json& schema, std::set<std::string>& words) {
-  if (!schema.is_structured()) return;
-  for (const auto& [key, value] : schema.items()) {
-    if (key == "properties") {
-      for (const auto& property : value.items()) words.insert(property.key());
-    } else if (key == "enum") {
-      for (const auto& choice : value) {
-        if (choice.is_string()) words.insert(choice.get<std::string>());
-      }
-    }
-    collect_words(value, words);
-  }
-}
-
-TEST_F(Manual, NamesEveryKeyOfAScenarioAndEachOfItsChoices) {
-  std::set<std::string> words;
-  collect_words(nlohmann::json::parse(weir({"schema", "scenario"}).output), words);
-  EXPECT_GT(words.size(), 200U);
-  // Only what is set as code counts, since many keys are everyday words.
-  std::string code;
-  for (const char* page :
-       {"scenario", "workloads", "policy", "controller", "tuners", "algorithms", "rivals"}) {
-    bool is_code = false;
-    for (const char c : text_of(source_path(std::string("docs/") + page + ".md"))) {
-      is_code = is_code != (c == '`');
-      code += is_code && (std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '-')
-                  ? c
-                  : ' ';
-    }
-  }
-  for (std::string word : words) {
-    std::ranges::replace(word, '.', ' ');
-    EXPECT_NE(code.find(' ' + word + ' '), std::string::npos)
-        << "the manual lacks `" << word << '`';
-  }
-}
 
 TEST_F(Manual, ItsLinksLeadToPagesAndHeadingsThatExist) {
   const Outcome outcome = shell("cd " + source_path("").string() + R"sh(

@@ -1,0 +1,102 @@
+// The keys of a policy's `controller`.
+#pragma once
+
+#include <array>
+
+#include "weir/core/config/policy.h"
+#include "weir/formats/keys/limits.h"
+#include "weir/formats/keys/row.h"
+
+namespace weir::formats::keys {
+
+struct EcnPreset {
+  std::string_view name;
+  EcnProfile profile;
+};
+
+inline constexpr std::array<EcnPreset, 4> kEcnPresets{{
+    {"dcqcn", {{5_KB}, {200_KB}, 0.01}},
+    {"hpcc", {{.of_link = 32_us}, {.of_link = 128_us}, 0.2}},
+    {"cumulus", {{150_KB}, {1500_KB}, 1}},
+    {"simai", {{800_KB}, {3200_KB}, 0.2}},
+}};
+
+// clang-format off
+struct Bounds : Section {
+  Bounds() : Section("objective", "The bounds that the controller keeps, over the whole run") {}
+
+  Key<Time> queue_delay_p99{this, "queue_delay_p99", {1_ns, 10_s},
+      by_default(Objective{}.queue_delay_p99),
+      "On the wait at the worst queue"};
+  Key<double> pause_share{this, "pause_share", {0, 1}, by_default(Objective{}.pause_share),
+      "On the share of time for which the most paused port is paused"};
+};
+
+struct TenantShare : Section {
+  TenantShare()
+      : Section("tenant", "Hosts that are owed a share of any link that they contend for") {}
+
+  Key<std::string> name{this, "name", {}, required("research"), "Of its own"};
+  Row hosts{this, "hosts", host_list(), required("h0-h3"), "Each belongs to one tenant at most"};
+  Key<double> link_share{this, "share", {0.01, 1}, required("50%"), "Of a congested link"};
+};
+
+struct Guards : Section {
+  Guards() : Section("guards", "The settings of the controller's [guards](controller.md#guards)") {}
+
+  Key<double> max_step{this, "max_step", {1.1, 1e6}, implied(GuardSettings{}.max_step),
+      "The largest factor by which a threshold moves at once"};
+  Key<bool> rollback{this, "rollback", {}, implied(GuardSettings{}.rollback),
+      "Whether a change that did harm is undone"};
+  Key<Time> stale_after{this, "stale_after", {1_us, kLongestTime}, derived("3 intervals"),
+      "The age at which a sample is not acted on; at least the interval"};
+  Key<Time> storm_after{this, "storm_after", {1_us, kLongestTime}, derived("5 intervals"),
+      "How long a storm, deadlock or slow receiver must last to raise an alarm; at least the "
+      "interval"};
+};
+
+struct Controller : Section {
+  enum class Mode : uint8_t { live, shadow, canary };
+
+  Controller() : Section("controller", "[The controller](controller.md)") {}
+
+  Key<ControllerKind> kind{this, "kind",
+      {"static", "adaptive", "stepper", "free-buffer", "external"}, by_default("static"),
+      "The tuner of thresholds: none, the [adaptive one](controller.md#the-adaptive-tuner), a "
+      "[baseline](controller.md#baselines) or [your own](tuners.md)"};
+  Row preset{this, "preset", one_of(names_in(kEcnPresets)), no_default(),
+      "[Published thresholds](controller.md#baselines) for every class, in place of its own `ecn` "
+      "values"};
+  Row command{this, "command",
+      either({text_of("a program"), list_of({.form = Type::Form::scalar, .phrase = "words"}, 1)}),
+      no_default("[python3, tuner.py]"),
+      "Required by `external`: the tuner and its arguments. No shell reads it"};
+  Row folder{this, "folder", text_of("a path"), derived("That of the file which names it"),
+      "Where an external tuner runs"};
+  Key<Time> reply_within{this, "reply_within", {1_ms, 60_s},
+      by_default(ExternalTunerSettings{}.reply_within),
+      "How long an external tuner may take, by the wall clock. Virtual time waits meanwhile"};
+  Key<Time> interval{this, "interval", {1_us, 10_s}, by_default(ControllerSettings{}.interval),
+      "Between samples"};
+  AutoKey<Time> delay{this, "delay", {Time(), 10_s}, by_default("auto"),
+      "From a sample to the change that it causes; at most 1,000 intervals. `auto` is one"};
+  Row objective{this, "objective", mapping<Bounds>(), no_default(),
+      "For every class that has none of its own"};
+  Key<bool> placement{this, "placement", {}, by_default("off"),
+      "Whether it [moves long flows between paths](controller.md#path-placement), under any "
+      "`kind`"};
+  Key<bool> pacing{this, "pacing", {}, by_default("off"),
+      "Whether it [limits rates on the hosts](controller.md#host-pacing), under any `kind`"};
+  Row tenants{this, "tenants", list_of(mapping<TenantShare>()), no_default(), "Shares for pacing"};
+  Row guards{this, "guards", mapping<Guards>(), no_default(),
+      "Every tuner and lever passes through them"};
+  Key<Mode> mode{this, "mode", {"live", "shadow", "canary"}, by_default("live"),
+      "`shadow` logs what it would do and writes nothing. `canary` writes only to `switches`"};
+  Row switches{this, "switches", either({text_of("a switch"), list_of(name_of_one("switches"), 1)}),
+      no_default("[leaf0]"),
+      "Required by `canary`: the canaries. A flow is paced only if its leaf is one, and moved only "
+      "if every switch of the new path is"};
+};
+// clang-format on
+
+}  // namespace weir::formats::keys

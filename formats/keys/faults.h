@@ -1,0 +1,93 @@
+// The keys of each item of `faults`.
+#pragma once
+
+#include "weir/formats/keys/limits.h"
+#include "weir/formats/keys/row.h"
+
+namespace weir::formats::keys {
+
+// clang-format off
+struct LinkDown : Section {
+  LinkDown() : Section("link-down", "Frames sent to the link are lost") {}
+
+  Row link{this, "link", link_ends(), required("[h0, leaf0]"), "Both its directions suffer"};
+  Key<Time> reroute_after{this, "reroute_after", {Time(), 60_s}, by_default(Time()),
+      "Until routes change; and so again when it comes back"};
+};
+
+struct SwitchDown : Section {
+  SwitchDown() : Section("switch-down", "All the links of a switch go down") {}
+
+  Row node{this, "switch", name_of_one("a switch"), required("spine0"), "The one that fails"};
+  const Key<Time>& reroute_after = share(of<LinkDown>().reroute_after);
+};
+
+struct Loss : Section {
+  // After `all`, in the order of PacketKind.
+  enum class Frames : uint8_t { all, data, ack, cnp, pause };
+
+  Loss() : Section("loss", "Each frame on a link is lost by chance") {}
+
+  const Row& link = share(of<LinkDown>().link);
+  Key<double> probability{this, "probability", {0, 1}, required("0.001"), "For each frame"};
+  Key<Frames> frames{this, "frames", {"all", "data", "ack", "cnp", "pause"}, by_default("all"),
+      "Which are lost"};
+};
+
+struct CrcErrors : Section {
+  CrcErrors() : Section("crc-errors", "Loss by the bit, so long frames suffer more") {}
+
+  const Row& link = share(of<LinkDown>().link);
+  Key<double> bit_error_rate{this, "bit_error_rate", {1e-15, 1}, required("1e-9"), "For each bit"};
+};
+
+struct SlowReceiver : Section {
+  SlowReceiver()
+      : Section("slow-receiver",
+                "A host takes data slowly. Its NIC pauses at 256 KB and resumes at 128 KB") {}
+
+  Row host{this, "host", name_of_one("a host"), required("h0"), "The faulty one"};
+  Key<double> drain{this, "drain", {0.001, 1}, required("25%"),
+      "The share of the line rate that it takes"};
+};
+
+struct PauseStorm : Section {
+  PauseStorm()
+      : Section("pause-storm", "A host's NICs pause every lossless priority without end") {}
+
+  const Row& host = share(of<SlowReceiver>().host);
+};
+
+struct PfcDeadlock : Section {
+  PfcDeadlock()
+      : Section("pfc-deadlock",
+                "Packets circle among switches, for 1 ms by default. If that fills their buffers, "
+                "they stay paused when the loop is gone") {}
+
+  Row host{this, "host", name_of_one("a host"), required("h0"), "The packets for this one circle"};
+  Row loop{this, "loop", list_of(name_of_one("switches"), 2), required("[leaf0, spine0]"),
+      "Two or more, each linked to the next"};
+};
+
+struct BadTelemetry : Section {
+  BadTelemetry() : Section("bad-telemetry", "The controller's samples go missing, or come late") {}
+
+  Row node{this, "switch", either({one_of({"all"}), name_of_one("a switch")}), by_default("all"),
+      "Whose samples suffer"};
+  Key<double> missing{this, "missing", {0, 1}, by_default(0), "The chance that a sample is lost"};
+  Key<Time> lag{this, "lag", {Time(), 60_s}, by_default(Time()), "How late samples are"};
+};
+
+struct AnyFault : Section {
+  AnyFault() : Section("fault", "An item of [`faults`](scenario.md#faults). Each kind adds keys") {}
+
+  Key<Time> at{this, "at", {Time(), kLongestTime}, by_default(Time()), "When it starts"};
+  Key<Time> duration{this, "duration", {1_ns, kLongestTime}, derived("For good"),
+      "How long it lasts"};
+  KindKey<LinkDown, SwitchDown, Loss, CrcErrors, SlowReceiver, PauseStorm, PfcDeadlock,
+          BadTelemetry>
+      kind{this, required("link-down"), "What goes wrong"};
+};
+// clang-format on
+
+}  // namespace weir::formats::keys
