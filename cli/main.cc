@@ -59,8 +59,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "Turn another tool's files into a scenario, a policy or a part of one", import_command},
     {"export", "FORMAT POLICY [options]", "Write a policy as a switch's or a NIC's configuration",
      export_command},
-    {"schema", "[scenario|policy|reference]",
-     "Print a JSON Schema for editors, or the reference of all keys", schema_command},
+    {"schema", "[scenario|policy|reference|figures]",
+     "Print a JSON Schema for editors, or the reference of all keys or figures", schema_command},
     {"bench", "[tuners|lab|agent|round|CASE...] [options]",
      "Run one of the benchmarks, which only a build tree has", bench_command},
 });

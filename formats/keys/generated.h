@@ -1,4 +1,4 @@
-// What is generated from the table of keys. `./dev keys` writes these to schema/ and docs/.
+// What is generated from the table of keys. `./dev generate` writes these to schema/ and docs/.
 #pragma once
 
 #include <string>

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::string_view kReferenceOpening = R"(# Keys
 
-<!-- Generated from formats/keys/ by ./dev keys. -->
+<!-- Generated from formats/keys/ by ./dev generate. -->
 
 Every key of a [scenario](scenario.md) and a [policy](policy.md). Those pages explain them, and
 give the [units](scenario.md#values). A key that is not listed here is refused, and so is one that

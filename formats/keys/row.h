@@ -4,7 +4,7 @@
 //   Key<Time> delay{this, "delay", {Time(), 10_ms}, by_default(1_us), "Of every link, one way"};
 //
 // A reader takes that with `section.get(key.delay)`. The keys that a mapping allows, the schema and
-// docs/keys.md all follow from the rows; `./dev keys` rewrites the last two.
+// docs/keys.md all follow from the rows; `./dev generate` rewrites the last two.
 #pragma once
 
 #include <string>

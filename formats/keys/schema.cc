@@ -169,7 +169,7 @@ std::string whole_schema(const Section& top, std::string_view title) {
       definitions[std::string(kind->title)] = schema_of(*kind, section);
   }
   Schema schema{{"$schema", "https://json-schema.org/draft/2020-12/schema"},
-                {"$comment", "Generated from formats/keys/ by ./dev keys"},
+                {"$comment", "Generated from formats/keys/ by ./dev generate"},
                 {"title", title}};
   schema.update(schema_of(top));
   schema["$defs"] = std::move(definitions);

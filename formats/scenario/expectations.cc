@@ -3,6 +3,7 @@
 #include <array>
 #include <boost/algorithm/string/trim.hpp>
 
+#include "weir/core/results/figure_name.h"
 #include "weir/formats/results/metrics.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/text/text.h"
@@ -21,15 +22,15 @@ constexpr std::array<std::pair<std::string_view, Relation>, 7> kSigns{{{"<=", Re
                                                                        {"=", Relation::equal},
                                                                        {"", Relation::equal}}};
 
-// A metric's name ends in its unit. A bound is a bare number in that unit, or carries its own.
+// A bound is a bare number in the figure's unit, or carries its own.
 double read_bound(const Field& bound, std::string_view metric) {
   const std::string& text = bound.text();
   if (text == "true" || text == "false") return text == "true" ? 1 : 0;
   if (!text.empty() && std::isalpha(static_cast<unsigned char>(text.back())) != 0) {
-    if (metric.ends_with("_us") || metric.find("_us.") != std::string_view::npos) {
+    if (has_unit(metric, FigureUnit::microseconds)) {
       return to_us(bound.quantity(Time(), kLongestTime));
     }
-    if (metric.ends_with("_bytes")) return bound.quantity(0_B, Bytes(INT64_MAX)).over(1_B);
+    if (has_unit(metric, FigureUnit::bytes)) return bound.quantity(0_B, Bytes(INT64_MAX)).over(1_B);
   }
   return bound.number(0, 1e18);
 }

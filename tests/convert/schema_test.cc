@@ -27,7 +27,7 @@ TEST_F(Schema, TheFilesThatAreGeneratedFromTheTableAreUpToDate) {
        {std::pair("scenario", "schema/scenario.schema.json"),
         std::pair("policy", "schema/policy.schema.json"), std::pair("reference", "docs/keys.md")}) {
     EXPECT_TRUE(succeed({"schema", kind}) == text_of(source_path(file)))
-        << file << " is stale; run ./dev keys";
+        << file << " is stale; run ./dev generate";
   }
 }
 
