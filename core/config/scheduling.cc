@@ -1,5 +1,6 @@
 #include "weir/core/config/scheduling.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace weir {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 #include "weir/core/config/transport.h"
 
 namespace weir {

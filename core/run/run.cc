@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "weir/core/results/diagnosis.h"
 #include "weir/core/results/summarise.h"

@@ -1,5 +1,7 @@
 #include "weir/core/telemetry/control_log.h"
 
+#include <utility>
+
 namespace weir {
 
 void ControlLog::add_alerts(const Plan& plan) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
 #include "weir/core/pinned.h"
 #include "weir/core/telemetry/root_cause.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <utility>
 
 #include "weir/core/telemetry/fabric_view.h"
 #include "weir/core/telemetry/link_state.h"

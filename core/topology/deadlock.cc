@@ -1,6 +1,7 @@
 #include "weir/core/topology/deadlock.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "weir/core/topology/lanes.h"

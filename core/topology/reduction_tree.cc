@@ -1,5 +1,7 @@
 #include "weir/core/topology/reduction_tree.h"
 
+#include <utility>
+
 namespace weir {
 
 std::map<NodeId, TreeBranch> span_tree(const Topology& topology, Routing& routing,

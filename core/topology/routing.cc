@@ -1,6 +1,7 @@
 #include "weir/core/topology/routing.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "weir/core/topology/torus.h"
 

@@ -1,6 +1,7 @@
 #include "weir/core/topology/topology.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weir {
 

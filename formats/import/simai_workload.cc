@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "weir/core/workload/training.h"
+#include "weir/core/workload/collectives/training.h"
 #include "weir/formats/import/folding.h"
 #include "weir/formats/import/simai_layers.h"
 #include "weir/formats/import/wiring.h"

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "weir/core/workload/collective.h"
+#include "weir/core/workload/collectives/collective.h"
 #include "weir/core/workload/placement.h"
 #include "weir/core/workload/size_distribution.h"
 #include "weir/formats/keys/limits.h"

@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "weir/core/workload/collectives/training.h"
 #include "weir/core/workload/placement.h"
-#include "weir/core/workload/training.h"
 #include "weir/formats/scenario/patterns.h"
 
 namespace weir::formats {

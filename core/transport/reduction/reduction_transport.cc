@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
+
 namespace weir {
 
 ReductionTransport::ReductionTransport(const TransportPlace& place, uint32_t slots)

@@ -3,7 +3,7 @@
 #include <map>
 #include <variant>
 
-#include "weir/core/workload/collective.h"
+#include "weir/core/workload/collectives/collective.h"
 
 namespace weir {
 

@@ -1,4 +1,4 @@
-#include "weir/core/workload/collective.h"
+#include "weir/core/workload/collectives/collective.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "weir/core/workload/training.h"
+#include "weir/core/workload/collectives/training.h"
 
 #include <algorithm>
 #include <set>
