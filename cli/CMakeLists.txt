@@ -8,4 +8,3 @@ weir_program(weir bin weir_cli)
 weir_program(weir-agent bin FROM agent weir_cli_agent)
 # Apart, because BCC brings LLVM with it.
 weir_program(weir-trace libexec/weir FROM trace weir_cli_trace)
-add_dependencies(weir weir-sim weir-init weir-agent weir-trace)

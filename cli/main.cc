@@ -14,9 +14,9 @@ namespace {
 
 constexpr auto kCommands = std::to_array<Command>({
     {"run", "SCENARIO -o DIR [options]",
-     "Run a scenario in simulation and in the lab, and compare the two", run_command},
-    {"sim", "SCENARIO -o DIR [options]", "Run a scenario in ns-3; needs no privileges",
-     sim_command},
+     "Run a scenario in ns-3 and in the lab, and compare the two", run_command},
+    {"sim", "SCENARIO -o DIR [options]",
+     "Simulate a scenario, on the native engine or in ns-3; needs no privileges", sim_command},
     {"lab run", "SCENARIO -o DIR [options]",
      "Run a scenario on eBPF hosts and Open vSwitch; needs root", lab_run_command},
     {"lab up", "SCENARIO [options]", "Start a lab whose hosts run any program; needs root",
@@ -61,7 +61,7 @@ constexpr auto kCommands = std::to_array<Command>({
      export_command},
     {"schema", "[scenario|policy|reference|figures]",
      "Print a JSON Schema for editors, or the reference of all keys or figures", schema_command},
-    {"bench", "[tuners|lab|agent|round|CASE...] [options]",
+    {"bench", "[engines|tuners|lab|agent|round|CASE...] [options]",
      "Run one of the benchmarks, which only a build tree has", bench_command},
 });
 
