@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <ctime>
 
+#include "weir/core/wire/roce_frame.h"
 #include "weir/lab/net/links.h"
 #include "weir/lab/net/packet_socket.h"
 #include "weir/lab/ovs/trunk.h"
-#include "weir/lab/wire/roce_frame.h"
 #include "weir/sdn-controller/drivers/ovs/openflow.h"
 
 namespace weir::bench {
@@ -47,8 +47,7 @@ class Flood {
         inside_(sockets_.size()),
         last_arrival_(sockets_.size(), Clock::now()),
         window_(window) {
-    lab::encode_roce({.opcode = lab::kWriteMiddle, .payload = lab::FrameBytes(payload_bytes)},
-                     frame_);
+    encode_roce({.opcode = kWriteMiddle, .payload = lab::FrameBytes(payload_bytes)}, frame_);
     batch_.fill({frame_});
   }
   Flood(const Flood&) = delete;
@@ -137,7 +136,7 @@ OvsSpeed measure_trunk_alone(const std::filesystem::path& folder, const Scenario
   const lab::FrameBytes payload(static_cast<size_t>(scenario.transport.mtu.count()));
   while (frames.size() < kWindow) {
     const lab::FrameHandle frame = frames.acquire();
-    lab::encode_roce({.opcode = lab::kWriteMiddle, .payload = payload}, frames[frame].bytes);
+    encode_roce({.opcode = kWriteMiddle, .payload = payload}, frames[frame].bytes);
     trunk.submit(frame, ports[frame % ports.size()]);
   }
   const auto turn = [&] {

@@ -3,6 +3,7 @@ find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(fyaml REQUIRED IMPORTED_TARGET libfyaml)
+pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 
 # Debian's CMake and pkg-config files for ns-3 ask for packages that its libraries do not need.
 find_path(NS3_INCLUDE_DIR ns3/simulator.h REQUIRED)

@@ -1,7 +1,7 @@
 #include "weir/lab/port_engine.h"
 
-#include "weir/lab/wire/ip_frame.h"
-#include "weir/lab/wire/pause_frame.h"
+#include "weir/core/wire/ip_frame.h"
+#include "weir/core/wire/pause_frame.h"
 
 namespace weir::lab {
 

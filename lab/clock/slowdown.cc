@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "weir/core/topology/routing.h"
-#include "weir/lab/wire/roce_frame.h"
+#include "weir/core/wire/roce_frame.h"
 
 namespace weir::lab {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "weir/core/wire/packet_codec.h"
 #include "weir/lab/frames/frame_store.h"
 #include "weir/lab/frames/reduction_check.h"
-#include "weir/lab/wire/packet_codec.h"
 
 namespace weir::lab {
 

@@ -9,7 +9,7 @@
 #include "weir/lab/net/links.h"
 
 #include "weir/agent/net/htb.h"
-#include "weir/lab/wire/roce_frame.h"
+#include "weir/core/wire/roce_frame.h"
 
 namespace weir::lab {
 namespace {

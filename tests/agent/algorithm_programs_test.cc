@@ -7,7 +7,7 @@
 #include "weir/core/random.h"
 #include "weir/core/scenario/sender_setup.h"
 #include "weir/core/scenario/traffic_plan.h"
-#include "weir/lab/wire/roce_frame.h"
+#include "weir/core/wire/roce_frame.h"
 
 namespace weir::test {
 namespace {
@@ -27,16 +27,13 @@ class AlgorithmBench {
 
   void send(Time now, uint32_t psn) {
     run(now, WEIR_EGRESS,
-        {.destination_address = kPeer,
-         .opcode = lab::kWriteMiddle,
-         .ack_requested = true,
-         .psn = psn},
+        {.destination_address = kPeer, .opcode = kWriteMiddle, .ack_requested = true, .psn = psn},
         nullptr);
   }
   void ack(Time now, const weir_frame& ack) {
     run(now, WEIR_INGRESS,
         {.source_address = kPeer,
-         .opcode = lab::kAcknowledge,
+         .opcode = kAcknowledge,
          .psn = ack.psn,
          .syndrome = static_cast<uint8_t>(ack.is_nak ? 0x60 : 0x1f)},
         sender().setup.has_telemetry ? &ack.trailer : nullptr);
@@ -46,10 +43,10 @@ class AlgorithmBench {
   static constexpr uint32_t kPeer = 0x0a000002;
   static constexpr uint32_t kQp = 0x111;
 
-  void run(Time now, weir_direction direction, lab::RoceFrame frame, const weir_trailer* trailer) {
+  void run(Time now, weir_direction direction, RoceFrame frame, const weir_trailer* trailer) {
     frame.destination_qp = kQp;
     std::vector<uint8_t> bytes;
-    lab::encode_roce(frame, bytes);
+    encode_roce(frame, bytes);
     if (const auto* start = reinterpret_cast<const uint8_t*>(trailer))
       bytes.insert(bytes.end(), start, start + sizeof(*trailer));
     host_.set_virtual_time(now);

@@ -8,7 +8,7 @@
 #include "agent/agent_test.h"
 #include "weir/core/big_endian.h"
 #include "weir/core/random.h"
-#include "weir/lab/wire/roce_frame.h"
+#include "weir/core/wire/roce_frame.h"
 
 namespace weir::test {
 namespace {
@@ -42,16 +42,16 @@ class HostProgramsTest : public ::testing::Test {
   static Frame roce(bool outgoing, uint8_t opcode, uint8_t tos = 0) {
     static const Frame payload(1024);
     Frame bytes;
-    lab::encode_roce({.destination_mac = {2, 0, 0, 0, 0, 1},
-                      .source_mac = {2, 0, 0, 0, 0, 2},
-                      .tos = tos,
-                      .source_address = outgoing ? kOwnAddress : kPeerAddress,
-                      .destination_address = outgoing ? kPeerAddress : kOwnAddress,
-                      .source_port = 50'000,
-                      .opcode = opcode,
-                      .destination_qp = outgoing ? kPeerQp : kOwnQp,
-                      .payload = payload},
-                     bytes);
+    encode_roce({.destination_mac = {2, 0, 0, 0, 0, 1},
+                 .source_mac = {2, 0, 0, 0, 0, 2},
+                 .tos = tos,
+                 .source_address = outgoing ? kOwnAddress : kPeerAddress,
+                 .destination_address = outgoing ? kPeerAddress : kOwnAddress,
+                 .source_port = 50'000,
+                 .opcode = opcode,
+                 .destination_qp = outgoing ? kPeerQp : kOwnQp,
+                 .payload = payload},
+                bytes);
     return bytes;
   }
 
@@ -101,10 +101,10 @@ class HostProgramsTest : public ::testing::Test {
 
 TEST_F(HostProgramsTest, RoceDataGetsItsDscpEctAndPriority) {
   load();
-  const Frame data = egress(roce(true, lab::kWriteMiddle));
-  EXPECT_EQ(data, roce(true, lab::kWriteMiddle, 26 << 2 | 2));
+  const Frame data = egress(roce(true, kWriteMiddle));
+  EXPECT_EQ(data, roce(true, kWriteMiddle, 26 << 2 | 2));
   EXPECT_EQ(context.priority, 3);
-  EXPECT_EQ(egress(roce(true, lab::kAcknowledge)), roce(true, lab::kAcknowledge, 26 << 2));
+  EXPECT_EQ(egress(roce(true, kAcknowledge)), roce(true, kAcknowledge, 26 << 2));
 }
 
 TEST_F(HostProgramsTest, TcpIsMatchedByEitherPortAndKeepsItsOwnEcn) {
@@ -128,27 +128,27 @@ TEST_F(HostProgramsTest, TrafficOfNoClassPassesUntouchedAndIsCounted) {
 
 TEST_F(HostProgramsTest, AQueuePairMayChooseItsClass) {
   load(WEIR_PACER_EXTERNAL, 1);
-  EXPECT_EQ(egress(roce(true, lab::kWriteOnly))[15], 8 << 2);
+  EXPECT_EQ(egress(roce(true, kWriteOnly))[15], 8 << 2);
 }
 
 TEST_F(HostProgramsTest, TheCopyOfAMarkedPacketBecomesARealCnp) {
   load();
 
   const Frame cnp =
-      run(programs->program_fd(WEIR_EGRESS), roce(false, lab::kWriteMiddle, 0x6b), kCnpWanted);
+      run(programs->program_fd(WEIR_EGRESS), roce(false, kWriteMiddle, 0x6b), kCnpWanted);
   const Frame reserved(16);
   Frame expected;
-  lab::encode_roce({.destination_mac = {2, 0, 0, 0, 0, 2},
-                    .source_mac = {2, 0, 0, 0, 0, 1},
-                    .tos = 0xc2,
-                    .source_address = kOwnAddress,
-                    .destination_address = kPeerAddress,
-                    .source_port = 50'000,
-                    .opcode = 0x81,
-                    .congestion_bits = 0x40,
-                    .destination_qp = kPeerQp,
-                    .payload = reserved},
-                   expected);
+  encode_roce({.destination_mac = {2, 0, 0, 0, 0, 2},
+               .source_mac = {2, 0, 0, 0, 0, 1},
+               .tos = 0xc2,
+               .source_address = kOwnAddress,
+               .destination_address = kPeerAddress,
+               .source_port = 50'000,
+               .opcode = 0x81,
+               .congestion_bits = 0x40,
+               .destination_qp = kPeerQp,
+               .payload = reserved},
+              expected);
   EXPECT_EQ(cnp.size(), 74);
   EXPECT_EQ(cnp, expected);
   EXPECT_EQ(context.priority, 6);
@@ -158,8 +158,8 @@ TEST_F(HostProgramsTest, DepartureTimesFollowTheRate) {
   policy.classes[0].dcqcn.cut_period = Time();
   load(WEIR_PACER_DEPARTURE_TIME);
   programs->set_virtual_time(1_ms);
-  ingress(roce(false, lab::kCongestionNotification));
-  for (int i = 0; i < 101; ++i) egress(roce(true, lab::kWriteMiddle));
+  ingress(roce(false, kCongestionNotification));
+  for (int i = 0; i < 101; ++i) egress(roce(true, kWriteMiddle));
   const double expected_ns = 100 * (1024 + 82) * 8 / 50.0;
   EXPECT_NEAR(context.tstamp - 1'000'000, expected_ns, expected_ns * 0.01);
 }
@@ -171,10 +171,9 @@ TEST_F(HostProgramsTest, TagsInTheFrameAreReadAndTheOuterOneGetsThePriority) {
     frame.insert(frame.begin() + 12, tags);
     return frame;
   };
-  EXPECT_EQ(
-      egress(tagged(roce(true, lab::kWriteMiddle), {0x88, 0xa8, 0x10, 7, 0x81, 0, 0, 9})),
-      tagged(roce(true, lab::kWriteMiddle, 26 << 2 | 2), {0x88, 0xa8, 0x70, 7, 0x81, 0, 0, 9}));
-  const Frame other = tagged(roce(true, lab::kWriteMiddle), {0x81, 0, 0, 9});
+  EXPECT_EQ(egress(tagged(roce(true, kWriteMiddle), {0x88, 0xa8, 0x10, 7, 0x81, 0, 0, 9})),
+            tagged(roce(true, kWriteMiddle, 26 << 2 | 2), {0x88, 0xa8, 0x70, 7, 0x81, 0, 0, 9}));
+  const Frame other = tagged(roce(true, kWriteMiddle), {0x81, 0, 0, 9});
   EXPECT_EQ(egress(other), other);
 }
 
@@ -182,7 +181,7 @@ TEST_F(HostProgramsTest, ACnpOverIpv6HasItsIcrc) {
   load();
   const IpAddress peer = *IpAddress::parse("fd00::2");
   programs->queue_pairs().add_peer(0, peer);
-  const Frame four = roce(false, lab::kWriteMiddle);
+  const Frame four = roce(false, kWriteMiddle);
   Frame six(four.begin(), four.begin() + 12);
   six.insert(six.end(), {0x86, 0xdd, 0x66, 0xb0, 0, 0, 0x04, 0x18, 17, 64});
   for (const IpAddress& address : {peer, *IpAddress::parse("fd00::1")})
@@ -254,7 +253,7 @@ TEST_F(HostProgramsTest, ANewFlowDoesNotWaitBehindWhatALowerRateBooked) {
 TEST_F(HostProgramsTest, AnAckDoesNotWaitBehindData) {
   policy.classes[0].max_rate = 1_Mbps;
   load(WEIR_PACER_DEPARTURE_TIME);
-  for (int i = 0; i < 2; ++i) egress(roce(true, lab::kWriteMiddle));
+  for (int i = 0; i < 2; ++i) egress(roce(true, kWriteMiddle));
   EXPECT_GT(context.tstamp, 0);
   Frame ack = roce(true, 0x11);
   ack.resize(62);
@@ -267,10 +266,10 @@ TEST_F(HostProgramsTest, AnOrderLimitsAndResumesTheFlowAndUsageIsCounted) {
   load(WEIR_PACER_DEPARTURE_TIME);
   programs->set_virtual_time(1_ms);
   programs->queue_pairs().order(0, {.limit_bps = 10'000'000'000});
-  for (int i = 0; i < 101; ++i) egress(roce(true, lab::kWriteMiddle));
+  for (int i = 0; i < 101; ++i) egress(roce(true, kWriteMiddle));
   const double expected_ns = 100 * (1024 + 82) * 8 / 10.0;
   EXPECT_NEAR(context.tstamp - 1'000'000, expected_ns, expected_ns * 0.01);
-  ingress(roce(false, lab::kCongestionNotification));
+  ingress(roce(false, kCongestionNotification));
   EXPECT_EQ(programs->queue_pairs()[0].usage.sent_bytes, 101 * (1024 + 62));
   EXPECT_EQ(programs->queue_pairs()[0].usage.cnps, 1);
 
@@ -292,13 +291,13 @@ TEST_F(HostProgramsTest, RateControlInTheKernelMatchesTheSameSourceInCpp) {
     programs->set_virtual_time(now);
     weir_pace expected{};
     if (draws.chance(0.1)) {
-      ingress(roce(false, lab::kCongestionNotification));
+      ingress(roce(false, kCongestionNotification));
       expected = weir_cc_on_cnp(&state, &params, to_ns(now));
     } else if (draws.chance(0.2)) {
       programs->queue_pairs().run_timer(0);
       expected = weir_cc_on_timer(&state, &params, to_ns(now));
     } else {
-      const Frame sent = egress(roce(true, lab::kWriteMiddle));
+      const Frame sent = egress(roce(true, kWriteMiddle));
       expected = weir_cc_on_send(&state, &params, to_ns(now), sent.size() + 4);
     }
     ASSERT_EQ(programs->queue_pairs()[0].pace.rate_bps, expected.rate_bps) << to_string(now);

@@ -2,9 +2,9 @@
 
 #include <poll.h>
 
+#include "weir/core/wire/roce_frame.h"
 #include "weir/lab/net/namespace.h"
 #include "weir/lab/net/packet_socket.h"
-#include "weir/lab/wire/roce_frame.h"
 
 namespace weir::test {
 
@@ -17,13 +17,13 @@ class RocePeer {
                     lab::PacketSocket::Role::host_cable);
   }
 
-  void send(lab::RoceFrame frame) {
+  void send(RoceFrame frame) {
     frame.destination_mac = {2, 0, 0, 0, 0, 1};
     frame.source_mac = {2, 0, 0, 0, 0, 2};
     frame.source_address = 0x0a000002;
     frame.destination_address = 0x0a000001;
     lab::FrameBytes bytes;
-    lab::encode_roce(frame, bytes);
+    encode_roce(frame, bytes);
     os::Deadline().wait(socket_->fd(), POLLOUT, "room to send");
     socket_->send_one(bytes);
   }
@@ -38,10 +38,10 @@ class RocePeer {
   }
 
   // The next RoCE frame. Its payload lasts until the next call.
-  lab::RoceFrame receive() {
+  RoceFrame receive() {
     for (int others = 0; others < 1000; ++others) {
       socket_->await(last_);
-      if (const std::optional<lab::RoceFrame> frame = lab::decode_roce(last_.bytes)) return *frame;
+      if (const std::optional<RoceFrame> frame = decode_roce(last_.bytes)) return *frame;
     }
     throw std::runtime_error("no RoCE came");
   }

@@ -219,7 +219,7 @@ TEST_F(Service, RoceWithDscpZeroIsFlagged) {
   send_datagrams(connect_to(kFar, 4791, SOCK_DGRAM), 1);
   EXPECT_THAT(problem("roce_dscp_zero"), testing::AllOf(HasSubstr("going out"), HasSubstr("lossy"),
                                                         Not(HasSubstr("coming in"))));
-  RocePeer(*far).send(lab::kWriteOnly, 5, 0);
+  RocePeer(*far).send(kWriteOnly, 5, 0);
   eventually([&] { return problem("roce_dscp_zero").find("coming in") != std::string::npos; },
              "the flag");
   EXPECT_THAT(agent({"status"}).output, HasSubstr("problem: near: RoCE is going out with DSCP 0"));

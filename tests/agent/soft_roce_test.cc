@@ -10,7 +10,7 @@
 #include "agent/verbs_queue_pair.h"
 #include "weir/core/engine/native_engine.h"
 #include "weir/core/transport/rc/rc_transport.h"
-#include "weir/lab/wire/packet_codec.h"
+#include "weir/core/wire/packet_codec.h"
 
 namespace weir::test {
 namespace {
@@ -178,7 +178,7 @@ class Endpoint final : MessageListener, TransportPort {
   void send(const Packet& packet, std::span<const uint8_t> payload) {
     lab::FrameBytes bytes;
     codec_.encode(packet, specs_[0].nic, payload, bytes);
-    lab::RoceFrame frame = *lab::decode_roce(bytes);
+    RoceFrame frame = *decode_roce(bytes);
     frame.destination_qp = peer_.number();
     frame.virtual_address = peer_.address();
     frame.remote_key = peer_.remote_key();
@@ -186,8 +186,8 @@ class Endpoint final : MessageListener, TransportPort {
   }
 
   void receive() {
-    const lab::RoceFrame frame = wire_.receive();
-    EXPECT_TRUE(lab::has_valid_checksums(wire_.last_bytes()));
+    const RoceFrame frame = wire_.receive();
+    EXPECT_TRUE(has_valid_checksums(wire_.last_bytes()));
     received_.insert(received_.end(), frame.payload.begin(), frame.payload.end());
     transport_.receive(Time(), codec_.decode(wire_.last_bytes()).value());
   }
@@ -209,7 +209,7 @@ class Endpoint final : MessageListener, TransportPort {
   PortId peer_nic_ = scenario_.topology.node(0).ports[0];
   std::array<QueuePairSpec, 2> specs_{
       {{own_nic_, peer_nic_, 50'000, 0}, {peer_nic_, own_nic_, 50'000, 0}}};
-  lab::PacketCodec codec_{scenario_, specs_};
+  PacketCodec codec_{scenario_, specs_};
   NativeEngine engine_;
   TransportContext context_{scenario_.transport, engine_.coordinator(), *this, {}};
   RcTransport transport_{{0, specs_[0], Rate(), context_, *this}};

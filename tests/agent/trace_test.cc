@@ -52,9 +52,9 @@ TEST_F(Trace, CountsWhatTheAgentCounts) {
   begin({"--json"});
   RocePeer peer(*far);
   for (int i = 0; i < 3000; ++i) {
-    peer.send(lab::kWriteMiddle, 17, i % 3 == 0 ? kMarked : kUnmarked);
-    if (i % 30 == 0) peer.send(lab::kCongestionNotification, 17, 48 << 2);
-    if (i % 100 == 0) peer.send(lab::kWriteMiddle, 99, kMarked);
+    peer.send(kWriteMiddle, 17, i % 3 == 0 ? kMarked : kUnmarked);
+    if (i % 30 == 0) peer.send(kCongestionNotification, 17, 48 << 2);
+    if (i % 100 == 0) peer.send(kWriteMiddle, 99, kMarked);
   }
   eventually([&] { return nic()["marks_received"] == 1030; }, "the marks");
   std::istringstream lines(end());
@@ -77,10 +77,9 @@ TEST_F(Trace, CountsWhatTheAgentCounts) {
   }
   EXPECT_GT(shown["rate"], 0);
   for (int i = 0; i < counted["cnps_sent"]; ++i) {
-    const lab::RoceFrame cnp = peer.receive();
-    EXPECT_EQ(std::pair(+cnp.opcode, cnp.destination_qp),
-              std::pair(+lab::kCongestionNotification, 34U));
-    EXPECT_TRUE(lab::has_valid_checksums(peer.last_bytes()));
+    const RoceFrame cnp = peer.receive();
+    EXPECT_EQ(std::pair(+cnp.opcode, cnp.destination_qp), std::pair(+kCongestionNotification, 34U));
+    EXPECT_TRUE(has_valid_checksums(peer.last_bytes()));
   }
 }
 
@@ -89,8 +88,7 @@ TEST_F(Trace, ShowsOnlyWhatTheFilterTakes) {
          "sport == 50001 and source(10.0.0.0/24) and not destination('fd00::/8') && "
          "class(training)"});
   RocePeer peer(*far);
-  for (const uint16_t port : {50'000, 50'001, 50'002})
-    peer.send(lab::kWriteMiddle, 17, kMarked, port);
+  for (const uint16_t port : {50'000, 50'001, 50'002}) peer.send(kWriteMiddle, 17, kMarked, port);
   eventually([&] { return nic()["marks_received"] == 3; }, "the marks");
   EXPECT_THAT(end(), testing::MatchesRegex("time[^\n]*\n[0-9:.]+ +mark +training +10.0.0.2:50001 "
                                            "+10.0.0.1:4791 +17  74B, DSCP 26\n\nmark +1\n"));

@@ -6,13 +6,13 @@
 #include "fuzz/targets.h"
 #include "weir/agent/trace/expression.h"
 #include "weir/core/error.h"
+#include "weir/core/wire/ip_frame.h"
+#include "weir/core/wire/packet_codec.h"
+#include "weir/core/wire/pause_frame.h"
+#include "weir/core/wire/roce_frame.h"
 #include "weir/experiments/sweep/axis.h"
 #include "weir/formats/scenario_file.h"
 #include "weir/formats/switch/port_list.h"
-#include "weir/lab/wire/ip_frame.h"
-#include "weir/lab/wire/packet_codec.h"
-#include "weir/lab/wire/pause_frame.h"
-#include "weir/lab/wire/roce_frame.h"
 #include "weir/os/files.h"
 #include "weir/sdn-controller/drivers/ovs/openflow.h"
 #include "weir/sdn-controller/drivers/ovs/openflow_writer.h"
@@ -32,10 +32,10 @@ const Scenario& small_fabric() {
   return scenario;
 }
 
-const lab::PacketCodec& codec() {
+const PacketCodec& codec() {
   static const std::vector<QueuePairSpec> pairs{{0, 2, 50'000, 0, false, 0, 1},
                                                 {2, 0, 50'000, 0, false, 1, 0}};
-  static const lab::PacketCodec codec(small_fabric(), pairs);
+  static const PacketCodec codec(small_fabric(), pairs);
   return codec;
 }
 
@@ -43,12 +43,12 @@ void read_frame(std::string_view /*name*/, std::string_view input) {
   std::vector<uint8_t> bytes(input.begin(), input.end());
   codec().decode_guest(bytes);
   const bool is_known = codec().decode(bytes).has_value();
-  if (lab::has_ip_header(bytes)) lab::mark_congested(bytes);
-  if (const std::optional<lab::RoceFrame> frame = lab::decode_roce(bytes)) {
-    lab::has_valid_checksums(bytes);
+  if (has_ip_header(bytes)) mark_congested(bytes);
+  if (const std::optional<RoceFrame> frame = decode_roce(bytes)) {
+    has_valid_checksums(bytes);
     std::vector<uint8_t> written;
-    lab::encode_roce(*frame, written);
-    if (!lab::decode_roce(written) || !lab::has_valid_checksums(written))
+    encode_roce(*frame, written);
+    if (!decode_roce(written) || !has_valid_checksums(written))
       throw std::logic_error("a frame does not read back");
   } else if (!is_known) {
     throw RunError("neither RoCE nor a pause");
@@ -66,12 +66,12 @@ Inputs frame_seeds(std::string_view /*name*/) {
     seeds.emplace_back(bytes.begin(), bytes.end());
   }
   for (const PauseScope scope : {PauseScope::priority, PauseScope::link}) {
-    lab::encode_pause(Packet{}, {}, bytes, scope);
+    encode_pause(Packet{}, {}, bytes, scope);
     seeds.emplace_back(bytes.begin(), bytes.end());
   }
   const std::array<uint8_t, 33> payload{};
   for (const uint8_t opcode : {0x00, 0x06, 0x0b, 0x0c, 0x10, 0x11, 0x81}) {
-    lab::encode_roce({.opcode = opcode, .payload = payload}, bytes);
+    encode_roce({.opcode = opcode, .payload = payload}, bytes);
     seeds.emplace_back(bytes.begin(), bytes.end());
   }
   return seeds;

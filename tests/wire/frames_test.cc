@@ -3,11 +3,11 @@
 
 #include "support/scenarios.h"
 #include "weir/core/link/pfc.h"
-#include "weir/lab/wire/ip_frame.h"
-#include "weir/lab/wire/pause_frame.h"
-#include "weir/lab/wire/roce_frame.h"
+#include "weir/core/wire/ip_frame.h"
+#include "weir/core/wire/pause_frame.h"
+#include "weir/core/wire/roce_frame.h"
 
-namespace weir::lab {
+namespace weir {
 namespace {
 
 using Frames = std::vector<std::vector<uint8_t>>;
@@ -71,4 +71,4 @@ TEST(PauseFrame, HasThe8021QbbLayout) {
 }
 
 }  // namespace
-}  // namespace weir::lab
+}  // namespace weir

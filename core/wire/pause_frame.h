@@ -9,10 +9,10 @@
 #include "weir/core/packet.h"
 #include "weir/core/topology/addresses.h"
 
-namespace weir::lab {
+namespace weir {
 
 void encode_pause(const Packet& pause, const MacAddress& source, std::vector<uint8_t>& bytes,
                   PauseScope scope = PauseScope::priority);
 std::optional<Packet> decode_pause(std::span<const uint8_t> bytes);
 
-}  // namespace weir::lab
+}  // namespace weir

@@ -6,7 +6,7 @@
 
 #include "weir/core/scenario/scenario.h"
 
-namespace weir::lab {
+namespace weir {
 
 // Between the model's packets and real frames. What the engine knows of a frame that has been
 // through a host or through OVS, it knows from the frame's bytes alone.
@@ -32,4 +32,4 @@ class PacketCodec {
 // Whether the frame ends in the trailer of bpf/cc/telemetry.h.
 bool has_telemetry(std::span<const uint8_t> bytes);
 
-}  // namespace weir::lab
+}  // namespace weir

@@ -1,11 +1,11 @@
-#include "weir/lab/wire/pause_frame.h"
+#include "weir/core/wire/pause_frame.h"
 
 #include <algorithm>
 
 #include "weir/core/big_endian.h"
 #include "weir/core/link/pfc.h"
 
-namespace weir::lab {
+namespace weir {
 namespace {
 
 constexpr MacAddress kMacControlAddress{0x01, 0x80, 0xc2, 0x00, 0x00, 0x01};
@@ -50,4 +50,4 @@ std::optional<Packet> decode_pause(std::span<const uint8_t> bytes) {
   return pause;
 }
 
-}  // namespace weir::lab
+}  // namespace weir

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-namespace weir::lab {
+namespace weir {
 
 inline constexpr uint16_t kIpv4 = 0x0800;
 
@@ -25,4 +25,4 @@ uint16_t ip_checksum(std::span<const uint8_t> bytes);
 size_t trailer_length(std::span<const uint8_t> bytes);
 void mark_congested(std::span<uint8_t> bytes);
 
-}  // namespace weir::lab
+}  // namespace weir

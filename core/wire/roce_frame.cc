@@ -1,4 +1,4 @@
-#include "weir/lab/wire/roce_frame.h"
+#include "weir/core/wire/roce_frame.h"
 
 #include <libdeflate.h>
 
@@ -7,9 +7,9 @@
 #include "weir/core/big_endian.h"
 #include "weir/core/config/policy.h"
 #include "weir/core/packet.h"
-#include "weir/lab/wire/ip_frame.h"
+#include "weir/core/wire/ip_frame.h"
 
-namespace weir::lab {
+namespace weir {
 namespace {
 
 // Offsets in the frame.
@@ -138,4 +138,4 @@ bool has_valid_checksums(std::span<const uint8_t> bytes) {
          load_big_endian(bytes, bytes.size() - kIcrcBytes, kIcrcBytes) == icrc(bytes);
 }
 
-}  // namespace weir::lab
+}  // namespace weir

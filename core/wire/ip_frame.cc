@@ -1,11 +1,11 @@
-#include "weir/lab/wire/ip_frame.h"
+#include "weir/core/wire/ip_frame.h"
 
 #include <algorithm>
 
 #include "weir/core/big_endian.h"
 #include "weir/core/packet.h"
 
-namespace weir::lab {
+namespace weir {
 namespace {
 
 size_t ip_header_end(std::span<const uint8_t> bytes) {
@@ -38,4 +38,4 @@ void mark_congested(std::span<uint8_t> bytes) {
   store_big_endian(bytes, kIpChecksum, 2, ip_checksum(bytes));
 }
 
-}  // namespace weir::lab
+}  // namespace weir

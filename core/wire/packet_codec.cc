@@ -1,13 +1,13 @@
-#include "weir/lab/wire/packet_codec.h"
+#include "weir/core/wire/packet_codec.h"
 
 #include "weir/bpf/cc/telemetry.h"
 #include "weir/core/big_endian.h"
 #include "weir/core/transport/rc/header.h"
-#include "weir/lab/wire/ip_frame.h"
-#include "weir/lab/wire/pause_frame.h"
-#include "weir/lab/wire/roce_frame.h"
+#include "weir/core/wire/ip_frame.h"
+#include "weir/core/wire/pause_frame.h"
+#include "weir/core/wire/roce_frame.h"
 
-namespace weir::lab {
+namespace weir {
 namespace {
 
 constexpr size_t kPatternPeriod = 251;
@@ -105,4 +105,4 @@ std::optional<Packet> PacketCodec::decode_guest(std::span<const uint8_t> bytes) 
   return packet;
 }
 
-}  // namespace weir::lab
+}  // namespace weir

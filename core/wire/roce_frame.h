@@ -7,7 +7,7 @@
 
 #include "weir/core/topology/addresses.h"
 
-namespace weir::lab {
+namespace weir {
 
 enum Opcode : uint8_t {
   kWriteFirst = 0x06,
@@ -53,4 +53,4 @@ std::optional<RoceFrame> decode_roce(std::span<const uint8_t> bytes);
 // The IP header's and the ICRC, of a frame that decodes.
 bool has_valid_checksums(std::span<const uint8_t> bytes);
 
-}  // namespace weir::lab
+}  // namespace weir
