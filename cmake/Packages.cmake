@@ -79,7 +79,7 @@ weir_package(libweir-dev [[
 ns-3 module of the Weir congestion control testbed
 The static libraries, headers and CMake files with which another ns-3 program
 uses Weir's devices, workloads and scenario reader.]]
-  DEPENDS libns3-dev libfmt-dev libfyaml-dev nlohmann-json3-dev pkgconf
+  DEPENDS libns3-dev libdeflate-dev libfmt-dev libfyaml-dev nlohmann-json3-dev pkgconf
   SUGGESTS cmake
   SECTION libdevel)
 

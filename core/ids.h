@@ -15,7 +15,7 @@ using PriorityMask = uint8_t;
 
 inline constexpr Priority kPriorities = 8;
 inline constexpr PortId kNoPort = UINT32_MAX;
-// Of a guest packet: one that some program on a lab's host sent, such as a TCP segment.
+// Of a guest packet: one that a program on a lab's host, or an ns-3 application, sent.
 inline constexpr QpId kNoQp = UINT32_MAX;
 
 // The two ends of a link, and those of a connection, are numbered 2k and 2k + 1.

@@ -64,6 +64,14 @@ IpAddress Subnet::mask() const {
   return mask;
 }
 
+bool Subnet::contains(const IpAddress& other) const {
+  const IpAddress kept = mask();
+  for (size_t i = 0; i < kept.bytes.size(); ++i) {
+    if (((address.bytes[i] ^ other.bytes[i]) & kept.bytes[i]) != 0) return false;
+  }
+  return true;
+}
+
 bool Subnet::has_host_bits() const {
   return !std::ranges::equal(address.bytes, mask().bytes,
                              [](uint8_t byte, uint8_t kept) { return (byte & ~kept) == 0; });

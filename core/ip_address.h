@@ -26,6 +26,7 @@ struct Subnet {
   static std::optional<Subnet> parse(std::string_view text);
 
   IpAddress mask() const;
+  bool contains(const IpAddress& other) const;
   // Whether `address` has bits set beyond the prefix.
   bool has_host_bits() const;
   bool operator==(const Subnet&) const = default;

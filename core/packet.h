@@ -23,7 +23,7 @@ struct Packet {
   QpId qp = 0;             // the queue pair that receives it, or kNoQp
   PortId destination = 0;  // that queue pair's NIC
   uint32_t path_hash = 0;  // of the 5-tuple
-  uint32_t handle = 0;     // the backend's own: in the lab, the real frame
+  uint32_t handle = 0;     // the backend's own: the lab's frame, or ns-3's packet
   uint16_t frame_bytes = 0;
   PacketKind kind = PacketKind::data;
   Priority priority = 0;

@@ -69,6 +69,10 @@ void SimulatedHosts::egress(Time now, Packet& packet) {
 
 bool SimulatedHosts::ingress(Time now, Packet& packet, Packet& cnp) {
   if (packet.kind == PacketKind::flow_control || packet.kind == PacketKind::trimmed) return false;
+  if (packet.qp == kNoQp) [[unlikely]] {
+    guest_sink_->arrive(now, packet);
+    return false;
+  }
   const weir_frame frame = frame_of(packet);
   const bool is_cnp_due = weir_path_ignores(frame.kind, frame.is_marked) == 0 &&
                           weir_path_receive(states_[packet.qp].path(), to_ns(now), &frame) != 0;

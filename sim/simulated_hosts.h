@@ -24,6 +24,13 @@ class SimulatedHosts final : public HostPath {
   // Before the first packet.
   void watch(Fabric& fabric) { telemetry_.emplace(scenario_, fabric, trailers_); }
 
+  // Before the first guest packet. It is given each one that a host takes in.
+  void set_guest_sink(PacketSink& sink) { guest_sink_ = &sink; }
+  // Null if the packet has none.
+  const weir_trailer* trailer_of(const Packet& packet) {
+    return scenario_.policy.uses_telemetry() ? trailers_.trailer_of(packet) : nullptr;
+  }
+
   void egress(Time now, Packet& packet) override;
   bool ingress(Time now, Packet& packet, Packet& cnp) override;
   void run_timer(Time now, QpId qp) override;
@@ -69,6 +76,7 @@ class SimulatedHosts final : public HostPath {
   std::span<const QueuePairSpec> queue_pairs_;
   std::map<std::pair<ClassId, Rate>, Profile> profiles_;
   std::optional<plugins::NativeAlgorithm> own_algorithm_;
+  PacketSink* guest_sink_ = nullptr;
   TrailerPool trailers_;
   std::optional<InBandTelemetry> telemetry_;
 };

@@ -12,7 +12,7 @@ InBandTelemetry::InBandTelemetry(const FabricConfig& config, Fabric& fabric,
 }
 
 void InBandTelemetry::Stamper::sending(Time now, const Packet& packet) {
-  if (port_ == nullptr || packet.kind != PacketKind::data) return;
+  if (port_ == nullptr || packet.kind != PacketKind::data || packet.qp == kNoQp) return;
   weir_trailer* trailer = trailers_.trailer_of(packet);
   if (trailer == nullptr) return;
   const Time queued = time_to_send(port_->queue(packet.priority).depth(), port_->link().rate);

@@ -29,7 +29,9 @@ class InBandTelemetry : Pinned {
    public:
     Stamper(SwitchPort* port, TrailerStore& trailers) : port_(port), trailers_(trailers) {}
     void sending(Time now, const Packet& packet) override;
-    void dropped(const Packet& packet) override { trailers_.dropped(packet); }
+    void dropped(const Packet& packet) override {
+      if (packet.qp != kNoQp) trailers_.dropped(packet);
+    }
 
    private:
     SwitchPort* port_;  // null at a NIC, which only reports its drops

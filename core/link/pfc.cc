@@ -6,13 +6,10 @@
 namespace weir {
 namespace {
 constexpr uint16_t kLongestPause = UINT16_MAX;
-constexpr Bytes kQuantum = 64_B;
 }  // namespace
 
 Pfc::Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate, const PauseConfig& config)
     : gate_(gate), link_rate_(link_rate), scope_(config.scope), timer_(scheduler, *this) {}
-
-Time Pfc::duration_of(uint16_t quanta) const { return time_to_send(kQuantum * quanta, link_rate_); }
 
 void Pfc::set_congested(Time now, Priority priority, bool congested) {
   Lane& lane = lanes_[priority];
@@ -34,7 +31,7 @@ Packet Pfc::take_frame(Time now) {
     quanta[priority] = kLongestPause;
     ++lanes_[priority].counters.pause_frames;
   }
-  refresh_at_ = congested_ == 0 ? kNever : now + duration_of(kLongestPause) / 2;
+  refresh_at_ = congested_ == 0 ? kNever : now + pause_duration(kLongestPause, link_rate_) / 2;
   timer_.expire_by(refresh_at_);
 
   Packet frame;
@@ -54,7 +51,7 @@ void Pfc::receive(Time now, const Packet& frame) {
   for (Priority priority = 0; priority < kPriorities; ++priority) {
     if ((frame.controlled & mask_of(priority)) == 0) continue;
     Lane& lane = lanes_[priority];
-    const Time until = now + duration_of(quanta[priority]);
+    const Time until = now + pause_duration(quanta[priority], link_rate_);
     lane.counters.paused += until - std::max(now, lane.paused_until);
     lane.paused_until = until;
   }

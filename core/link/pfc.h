@@ -9,6 +9,10 @@ namespace weir {
 // For each priority in Packet::controlled, how long to pause, in quanta of 512 bit times.
 using PauseQuanta = std::array<uint16_t, kPriorities>;
 
+inline Time pause_duration(uint16_t quanta, Rate link_rate) {
+  return time_to_send(64_B * quanta, link_rate);
+}
+
 // Priority flow control (IEEE 802.1Qbb), or pauses of the whole link (802.3x).
 // A pause runs out by itself, so a lost resume frame delays
 // a link and never wedges it, and a congested port repeats its pause at half time.
@@ -29,7 +33,6 @@ class Pfc final : public FlowControl {
     Time congested_since;
   };
 
-  Time duration_of(uint16_t quanta) const;
   void update_gate(Time now);
 
   Gate& gate_;

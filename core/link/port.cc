@@ -45,11 +45,13 @@ void Port::transmit(Time now, const Packet& packet) {
 void Port::add_impairment(const Fault& fault) {
   impairments_.push_back(&fault);
   is_inspected_ = true;
+  if (wire_ != nullptr) wire_->impairments_changed();
 }
 
 void Port::remove_impairment(const Fault& fault) {
   std::erase(impairments_, &fault);
   is_inspected_ = !impairments_.empty() || !observers_.empty();
+  if (wire_ != nullptr) wire_->impairments_changed();
 }
 
 void Port::add_observer(PortObserver& observer) {

@@ -12,6 +12,8 @@ class Wire : public PacketSink {
   // The first bit leaves now. This sends it into the channel, to reach the far port at `arrival`.
   virtual void carry(Time now, Time arrival, const Packet& packet, Channel& channel) = 0;
   virtual void dropped(const Packet& packet, DropReason reason) = 0;
+  // A fault of the link has begun or ended.
+  virtual void impairments_changed() {}
 
  protected:
   ~Wire() = default;

@@ -44,6 +44,11 @@ class Run final : MessageListener, JobHost {
     is_open_ = true;
     control_.never_rest();
   }
+  // From now on there is traffic of no workload, so the controller and the watchdog never rest.
+  void expect_guests(Time now) {
+    control_.never_rest();
+    control_.wake(now);
+  }
   // For a run whose logs nobody will read, since they are the part of it that grows.
   void only_count_changes() { control_.only_count_changes(); }
   void listen_to_transfers(TransferListener& listener) { transfers_ = &listener; }

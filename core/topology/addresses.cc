@@ -1,9 +1,11 @@
 #include "weir/core/topology/addresses.h"
 
+#include "weir/core/big_endian.h"
+
 namespace weir {
 namespace {
 constexpr uint32_t kFirstAddress = 0x0a000001;
-constexpr uint32_t kAddressesPerRail = 1U << 17U;
+constexpr uint32_t kAddressesPerRail = 1U << (32U - kRailPrefixLength);
 }  // namespace
 
 uint32_t ip_address(const Topology& topology, PortId nic) {
@@ -21,6 +23,13 @@ std::optional<PortId> nic_with_address(const Topology& topology, uint32_t addres
 MacAddress mac_address(PortId port) {
   const auto byte = [&](unsigned shift) { return static_cast<uint8_t>(port >> shift); };
   return {0x02, 0x00, byte(24), byte(16), byte(8), byte(0)};  // locally administered
+}
+
+std::optional<PortId> nic_with_mac_address(const Topology& topology, const MacAddress& address) {
+  const auto port = static_cast<PortId>(load_big_endian(address, 2, 4));
+  if (address != mac_address(port) || port >= topology.port_count() || !topology.is_nic(port))
+    return std::nullopt;
+  return port;
 }
 
 }  // namespace weir

@@ -3,16 +3,12 @@
 #include <algorithm>
 
 #include "weir/core/big_endian.h"
-#include "weir/core/packet.h"
 
 namespace weir {
-namespace {
 
 size_t ip_header_end(std::span<const uint8_t> bytes) {
   return kIp + size_t{4} * (bytes[kIp] & 0x0fU);
 }
-
-}  // namespace
 
 bool has_ip_header(std::span<const uint8_t> bytes) {
   constexpr size_t kShortestEnd = kIpDestination + 4;

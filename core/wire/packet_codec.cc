@@ -51,8 +51,7 @@ PacketCodec::PacketCodec(const Scenario& scenario, std::span<const QueuePairSpec
     pattern_[i] = static_cast<uint8_t>(i % kPatternPeriod);
 }
 
-void PacketCodec::encode(const Packet& packet, PortId from, std::span<const uint8_t> payload,
-                         std::vector<uint8_t>& bytes) const {
+RoceFrame PacketCodec::frame_of(const Packet& packet, PortId from) const {
   const QueuePairSpec& sender = queue_pairs_[far_qp(packet.qp)];
   const auto header = packet.header<RcHeader>();
   RoceFrame frame;
@@ -68,9 +67,32 @@ void PacketCodec::encode(const Packet& packet, PortId from, std::span<const uint
   frame.dma_length = header.message_bytes;
   frame.syndrome = header.nak ? kNakSequenceError : kAckWithoutCredits;
   frame.msn = header.messages_done;
-  frame.payload = !payload.empty() ? payload
-                                   : std::span(pattern_).subspan(header.psn % kPatternPeriod,
-                                                                 header.payload_bytes);
+  frame.payload = std::span(pattern_).subspan(header.psn % kPatternPeriod, header.payload_bytes);
+  return frame;
+}
+
+void PacketCodec::encode(const Packet& packet, PortId from, std::span<const uint8_t> payload,
+                         std::vector<uint8_t>& bytes) const {
+  RoceFrame frame = frame_of(packet, from);
+  if (!payload.empty()) frame.payload = payload;
+  encode_roce(frame, bytes);
+}
+
+void PacketCodec::encode_as_sent(const Packet& packet, PortId from,
+                                 std::vector<uint8_t>& bytes) const {
+  static constexpr std::array<uint8_t, 16> kReservedInCnp{};
+  constexpr uint8_t kBecn = 0x40;
+  const Policy& policy = scenario_.policy;
+  const bool is_cnp = packet.kind == PacketKind::cnp;
+  RoceFrame frame = frame_of(packet, from);
+  frame.tos =
+      tos_of(is_cnp ? policy.cnp_dscp : policy.classes[queue_pairs_[packet.qp].traffic_class].dscp,
+             packet.ecn);
+  if (is_cnp || packet.echoes_mark) frame.congestion_bits = kBecn;
+  if (is_cnp) {
+    frame.opcode = kCongestionNotification;
+    frame.payload = kReservedInCnp;
+  }
   encode_roce(frame, bytes);
 }
 
@@ -97,10 +119,8 @@ std::optional<Packet> PacketCodec::decode_guest(std::span<const uint8_t> bytes) 
   Packet packet;
   packet.qp = kNoQp;
   packet.destination = nic_with_address(scenario_.topology, address).value_or(kNoPort);
-  packet.priority = scenario_.policy.priority_of_dscp(static_cast<uint8_t>(bytes[kTos] >> 2U));
-  constexpr uint8_t kOtherEct = 1;
-  const uint8_t ecn = bytes[kTos] & 3U;
-  packet.ecn = ecn == kOtherEct ? Ecn::capable : static_cast<Ecn>(ecn);
+  packet.priority = scenario_.policy.priority_of_dscp(dscp_of(bytes[kTos]));
+  packet.ecn = ecn_of(bytes[kTos]);
   packet.set_size(Bytes(std::ssize(bytes)) + kFcs);
   return packet;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "weir/core/scenario/scenario.h"
+#include "weir/core/wire/roce_frame.h"
 
 namespace weir {
 
@@ -18,12 +19,16 @@ class PacketCodec {
   // An empty `payload` is made up.
   void encode(const Packet& packet, PortId from, std::span<const uint8_t> payload,
               std::vector<uint8_t>& bytes) const;
+  // Data, an ACK or a CNP as a host has sent it, and as far as switches have marked it.
+  void encode_as_sent(const Packet& packet, PortId from, std::vector<uint8_t>& bytes) const;
   // Nothing if it is neither a pause frame nor for one of the run's queue pairs.
   std::optional<Packet> decode(std::span<const uint8_t> bytes) const;
   // Any IPv4 frame. Its destination is kNoPort if no NIC has that address.
   std::optional<Packet> decode_guest(std::span<const uint8_t> bytes) const;
 
  private:
+  RoceFrame frame_of(const Packet& packet, PortId from) const;
+
   const Scenario& scenario_;
   std::span<const QueuePairSpec> queue_pairs_;
   std::vector<uint8_t> pattern_;

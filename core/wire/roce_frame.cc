@@ -100,7 +100,7 @@ void encode_roce(const RoceFrame& frame, std::vector<uint8_t>& bytes) {
   put(kIp, 1, kVersionAndHeaderLength);
   put(kIp + 2, 2, bytes.size() - kIp);
   put(kIp + 6, 2, kDontFragment);
-  put(kIp + 9, 1, static_cast<uint8_t>(IpProtocol::udp));
+  put(kIpProtocol, 1, static_cast<uint8_t>(IpProtocol::udp));
   put(kIpChecksum, 2, ip_checksum(bytes));
   put(kUdp + 2, 2, kRocePort);
   put(kUdp + 4, 2, bytes.size() - kUdp);
@@ -116,7 +116,8 @@ std::optional<RoceFrame> decode_roce(std::span<const uint8_t> bytes) {
   };
   if (get(kEtherType, 2) != kIpv4 || get(kIp, 1) != kVersionAndHeaderLength ||
       get(kIp + 2, 2) + kIp != bytes.size() ||
-      get(kIp + 9, 1) != static_cast<uint8_t>(IpProtocol::udp) || get(kUdp + 2, 2) != kRocePort) {
+      get(kIpProtocol, 1) != static_cast<uint8_t>(IpProtocol::udp) ||
+      get(kUdp + 2, 2) != kRocePort) {
     return std::nullopt;
   }
   RoceFrame frame;

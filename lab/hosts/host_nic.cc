@@ -17,8 +17,6 @@ namespace {
 // The frames that may wait on a cable. In lockstep that is one, and whatever the kernel adds.
 constexpr size_t kLockstepBacklog = 8;
 constexpr size_t kGuestBacklog = 1024;
-// The NICs of one index share a subnet.
-constexpr uint8_t kRailPrefixLength = 15;
 
 // The interface's own. Queue pairs have another, so the kernel's IP stack passes their frames by,
 // as it would with an RDMA NIC.

@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
-project(plain_ns3 CXX)
+project(weir_ns3_examples CXX)
 
 find_package(Weir REQUIRED)
-add_executable(plain_ns3 plain_ns3.cc)
-target_link_libraries(plain_ns3 PRIVATE Weir::ns3 Weir::formats)
+foreach(example plain_ns3 beside_roce)
+  add_executable(${example} ${example}.cc)
+  target_link_libraries(${example} PRIVATE Weir::ns3 Weir::formats)
+endforeach()

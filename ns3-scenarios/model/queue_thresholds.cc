@@ -32,6 +32,10 @@ bool QueueThresholds::SetFactor(double factor) {
   return Apply(thresholds);
 }
 
+uint64_t QueueThresholds::GetDepth() const {
+  return static_cast<uint64_t>(port_.queue(priority_).depth().count());
+}
+
 bool QueueThresholds::Apply(const Thresholds& thresholds) {
   if (find_defect(thresholds)) return false;
   port_.set_thresholds(from_ns3(ns3::Simulator::Now()), priority_, thresholds);
@@ -46,6 +50,9 @@ ns3::TypeId QueueThresholds::GetTypeId() {
       ns3::TypeId("weir::QueueThresholds")
           .SetParent<ns3::Object>()
           .SetGroupName("Weir")
+          .AddAttribute("Depth", "The bytes in the queue.", ns3::TypeId::ATTR_GET,
+                        ns3::UintegerValue(), ns3::MakeUintegerAccessor(&Self::GetDepth),
+                        ns3::MakeUintegerChecker<uint64_t>())
           .AddAttribute("Kmin", "The depth in bytes above which marking starts.", kLive,
                         ns3::UintegerValue(),
                         ns3::MakeUintegerAccessor(&Self::SetSize<&Thresholds::kmin>,

@@ -24,6 +24,7 @@ class QueueThresholds final : public ns3::Object {
   double GetFactor() const;
   template <double Thresholds::*Member>
   bool SetFactor(double factor);
+  uint64_t GetDepth() const;
   bool Apply(const Thresholds& thresholds);
 
   SwitchPort& port_;

@@ -8,7 +8,7 @@
 
 namespace weir::sim {
 
-// Launches one workload on all its hosts, at the application's StartTime.
+// Launches one workload on all its hosts, at the application's StartTime. It is on the first one.
 class WorkloadApplication final : public ns3::Application {
  public:
   static ns3::TypeId GetTypeId() {

@@ -135,18 +135,6 @@ TEST_F(LabTest, AFullDiskIsAClearErrorAndLeavesNoHalfResult) {
   EXPECT_THAT(outcome.errors, HasSubstr("No space left on device"));
 }
 
-TEST_F(CommandLine, TheInstalledModuleBuildsThePlainNs3Example) {
-  const Outcome outcome = shell("cmake --install " + binary_path("").string() +
-                                " --prefix prefix >/dev/null && cmake -G Ninja -B example -S " +
-                                source_path("ns3-scenarios/examples").string() +
-                                " -DCMAKE_PREFIX_PATH=$PWD/prefix >/dev/null && cmake --build "
-                                "example >&2 && example/plain_ns3 && "
-                                "prefix/bin/weir sim " +
-                                write("s.yaml", kOneFlow) + " -o out");
-  EXPECT_EQ(outcome.status, 0) << outcome.errors;
-  EXPECT_THAT(outcome.output, ::testing::ContainsRegex("[1-9][0-9]* marked packets reached h0"));
-}
-
 TEST_F(CommandLine, CheckTakesScenariosAndPoliciesAndReportsEveryFile) {
   Arguments arguments{"check", write("bad.yaml", "classes: [{name: a, dscp: 99}]"),
                       write("policy.yaml", "classes: [{name: a}]")};

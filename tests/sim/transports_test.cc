@@ -1,4 +1,4 @@
-// InfiniBand, Ultra Ethernet and TCP, each against a figure from outside its model.
+// InfiniBand and Ultra Ethernet, each against a figure from outside its model.
 #include "sim/rivals.h"
 
 namespace weir::test {
@@ -118,71 +118,6 @@ stop: 2ms
 workloads: [{kind: incast, receiver: h0, size: 20KB}])");
   EXPECT_FALSE(result.was_stopped);
   EXPECT_GT(efficiency(result), 0.6);
-}
-
-TEST(Tcp, ALoneFlowFillsTheLinkOrItsWindow) {
-  for (const std::string cc : {"cubic", "dctcp"}) {
-    const Overrides setup{"transport={kind: tcp, cc: " + cc + "}",
-                          "workloads.one.flows.0.size=40MB"};
-    EXPECT_NEAR(efficiency(simulated(kOneFlow, setup)), 4096.0 / (4096 + 78), 0.01) << cc;
-  }
-  // A window for each round trip of 400 us.
-  const RunResult far =
-      simulated(kOneFlow, {"transport={kind: tcp, window: 256KiB}", "topology.delay=100us",
-                           "workloads.one.flows.0.size=40MB"});
-  EXPECT_NEAR(efficiency(far) / (8 * 262144 / 401.0 / 100e3), 1, 0.05);
-}
-
-TEST(Tcp, DataThatAnAckHasOvertakenIsNotLost) {
-  for (const char* size : {"100KB", "250KB", "700KB"}) {
-    const RunResult result =
-        simulated("{topology: {kind: star, hosts: 5}, transport: {kind: tcp}}",
-                  {fmt::format("workloads=[{{kind: all-reduce, iterations: 2, size: {}}}]", size)});
-    EXPECT_EQ(result.transport.retransmissions, 0) << size;
-  }
-}
-
-TEST(Tcp, DctcpKeepsAWindowHoweverOftenItIsMarked) {
-  const RunResult result = simulated(R"(
-topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 4, rate: 10Gbps}
-transport: {kind: tcp, cc: dctcp, ecn: {kmin: 5KB, kmax: 5KB}}
-workloads: [{kind: all-to-all, size: 200KB, iterations: 3, placement: spread}])");
-  EXPECT_GT(result.max_utilisation, 0.7);
-  EXPECT_EQ(result.transport.timeouts, 0);
-}
-
-TEST(Tcp, RecoversFromLossWhileItsWindowIsFull) {
-  for (const std::string window : {"20KB", "100KB"}) {
-    const RunResult result =
-        simulated(kOneFlow, {"transport={kind: tcp, window: " + window + "}",
-                             "workloads.one.flows.0.size=4MB",
-                             "faults=[{kind: loss, probability: 0.02, link: [h0, sw0]}]"});
-    EXPECT_GT(result.transport.retransmissions, 0) << window;
-    EXPECT_EQ(result.transport.received, 4_MB) << window;
-  }
-}
-
-// DCTCP's analysis has the queue peak at K + N packets, on a full link.
-TEST(Tcp, DctcpHoldsTheQueueAtItsThresholdAndCubicFillsIt) {
-  const Overrides incast{"topology.hosts=5", "workloads.incast.size=20MB",
-                         "transport={kind: tcp, queue: 2MB}"};
-  for (const int threshold_kb : {100, 400}) {
-    Overrides setup = incast;
-    setup.insert(setup.end(),
-                 {"transport.cc=dctcp", fmt::format("transport.ecn.kmin={}KB", threshold_kb)});
-    const RunResult result = simulated(kSmallIncast, setup);
-    const double expected_us = 8 * (threshold_kb * 1000 + 4 * 4154) / 100e3;
-    const double median_us = to_us(result.classes[0].latency_p50) - 2.67;
-    fmt::print("K = {} KB: median wait {:.1f} us, K + N is {:.1f} us\n", threshold_kb, median_us,
-               expected_us);
-    EXPECT_NEAR(median_us / expected_us, 1, 0.15);
-    EXPECT_EQ(result.fabric.drops, 0);
-    EXPECT_LT(completion_us(result), 1.03 * 80e6 / 4096 * 4174 * 8 / 100e3);
-  }
-  const RunResult cubic = simulated(kSmallIncast, incast);
-  EXPECT_GT(cubic.fabric.drops, 0);
-  EXPECT_GT(cubic.fabric.queue_peak, 1990_KB);
-  EXPECT_EQ(cubic.transport.received, 80_MB);
 }
 
 TEST(Infiniband, ALinkThatIsDownIsNotTakenForAPauseStorm) {

@@ -1,12 +1,16 @@
-#include "weir/ns3-scenarios/tcp/socket.h"
+#include "weir/ns3-scenarios/tcp/workload_socket.h"
 
 #include <ns3/boolean.h>
-#include <ns3/internet-stack-helper.h>
-#include <ns3/ipv4-static-routing-helper.h>
+#include <ns3/ipv4-interface.h>
 #include <ns3/node.h>
 #include <ns3/rtt-estimator.h>
+#include <ns3/simulator.h>
 #include <ns3/tcp-cubic.h>
 #include <ns3/tcp-dctcp.h>
+#include <ns3/tcp-header.h>
+#include <ns3/tcp-l4-protocol.h>
+#include <ns3/tcp-prr-recovery.h>
+#include <ns3/tcp-rx-buffer.h>
 #include <ns3/uinteger.h>
 
 #include <algorithm>
@@ -48,18 +52,11 @@ ns3::Ptr<ns3::TcpCongestionOps> make_control(TcpSettings::Control control) {
   return cubic;
 }
 
-ns3::Ptr<ns3::Node> make_tcp_node() {
-  const auto node = ns3::CreateObject<ns3::Node>();
-  ns3::InternetStackHelper stack;
-  stack.SetIpv6StackInstall(false);
-  stack.SetRoutingHelper(ns3::Ipv4StaticRoutingHelper());
-  stack.Install(node);
-  return node;
-}
+}  // namespace
 
-ns3::Ptr<ns3::TcpSocketBase> make_tcp_socket(ns3::TcpL4Protocol& protocol,
-                                             const TransportSettings& settings, Rate line_rate) {
-  const auto socket = ns3::DynamicCast<ns3::TcpSocketBase>(protocol.CreateSocket());
+ns3::Ptr<WorkloadSocket> WorkloadSocket::make_prototype(const TransportSettings& settings,
+                                                        Rate line_rate) {
+  auto socket = ns3::CreateObject<WorkloadSocket>();
   const auto set_count = [&](const char* name, int64_t count) {
     socket->SetAttribute(name, ns3::UintegerValue(static_cast<uint64_t>(count)));
   };
@@ -79,7 +76,6 @@ ns3::Ptr<ns3::TcpSocketBase> make_tcp_socket(ns3::TcpL4Protocol& protocol,
   set_time("DelAckTimeout",
            settings.framing.duration(settings.largest_frame(), line_rate) * 2 * settings.ack_every);
   set_time("MinRto", settings.timeout);
-  set_time("ConnTimeout", settings.timeout);
   set_time("ClockGranularity", 1_us);
   // They count milliseconds, so every round trip would measure 0.
   socket->SetAttribute("Timestamp", ns3::BooleanValue(false));
@@ -89,22 +85,66 @@ ns3::Ptr<ns3::TcpSocketBase> make_tcp_socket(ns3::TcpL4Protocol& protocol,
   estimator->Reset();
   socket->SetRtt(estimator);
   socket->SetCongestionControlAlgorithm(make_control(settings.tcp.control));
+  socket->SetRecoveryAlgorithm(ns3::CreateObject<ns3::TcpPrrRecovery>());
   return socket;
 }
 
-}  // namespace
+void WorkloadSocket::establish(const ns3::Ptr<ns3::NetDevice>& nic,
+                               const ns3::InetSocketAddress& local,
+                               const ns3::InetSocketAddress& peer) {
+  SetNode(nic->GetNode());
+  SetTcp(m_node->GetObject<ns3::TcpL4Protocol>());
+  m_boundnetdevice = nic;
+  m_endPoint = &end_point_.emplace(local.GetIpv4(), local.GetPort());
+  m_endPoint->SetPeer(peer.GetIpv4(), peer.GetPort());
 
-TcpSockets::TcpSockets(const TransportSettings& settings)
-    : settings_(settings), node_(make_tcp_node()) {}
+  const ns3::SequenceNumber32 after_syn(1);
+  m_tcb->m_nextTxSequence = after_syn;
+  m_tcb->m_highTxMark = after_syn;
+  m_tcb->m_lastAckedSeq = after_syn;
+  m_highRxAckMark = after_syn;
+  m_txBuffer->SetHeadSequence(after_syn);
+  m_tcb->m_rxBuffer->SetNextRxSequence(after_syn);
 
-ns3::Ptr<ns3::TcpSocketBase> TcpSockets::make(const ns3::Ptr<ns3::TcpL4Protocol>& protocol,
-                                              Rate line_rate) {
-  ns3::Ptr<ns3::TcpSocketBase>& prototype = prototypes_[line_rate];
-  if (!prototype)
-    prototype = make_tcp_socket(*node_->GetObject<ns3::TcpL4Protocol>(), settings_, line_rate);
-  const auto socket = ns3::CopyObject<ns3::TcpSocketBase>(prototype);
-  socket->SetTcp(protocol);
-  return socket;
+  m_sndWindShift = m_rcvWindShift = CalculateWScale();
+  m_rWnd = uint32_t{AdvertisedWindowSize()} << m_sndWindShift;
+  m_tcb->m_cWnd = GetInitialCwnd() * GetSegSize();
+  m_tcb->m_cWndInfl = m_tcb->m_cWnd;
+  m_tcb->m_ssThresh = GetInitialSSThresh();
+  if (m_tcb->m_useEcn == ns3::TcpSocketState::On) m_tcb->m_ecnState = ns3::TcpSocketState::ECN_IDLE;
+  m_congestionControl->CongestionStateSet(m_tcb, ns3::TcpSocketState::CA_OPEN);
+  m_rto = m_minRto + m_clockGranularity;
+  m_dataRetrCount = m_dataRetries;
+  m_delAckCount = m_delAckMaxCount;  // the first segment is acknowledged at once
+  m_state = ESTABLISHED;
+  m_connected = true;
+}
+
+void WorkloadSocket::receive(const ns3::Ptr<ns3::Packet>& segment, const ns3::Ipv4Header& header,
+                             const ns3::Ptr<ns3::Ipv4Interface>& interface) {
+  const bool has_given_up = m_endPoint == nullptr;
+  if (!has_given_up) ForwardUp(segment, header, m_endPoint->GetPeerPort(), interface);
+}
+
+// A bare ACK overtakes the data that waits in its host. TCP is to ignore only the older
+// acknowledgement that the data bears, but ns-3 discards the data with it.
+void WorkloadSocket::DoForwardUp(ns3::Ptr<ns3::Packet> segment, const ns3::Address& from,
+                                 const ns3::Address& to) {
+  ns3::TcpHeader header;
+  const bool has_data = segment->PeekHeader(header) < segment->GetSize();
+  if (has_data && header.GetAckNumber() < m_txBuffer->HeadSequence()) {
+    segment->RemoveHeader(header);
+    header.SetAckNumber(m_txBuffer->HeadSequence());
+    segment->AddHeader(header);
+  }
+  ns3::TcpSocketBase::DoForwardUp(segment, from, to);
+}
+
+void WorkloadSocket::abandon() {
+  CancelAllTimers();
+  m_endPoint = nullptr;
+  // It may have events of this instant that cannot be cancelled, and must outlive them.
+  ns3::Simulator::ScheduleNow([self = ns3::Ptr<WorkloadSocket>(this)] {});
 }
 
 }  // namespace weir::sim
