@@ -22,14 +22,14 @@ add_library(weir_test_support STATIC ${support_sources})
 target_link_libraries(weir_test_support PUBLIC weir_test_scenarios weir_lab)
 
 function(weir_tests name)
-  cmake_parse_arguments(arg "WITHOUT_LAB" "" "FOLDERS;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(arg "WITHOUT_LAB" "" "FOLDERS;LIBRARIES;PROPERTIES" ${ARGN})
   list(TRANSFORM arg_FOLDERS APPEND /*.cc)
   file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
   add_executable(${name}_tests ${sources})
   target_link_libraries(${name}_tests PRIVATE ${arg_LIBRARIES}
                         $<IF:$<BOOL:${arg_WITHOUT_LAB}>,weir_test_scenarios,weir_test_support>)
   gtest_discover_tests(${name}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_FILTER "-StockKernel*"
-                       PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1")
+                       PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=1" ${arg_PROPERTIES})
 endfunction()
 
 weir_tests(unit FOLDERS core formats service controller experiments wire LIBRARIES weir_benchmarks ${PCAP_LIBRARY})
@@ -38,7 +38,8 @@ add_dependencies(convert_tests weir)
 target_compile_definitions(convert_tests PRIVATE WEIR_SANITIZERS="${WEIR_SANITIZE}")
 set_source_files_properties(core/rc_transport_test.cc PROPERTIES COMPILE_OPTIONS -O1)
 weir_tests(sim FOLDERS sim LIBRARIES weir_ns3)
-weir_tests(engine WITHOUT_LAB FOLDERS engines LIBRARIES weir_sim)
+# Threads overlap only where they have cores of their own.
+weir_tests(engine WITHOUT_LAB FOLDERS engines LIBRARIES weir_sim PROPERTIES PROCESSORS 2)
 if(WEIR_SANITIZE STREQUAL thread)
   target_compile_definitions(engine_tests PRIVATE WEIR_WITHOUT_NS3)
 else()

@@ -9,6 +9,7 @@
 
 #include "support/any_scenario.h"
 #include "weir/formats/run_folder.h"
+#include "weir/os/cores.h"
 #include "weir/os/files.h"
 #include "weir/sim/simulate.h"
 
@@ -18,6 +19,8 @@
 
 namespace weir::test {
 namespace {
+
+constexpr const char* kOneCore = "with one core, other threads seldom take a turn";
 
 class Engines : public ::testing::Test {
  protected:
@@ -42,9 +45,18 @@ class Engines : public ::testing::Test {
     return lines;
   }
 
-  void expect_that_other_threads_took_turns() {
-    for (const unsigned threads : {2U, 7U})
-      EXPECT_GT(turns_of_other_threads_[threads], 0U) << "of " << threads;
+  bool have_other_threads_taken_turns() {
+    return turns_of_other_threads_[2] > 0 && turns_of_other_threads_[7] > 0;
+  }
+
+  // The first thread waits for no other, so on a busy machine it may do a short run alone.
+  void check_until_shared(const Scenario& scenario) {
+    constexpr int kMostTries = 300;
+    for (int tries = 0; tries < kMostTries && !have_other_threads_taken_turns(); ++tries) {
+      ASSERT_EQ(differences(scenario), "");
+      if (os::usable_cores() < 2) GTEST_SKIP() << kOneCore;
+    }
+    EXPECT_TRUE(have_other_threads_taken_turns());
   }
 
   void check(Overrides (*any_setup)()) {
@@ -53,7 +65,8 @@ class Engines : public ::testing::Test {
       for (const std::string& each : setup) RC_LOG() << "--set '" << each << "' ";
       RC_ASSERT(differences(scenario_of(kOneFlow, setup)) == "");
     }));
-    expect_that_other_threads_took_turns();
+    if (os::usable_cores() < 2) GTEST_SKIP() << kOneCore;
+    EXPECT_TRUE(have_other_threads_taken_turns());
   }
 
  private:
@@ -78,16 +91,13 @@ TEST_F(Engines, AgreeOnRoceUnderAnyRateControlControllerAndFault) { check(any_ev
 TEST_F(Engines, AgreeOnAnyFabricTransportAndFault) { check(any_eventful_crossing); }
 
 TEST_F(Engines, AgreeOnADeadlockThatTheWatchdogEnds) {
-  EXPECT_EQ(differences(scenario_of(shipped("pfc-deadlock"))), "");
-  expect_that_other_threads_took_turns();
+  check_until_shared(scenario_of(shipped("pfc-deadlock")));
 }
 
 TEST_F(Engines, AgreeUnderARateControlOfTheUsersOwn) {
   const std::string file = source_path("examples/algorithm/dctcp.c");
-  EXPECT_EQ(differences(scenario_of(
-                kSmallIncast, {"topology.hosts=17", "policy.classes.training.cc=\"" + file + '"'})),
-            "");
-  expect_that_other_threads_took_turns();
+  check_until_shared(scenario_of(
+      kSmallIncast, {"topology.hosts=17", "policy.classes.training.cc=\"" + file + '"'}));
 }
 
 }  // namespace
