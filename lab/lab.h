@@ -11,7 +11,7 @@
 namespace weir::lab {
 
 // The parts of a lab that is ready to run, in the order in which they are built.
-struct Lab : Pinned {
+struct Lab : Immovable {
   // The scenario must be in the folder as text, for the controller.
   Lab(Scenario given, const LabFolder& own_folder, const LabOptions& chosen);
 

@@ -13,7 +13,7 @@ namespace weir::lab {
 // The port engine. OVS has no queues, marks or pauses, so the model's ports supply them, as a
 // switch chip's traffic manager would; this gives those ports real frames to hold, and takes each
 // frame through OVS or a host at the end of its link.
-class PortEngine final : TrailerStore, Pinned {
+class PortEngine final : TrailerStore, Immovable {
  public:
   explicit PortEngine(Testbed& testbed);
 

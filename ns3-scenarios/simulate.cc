@@ -9,7 +9,7 @@
 namespace weir::sim {
 namespace {
 
-struct SimulatorScope : Pinned {
+struct SimulatorScope : Immovable {
   SimulatorScope() {
     use_picoseconds();
     // The default scheduler is a std::map, which allocates for every event.

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "weir/bpf/cc/algorithm.h"
-#include "weir/core/pinned.h"
+#include "weir/core/immovable.h"
 #include "weir/plugins/compiler.h"
 #include "weir/plugins/guard.h"
 
@@ -12,7 +12,7 @@ namespace weir::plugins {
 
 // A user's algorithm, loaded into this process. The guards turn its mistakes into errors. They are
 // no sandbox: it runs with all of the process's rights.
-class NativeAlgorithm : Pinned {
+class NativeAlgorithm : Immovable {
  public:
   explicit NativeAlgorithm(const OwnAlgorithm& algorithm);
   ~NativeAlgorithm();

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "weir/core/pinned.h"
+#include "weir/core/immovable.h"
 #include "weir/sdn-controller/guards/flow_guard.h"
 #include "weir/sdn-controller/guards/monitor.h"
 #include "weir/sdn-controller/guards/threshold_guard.h"
@@ -13,7 +13,7 @@ namespace weir::sdn {
 // One round of control, the same in every backend: the policy's tuner and levers propose, and the
 // guards decide. All that it must know of the switches is in each sample, so a new one can take
 // over a running fabric.
-class Planner : Pinned {
+class Planner : Immovable {
  public:
   // The configuration must outlive it.
   explicit Planner(const FabricConfig& fabric);

@@ -31,7 +31,7 @@ constexpr std::chrono::milliseconds kPairingTick{10};
 constexpr std::chrono::seconds kRepairTick{1};
 constexpr size_t kLongestCall = size_t{4} << 20U;
 
-class Agent : Pinned {
+class Agent : Immovable {
  public:
   explicit Agent(const Options& options)
       : folder_(options.state_folder),

@@ -4,7 +4,7 @@
 
 #include "weir/agent/host_programs.h"
 #include "weir/agent/trace/bcc_program.h"
-#include "weir/core/pinned.h"
+#include "weir/core/immovable.h"
 
 struct ring_buffer;
 
@@ -31,7 +31,7 @@ struct Tally {
 
 // Puts a program of the user's behind a running agent's. It has a short lease, so that it stops
 // costing anything even if this process is killed.
-class Tracer : Pinned {
+class Tracer : Immovable {
  public:
   using Listener = std::function<void(const weir_event&)>;
 

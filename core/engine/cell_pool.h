@@ -7,13 +7,13 @@
 #include <type_traits>
 #include <vector>
 
-#include "weir/core/pinned.h"
+#include "weir/core/immovable.h"
 
 namespace weir {
 
 // Memory for packets in flight, in cells of one cache line. One thread may take what another gives
 // back, so each has a cache, and the caches trade whole bundles through the pool.
-class CellPool : Pinned {
+class CellPool : Immovable {
  public:
   struct alignas(64) Cell {
     std::array<std::byte, 64> bytes;
@@ -21,7 +21,7 @@ class CellPool : Pinned {
   static constexpr size_t kBundle = 512;
 
   // The cell that was given back last is taken first, while it is still in the processor's cache.
-  class Cache : Pinned {
+  class Cache : Immovable {
    public:
     explicit Cache(CellPool& pool) : pool_(pool) {}
 

@@ -6,7 +6,7 @@
 namespace weir {
 
 // One direction of a link: packets on their way from one node to another, in order.
-class Channel : Pinned {
+class Channel : Immovable {
  public:
   explicit Channel(Scheduler& sender) : sender_(sender) {}
 

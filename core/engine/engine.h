@@ -14,7 +14,7 @@ namespace weir {
 //
 // Every engine keeps this order within an instant, and repeats it until nothing is left: the
 // coordinator's events; every node's events; and the nodes' reports, by node.
-class Engine : Pinned {
+class Engine : Immovable {
  public:
   // The earliest time from `now` on at which a report may come that acts on the nodes.
   using Horizon = std::function<Time(Time now)>;

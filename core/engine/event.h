@@ -1,12 +1,12 @@
 // The model has no clock. It is called back, with the time as an argument.
 #pragma once
 
+#include "weir/core/immovable.h"
 #include "weir/core/packet.h"
-#include "weir/core/pinned.h"
 
 namespace weir {
 
-class Event : Pinned {
+class Event : Immovable {
  public:
   virtual ~Event() = default;
   virtual void fire(Time now) = 0;

@@ -20,7 +20,7 @@ class Engine;
 // Its events have one order, whatever runs it: by time, then by source, and then in the order in
 // which that source made them. The sources are its timers, each port's incoming channel, and each
 // port's transmitter, in that order.
-class Scheduler : Pinned {
+class Scheduler : Immovable {
  public:
   Scheduler(Engine& engine, NodeIndex index, uint32_t ports);
 

@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "weir/core/pinned.h"
+#include "weir/core/immovable.h"
 
 namespace weir {
 
 // Threads that help with rounds of work a few microseconds long. Nobody waits for a helper to
 // arrive, so a team that is larger than the free cores loses little.
-class ThreadTeam : Pinned {
+class ThreadTeam : Immovable {
  public:
   using Work = std::function<void(unsigned member)>;
 

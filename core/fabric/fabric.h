@@ -15,7 +15,7 @@ class Aggregation;
 
 // Every switch, host and queue pair of a scenario, as nodes of a backend's engine. But for post()
 // and activate(), which are for a queue pair's own host, it is for the coordinator to call.
-class Fabric : Pinned {
+class Fabric : Immovable {
  public:
   Fabric(const Scenario& scenario, const TrafficPlan& plan, const Backend& backend,
          MessageListener& listener);

@@ -19,7 +19,7 @@ class TrailerStore {
 };
 
 // Has each switch port write its load into the data packets that leave by it.
-class InBandTelemetry : Pinned {
+class InBandTelemetry : Immovable {
  public:
   // It does nothing unless a class uses telemetry. It must outlive the run.
   InBandTelemetry(const FabricConfig& config, Fabric& fabric, TrailerStore& trailers);

@@ -9,7 +9,7 @@ namespace weir {
 
 // The PFC watchdog of every switch. A queue that holds packets and is paused for the whole
 // detection time is in a storm, until it has had no pause for the restoration time.
-class Watchdog : Pinned {
+class Watchdog : Immovable {
  public:
   Watchdog(const FabricConfig& config, Fabric& fabric, Scheduler& scheduler);
 

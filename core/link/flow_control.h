@@ -47,7 +47,7 @@ class ReceiveMeter {
   ~ReceiveMeter() = default;
 };
 
-class FlowControl : Pinned {
+class FlowControl : Immovable {
  public:
   virtual ~FlowControl() = default;
   // The buffer behind this port can take no more of a priority, or can again.

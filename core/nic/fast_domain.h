@@ -12,7 +12,7 @@ namespace weir {
 
 // The interconnect inside one server, such as NVLink. It is lossless and never congests the
 // fabric, so it carries whole messages: each takes its turn at its sender and at its receiver.
-class FastDomain : Pinned {
+class FastDomain : Immovable {
  public:
   FastDomain(const Topology& topology, Scheduler& scheduler, MessageListener& listener)
       : link_(topology.fast_domain()),

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "weir/bpf/cc/rate_control.h"
+#include "weir/core/immovable.h"
 #include "weir/core/packet.h"
-#include "weir/core/pinned.h"
 
 namespace weir {
 
 // What a host does to packets between the transport and the NIC's port: it classifies and marks
 // them, answers congestion with CNPs and runs rate control. In the lab that is the eBPF programs.
-class HostPath : Pinned {
+class HostPath : Immovable {
  public:
   virtual ~HostPath() = default;
   // Sets the priority and ECN field of data or an ACK that is about to leave.

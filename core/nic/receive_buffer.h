@@ -9,7 +9,7 @@
 namespace weir {
 
 // The memory of a NIC whose host takes data more slowly than the link brings it.
-class ReceiveBuffer : Pinned {
+class ReceiveBuffer : Immovable {
  public:
   static constexpr Bytes kPauseAt = 256_KB;
   static constexpr Bytes kResumeAt = 128_KB;

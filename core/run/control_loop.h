@@ -12,7 +12,7 @@
 namespace weir {
 
 // The way to the controller: a function call in simulation, and sockets and OVSDB in the lab.
-class ControlPlane : Pinned {
+class ControlPlane : Immovable {
  public:
   virtual ~ControlPlane() = default;
   // Before each sample, idle fabric or not.
@@ -29,7 +29,7 @@ class ControlPlane : Pinned {
 // Samples the fabric every interval, and lets each round's plan act after the delay. Both backends
 // use it, so the controller's timing is the same in each. While the fabric is idle it rests, and so
 // does the watchdog, so that idle time costs nothing.
-class ControlLoop : Pinned {
+class ControlLoop : Immovable {
  public:
   ControlLoop(const Scenario& scenario, Fabric& fabric, Watchdog& watchdog, Engine& engine,
               ControlPlane& plane);

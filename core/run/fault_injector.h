@@ -7,7 +7,7 @@
 namespace weir {
 
 // Starts and ends a scenario's faults, each at its time.
-class FaultInjector : Pinned {
+class FaultInjector : Immovable {
  public:
   FaultInjector(const Scenario& scenario, Fabric& fabric, Scheduler& scheduler, ControlPlane& plane,
                 ControlLoop& control);

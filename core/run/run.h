@@ -14,7 +14,7 @@
 namespace weir {
 
 // Hears of each message, for a backend whose messages have contents.
-class TransferListener : Pinned {
+class TransferListener : Immovable {
  public:
   virtual ~TransferListener() = default;
   virtual void posted(QpId sender, StepId step, Bytes size) = 0;

@@ -3,15 +3,15 @@
 #include <memory>
 
 #include "weir/core/config/switch.h"
+#include "weir/core/immovable.h"
 #include "weir/core/packet.h"
-#include "weir/core/pinned.h"
 
 namespace weir {
 
 class SwitchPort;
 
 // How a switch finds room for the packets of priorities that PFC does not protect.
-class Admission : Pinned {
+class Admission : Immovable {
  public:
   virtual ~Admission() = default;
 

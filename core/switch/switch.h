@@ -15,7 +15,7 @@
 namespace weir {
 
 // Decides what becomes of the packets that reach a switch, where ECMP alone does not.
-class Forwarding : Pinned {
+class Forwarding : Immovable {
  public:
   virtual ~Forwarding() = default;
   virtual void forward(Time now, const Packet& packet, SwitchPort& ingress) = 0;

@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "weir/core/pinned.h"
+#include "weir/core/immovable.h"
 #include "weir/core/telemetry/root_cause.h"
 
 namespace weir {
@@ -39,7 +39,7 @@ inline constexpr size_t kIncidentsKept = 100;
 inline constexpr size_t kIncidentFlowsKept = 64;
 inline constexpr size_t kIncidentVictimsKept = 1024;
 
-class IncidentLog : Pinned {
+class IncidentLog : Immovable {
  public:
   explicit IncidentLog(const FabricConfig& fabric) : view_(fabric), finder_(view_) {}
 

@@ -11,7 +11,7 @@
 namespace weir {
 
 // Hears what becomes of messages, in the order in which each queue pair was given them.
-class MessageListener : Pinned {
+class MessageListener : Immovable {
  public:
   virtual ~MessageListener() = default;
   // Its last packet leaves for the first time, or may at any moment from now on.
@@ -49,7 +49,7 @@ struct TransportPlace {
   TransportPort& port;
 };
 
-class Transport : Pinned {
+class Transport : Immovable {
  public:
   virtual ~Transport() = default;
   virtual void post(Time now, Bytes message) = 0;

@@ -10,7 +10,7 @@
 namespace weir {
 
 // Makes a fabric's transports, all of one kind, and owns them.
-class TransportStore : Pinned {
+class TransportStore : Immovable {
  public:
   virtual ~TransportStore() = default;
 

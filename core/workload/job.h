@@ -44,7 +44,7 @@ struct JobConfig {
 //
 // Each host runs its own steps, and learns of the others' by the messages that reach it. What no
 // message tells, such as the end of an iteration, goes through the coordinator and takes no time.
-class Job : Pinned {
+class Job : Immovable {
  public:
   Job(const JobConfig& config, Scheduler& coordinator, JobHost& host);
 
@@ -80,7 +80,7 @@ class Job : Pinned {
 
  private:
   // The job's part at one host, or at the coordinator.
-  struct alignas(64) Part : Pinned {
+  struct alignas(64) Part : Immovable {
     using Sleeper = std::pair<Time, StepId>;
 
     Part(Job& owner, Scheduler& own) : job(owner), scheduler(own), timer(own, *this) {}

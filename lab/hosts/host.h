@@ -17,7 +17,7 @@ struct HostSetup {
 };
 
 // A host's network: its namespace, its NICs and their eBPF programs.
-class Host : Pinned {
+class Host : Immovable {
  public:
   Host(FrameContext& context, NodeId node, const HostSetup& setup);
   ~Host();

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "weir/core/pinned.h"
+#include "weir/core/immovable.h"
 
 namespace weir::lab {
 
@@ -46,7 +46,7 @@ struct SocketPlace {
 };
 
 // Whole Ethernet frames on one interface.
-class FrameSocket : Pinned {
+class FrameSocket : Immovable {
  public:
   static constexpr size_t kBatch = 32;
   static constexpr size_t kMacBytes = 12;

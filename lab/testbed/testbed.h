@@ -13,7 +13,7 @@ struct TestbedOptions {
 
 // A lab's real network: namespaces, hosts with their programs, and OVS with its bridges. All of it
 // goes when this does.
-class Testbed : Pinned {
+class Testbed : Immovable {
  public:
   // It puts OVS's sockets in `folder`, and in its netns/ a link to each namespace for nsenter.
   Testbed(std::filesystem::path folder, FrameContext& context, const TestbedOptions& options);

@@ -25,7 +25,7 @@ class TcpTransports;
 // Installs a scenario in ns-3: a named node for each host and switch, devices and channels, and an
 // application for each workload. Simulator::Run() returns when the workloads are done. The scenario
 // must outlive this, and this the run. What the scenario does not allow throws InputError.
-class FabricHelper final : public ns3::PcapHelperForDevice, PacketSink, Pinned {
+class FabricHelper final : public ns3::PcapHelperForDevice, PacketSink, Immovable {
  public:
   enum class Mode {
     observed,

@@ -14,7 +14,7 @@
 namespace weir::sim {
 
 // Writes the frames that devices send and receive to pcap files, as Ethernet has them.
-class Capture : Pinned {
+class Capture : Immovable {
  public:
   Capture(const FabricContext& context, const TrafficPlan& plan, Fabric& fabric,
           SimulatedHosts& hosts);

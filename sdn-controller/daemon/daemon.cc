@@ -15,7 +15,7 @@ namespace {
 // How often it looks for a signal, and for an OVSDB server that has come back.
 constexpr std::chrono::milliseconds kTick{25};
 
-class Daemon : Pinned {
+class Daemon : Immovable {
  public:
   Daemon(const FabricConfig& fabric, const DaemonOptions& options)
       : options_(options),

@@ -6,7 +6,7 @@
 #include "weir/agent/daemon/nic/pacer.h"
 #include "weir/agent/daemon/nic/problem.h"
 #include "weir/agent/daemon/nic/soft_roce.h"
-#include "weir/core/pinned.h"
+#include "weir/core/immovable.h"
 
 namespace weir::agent {
 
@@ -17,7 +17,7 @@ std::optional<Rate> known_line_rate(const Link& link, const Options& options);
 inline constexpr Rate kAssumedLineRate = 100_Gbps;
 
 // One interface, on which a policy is kept in force. The programs stay when this goes.
-class ManagedNic : Pinned {
+class ManagedNic : Immovable {
  public:
   // `policy` is the caller's, who says when it has changed. `save` writes `record` to disk.
   ManagedNic(const Link& link, const Policy& policy, const Options& options, NicRecord& record,

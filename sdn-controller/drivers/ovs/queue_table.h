@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "weir/core/pinned.h"
+#include "weir/core/immovable.h"
 #include "weir/core/telemetry/plan.h"
 #include "weir/core/topology/topology.h"
 #include "weir/sdn-controller/drivers/ovs/ovsdb.h"
@@ -23,7 +23,7 @@ StringMap initial_queue_row(const Topology& topology, const Policy& policy, Queu
 
 // The Queue rows as they change, whoever writes them. While the server is away it keeps what it
 // last saw, and each call tries once to get it back.
-class QueueTable : Pinned {
+class QueueTable : Immovable {
  public:
   struct Change {
     QueueKey key;
