@@ -39,7 +39,6 @@ void Engine::settle() {
     }
     changed->clear();
   }
-  main_worker_.earliest_mail = kNever;
 }
 
 void Engine::coordinate(Time now) {

@@ -56,6 +56,7 @@ void NativeEngine::activate(NodeIndex index) {
 Time NativeEngine::next_time() {
   if (entries_.size() != nodes_.size()) add_entries();
   settle();
+  earliest_mail_ = std::min(earliest_mail_, std::exchange(main_worker_.earliest_mail, kNever));
   if (!main_worker_.reports.empty()) return now_;
   Time next = std::min({coordinator().next_time(), earliest_mail_, first_waiting()});
   for (const NodeIndex index : active_) next = std::min(next, entries_[index].due);
@@ -191,7 +192,8 @@ void NativeEngine::take_turn(uint32_t place, Partition& own) {
     entry.due = entry.node->next_time();
   } catch (...) {
     const std::pair where(entry.node->now(), turns_[place]);
-    if (!own.failure || where < own.failure->place) own.failure = {where, std::current_exception()};
+    if (!own.failure || where < own.failure->time_and_node)
+      own.failure = {where, std::current_exception()};
   }
 }
 
@@ -199,7 +201,8 @@ void NativeEngine::gather() {
   const Failure* first = nullptr;  // so that the error does not depend on the threads either
   for (unsigned member = 0; member < partitions_used_; ++member) {
     const std::optional<Failure>& failure = partitions_[member]->failure;
-    if (failure && (first == nullptr || failure->place < first->place)) first = &*failure;
+    if (failure && (first == nullptr || failure->time_and_node < first->time_and_node))
+      first = &*failure;
     Worker& worker = partitions_[member]->worker;
     for (const NodeIndex index : worker.mailed) {
       activate(index);

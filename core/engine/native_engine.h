@@ -55,7 +55,7 @@ class NativeEngine final : public Engine {
   };
   using Wake = unsigned __int128;  // a time, and a node
   struct Failure {
-    std::pair<Time, NodeIndex> place;
+    std::pair<Time, NodeIndex> time_and_node;
     std::exception_ptr error;
   };
   // A thread's share of a window.

@@ -176,7 +176,7 @@ void Scheduler::collect_mail() {
     oldest = std::exchange(mail, earlier);
   }
   while (oldest != nullptr) {
-    WEIR_ASSERT(oldest->at > now_);
+    WEIR_ASSERT(oldest->at >= now_);
     Source& channel = sources_[1 + oldest->port];
     if (channel.first == nullptr) {
       channel.first = oldest->first;

@@ -13,8 +13,8 @@ namespace weir {
 
 class Aggregation;
 
-// Every switch, host and queue pair of a scenario, as nodes of a backend's engine. But for post()
-// and activate(), which are for a queue pair's own host, it is for the coordinator to call.
+// Every switch, host and queue pair of a scenario, as nodes of a backend's engine. A host may call
+// post(), activate() and nic_of() for its own queue pairs. The rest is for the coordinator.
 class Fabric : Immovable {
  public:
   Fabric(const Scenario& scenario, const TrafficPlan& plan, const Backend& backend,

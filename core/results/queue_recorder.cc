@@ -9,7 +9,8 @@ constexpr size_t kFewestPeriods = 64;
 constexpr size_t kMostPeriods = 1024;
 }  // namespace
 
-QueueRecorder::QueueRecorder(const FabricConfig& config, Fabric& fabric) : series_{1_us, 0, {}} {
+QueueRecorder::QueueRecorder(const FabricConfig& config, Fabric& fabric)
+    : is_scheduled_(config.switching.scheduled), series_{1_us, 0, {}} {
   const Topology& topology = config.topology;
   for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
     for (const PortId id : topology.node(node).ports) {
@@ -33,7 +34,8 @@ void QueueRecorder::sample() {
   size_t begin = 0;
   for (Watched& watched : switches_) {
     const uint64_t arrivals = watched.scheduler->arrivals();
-    if (std::exchange(watched.arrivals, arrivals) != arrivals || !watched.was_empty) {
+    if (std::exchange(watched.arrivals, arrivals) != arrivals || !watched.was_empty ||
+        is_scheduled_) {
       watched.was_empty = true;
       for (size_t queue = begin; queue < watched.end; ++queue) {
         if (const size_t coming = queue + kAhead; coming < queues_.size()) {

@@ -36,6 +36,7 @@ class QueueRecorder {
   bool sample(size_t queue);
   void halve();
 
+  bool is_scheduled_;          // then a grant can fill a queue, and not only a packet
   std::vector<Lanes> queues_;  // in the order of the traces
   std::vector<Watched> switches_;
   QueueSeries series_;

@@ -14,7 +14,8 @@ class FaultInjector : Immovable {
 
   void start();
   void on_timer(Time now);
-  // One more, which has yet to begin and must outlive this. After this or lift(), call start().
+  // One more, which has yet to begin and must last until is_done_with() it. After this or lift(),
+  // call start().
   void add(const Fault& fault);
   // Ends now one that is in force, or takes back one that has yet to begin.
   void lift(Time now, Fault& fault);

@@ -223,9 +223,15 @@ void Run::report_failure(Time now, QpId finder, QpId sender, const std::string& 
 }
 
 void Run::Failure::fire(Time now) {
-  ++run.queue_pair_errors_;
-  run.fail_workloads(now, fmt::format("the queue pair from {} failed: {}{}", run.describe(sender),
-                                      why, run.describe_causes(sender)));
+  run.count_next_failure();
+  if (!run.is_open_) run.end(now);
+}
+
+void Run::count_next_failure() {
+  const Failure& next = failures_[queue_pair_errors_++];
+  if (!failure_.empty()) return;
+  failure_ = fmt::format("the queue pair from {} failed: {}{}", describe(next.sender), next.why,
+                         describe_causes(next.sender));
 }
 
 bool Run::follows(const Job& later, const Job& job) const {
@@ -263,6 +269,7 @@ void Run::fail(Time now, const std::string& why) {
 
 void Run::end(Time now) {
   WEIR_ASSERT(now == engine_.now());  // or some node has run past the end
+  while (queue_pair_errors_ < failures_.size()) count_next_failure();
   ended_at_ = std::min(ended_at_, now);
   engine_.stop();
 }

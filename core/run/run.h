@@ -71,8 +71,8 @@ class Run final : MessageListener, JobHost {
   Scheduler& scheduler_of(NodeId host) override { return fabric_.scheduler_of(host); }
   void post(Time now, QpId qp, StepId step, Bytes size) override;
   void job_started(const Job& job) override;
-  void job_finished(Time now, const Job& job) override;
-  void job_deadlocked(Time now, const Job& job) override;
+  void job_finished(Time at, const Job& job) override;
+  void job_deadlocked(Time at, const Job& job) override;
 
   // A queue pair's failure reaches the coordinator a lookahead later.
   struct Failure final : Event {
@@ -93,6 +93,7 @@ class Run final : MessageListener, JobHost {
   bool follows(const Job& later, const Job& job) const;
   Time horizon(Time now) const;
   void report_failure(Time now, QpId finder, QpId sender, const std::string& why);
+  void count_next_failure();
   void fail_workloads(Time now, const std::string& why);
   void check_progress(Time now);
   void check_for_stall(Time now, Bytes received, bool is_fast_domain_busy);

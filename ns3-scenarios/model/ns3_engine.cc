@@ -23,12 +23,12 @@ class Ns3Engine::Trigger final : public ns3::EventImpl {
   }
   // Unless an earlier call has seen to that.
   void fire_by(Time at) {
-    if (at < due_) fire_at(due_ = at);
+    if (at < (pending_.empty() ? kNever : pending_.back())) fire_at(pending_.emplace_back(at));
   }
 
  private:
   void Notify() override {
-    if (engine_.now() == due_) due_ = kNever;
+    if (!pending_.empty() && engine_.now() == pending_.back()) pending_.pop_back();
     engine_.is_in_event_ = true;
     if (!engine_.is_stopped()) action_();
     engine_.is_in_event_ = false;
@@ -38,7 +38,7 @@ class Ns3Engine::Trigger final : public ns3::EventImpl {
   Ns3Engine& engine_;
   uint32_t context_;
   std::function<void()> action_;
-  Time due_ = kNever;
+  std::vector<Time> pending_;  // by fire_by(), latest first
 };
 
 Ns3Engine::Ns3Engine()

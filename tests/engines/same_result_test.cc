@@ -94,6 +94,29 @@ TEST_F(Engines, AgreeOnADeadlockThatTheWatchdogEnds) {
   check_until_shared(scenario_of(shipped("pfc-deadlock")));
 }
 
+TEST_F(Engines, AgreeWhenAWorkloadStartsAtAHostJustAsAPacketArrives) {
+  const auto flow = [](const std::string& ends) {
+    return "kind: flows, flows: [{" + ends + ", size: 1000B}]";
+  };
+  const Scenario scenario = scenario_of(
+      "{topology: {kind: star, hosts: 2}, workloads: [{name: a, " + flow("src: h0, dst: h1") +
+      "}, {name: b, start: 2175.68ns, " + flow("src: h1, dst: h0") + "}]}");
+  const Framing& framing = scenario.transport.framing;
+  ASSERT_EQ(scenario.workloads[1].start,
+            (framing.duration(framing.data_frame(1000_B, true), 100_Gbps) + 1_us) * 2);
+  EXPECT_EQ(differences(scenario), "");
+}
+
+TEST_F(Engines, AgreeOnAFailureJustBeforeTheLastAck) {
+  const Scenario scenario = scenario_of(
+      "{topology: {kind: star, hosts: 2}, transport: {timeout: 4us, retries: 0},"
+      " workloads: [{kind: flows, flows: [{src: h0, dst: h1, size: 1000B}]}]}");
+  const RunResult result = sim::simulate_natively(scenario).result;
+  EXPECT_EQ(result.queue_pair_errors, 1U);
+  EXPECT_FALSE(result.valid());
+  EXPECT_EQ(differences(scenario), "");
+}
+
 TEST_F(Engines, AgreeUnderARateControlOfTheUsersOwn) {
   const std::string file = source_path("examples/algorithm/dctcp.c");
   check_until_shared(scenario_of(
