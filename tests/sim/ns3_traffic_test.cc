@@ -4,6 +4,7 @@
 #include <ns3/ipv4-header.h>
 #include <ns3/ipv4-static-routing-helper.h>
 #include <ns3/names.h>
+#include <ns3/net-device-queue-interface.h>
 #include <ns3/point-to-point-helper.h>
 #include <ns3/string.h>
 #include <ns3/v4ping-helper.h>
@@ -77,6 +78,25 @@ TEST(Ns3Traffic, ADeviceSendsAnyFrameToAnotherNicsAddress) {
   EXPECT_EQ(drops(program.run_until(50_us), DropReason::no_route), 1);
   EXPECT_THAT(heard, testing::UnorderedElementsAre("hello", "hello overheard"));
   EXPECT_EQ(program.fabric.packets_in_flight(), 0);
+}
+
+TEST(Ns3Traffic, AFullTransmitQueueStopsAndDropsUntilItHasRoom) {
+  ns3::Config::SetDefault("weir::NicDevice::TxQueueBytes", ns3::UintegerValue(2000));
+  Ns3Program program(kIdleStar);
+  const auto nic = ns3::DynamicCast<sim::FabricDevice>(program.fabric.nics().Get(0));
+  const auto queue = nic->GetObject<ns3::NetDeviceQueueInterface>()->GetTxQueue(0);
+  std::vector<uint32_t> dropped;
+  program.trace<const Packet&, DropReason>("/Names/h0/DeviceList/0/Drop",
+                                           [&](const Packet& packet, DropReason /*reason*/) {
+                                             dropped.push_back(nic->payload_of(packet)->GetSize());
+                                           });
+  for (const uint32_t size : {1000, 1001, 1002}) {
+    EXPECT_EQ(queue->IsStopped(), size == 1002);
+    nic->Send(ns3::Create<ns3::Packet>(size), program.fabric.nics().Get(1)->GetAddress(), 0x88b6);
+  }
+  EXPECT_EQ(drops(program.run_until(10_us), DropReason::queue_full), 1);
+  EXPECT_THAT(dropped, testing::ElementsAre(1002));
+  EXPECT_FALSE(queue->IsStopped());
 }
 
 TEST(Ns3Traffic, ALinkThatFailsTellsBothDevices) {

@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <ns3/flow-monitor-helper.h>
 
+#include <algorithm>
+
 #include "sim/ns3_program.h"
 
 namespace weir::test {
@@ -109,6 +111,22 @@ faults: [{kind: crc-errors, link: [leaf1, spine0], duration: 1ms, bit_error_rate
     EXPECT_LT(result.duration, 3_ms + 5_ms * static_cast<int64_t>(result.transport.timeouts));
   }
   EXPECT_GT(corrupt, 3);
+}
+
+TEST(Tcp, AConnectionOutlivesTheNicWhoseAddressItHas) {
+  const std::string yaml = R"(
+topology: {kind: custom, hosts: 2, switches: [x, y], links: [[h0, x], [h0, y], [h1, x], [h1, y]]}
+transport: {kind: tcp, timeout: 200us}
+workloads: [{kind: all-reduce, size: 2MB, iterations: 2}])";
+  const Bytes all = simulated(yaml).transport.received;
+  uint64_t lost = 0;
+  for (const std::string down : {"x", "y"}) {
+    const RunResult result =
+        simulated(yaml, {"faults=[{kind: switch-down, at: 20us, switch: " + down + "}]"});
+    EXPECT_EQ(result.transport.received, all);
+    lost += result.fabric.drops;
+  }
+  EXPECT_GT(lost, 0);
 }
 
 TEST(Tcp, AFlowThatHasEndedHoldsNoSocket) {
