@@ -105,7 +105,7 @@ Inputs openflow_seeds(std::string_view /*name*/) {
                           .put(8, 0)
                           .put(8, 0)
                           .put(8, 0)
-                          .append(Writer(1).field(kInPort, 4, 1).field(kIpDestination, 4, 2))
+                          .append(Writer(1).field(kInPort, 4, 1).field(Field::kIpDestination, 4, 2))
                           .pad()
                           .append(Writer(4).pad().append(output_action(3)))
                           .finish();
