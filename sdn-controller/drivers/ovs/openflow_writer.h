@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "weir/core/assert.h"
 #include "weir/core/big_endian.h"
 
 namespace weir::sdn::openflow {
@@ -55,6 +56,7 @@ class Writer {
     return *this;
   }
   std::string finish() {
+    WEIR_ASSERT(bytes_.size() >= 4);
     store_big_endian(bytes_, 2, 2, bytes_.size());
     return {bytes_.begin(), bytes_.end()};
   }
