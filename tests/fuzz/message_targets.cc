@@ -98,17 +98,18 @@ void read_openflow(std::string_view /*name*/, std::string_view input) {
 Inputs openflow_seeds(std::string_view /*name*/) {
   using namespace sdn::openflow;
   // A flow's entry starts with its length, where other parts have their type.
-  std::string entry = Writer(0)
-                          .put(4, 0)
-                          .put(8, 0)
-                          .put(8, 0)
-                          .put(8, 0)
-                          .put(8, 0)
-                          .put(8, 0)
-                          .append(Writer(1).field(kInPort, 4, 1).field(Field::kIpDestination, 4, 2))
-                          .pad()
-                          .append(Writer(4).pad().append(output_action(3)))
-                          .finish();
+  std::string entry =
+      Writer(0)
+          .put(4, 0)
+          .put(8, 0)
+          .put(8, 0)
+          .put(8, 0)
+          .put(8, 0)
+          .put(8, 0)
+          .append(Writer(1).field(kInPort, 4, 1).field(sdn::openflow::Field::kIpDestination, 4, 2))
+          .pad()
+          .append(Writer(4).pad().append(output_action(3)))
+          .finish();
   std::swap(entry[1], entry[3]);
   std::string reply = message(4, kMultipartReply).put(2, 1).pad().finish() + entry;
   reply[3] = static_cast<char>(reply.size());

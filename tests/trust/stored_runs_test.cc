@@ -53,7 +53,7 @@ TEST_F(StoredRuns, AKeyInATaskNamesNoOtherFolder) {
   const nlohmann::json run{
       {"key", "../../elsewhere/run"}, {"seed", 1}, {"scenario", "\nseed: 1\n"}};
   // The hash is of the simulator beside this program, which is one folder down as weir is.
-  write("out/.slurm/batch/0.json", nlohmann::json{{"build", experiments::build_hash(false)},
+  write("out/.slurm/batch/0.json", nlohmann::json{{"build", experiments::false)},
                                                   {"keeps_details", true},
                                                   {"runs", nlohmann::json::array({run})}}
                                        .dump());
