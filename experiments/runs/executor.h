@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "weir/experiments/runs/run_order.h"
+#include "weir/experiments/runs/run_request.h"
 #include "weir/experiments/runs/run_store.h"
 
 namespace weir::experiments {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "weir/experiments/runs/run_order.h"
+#include "weir/experiments/runs/run_request.h"
 #include "weir/experiments/sweep/axis.h"
 
 namespace weir::experiments {

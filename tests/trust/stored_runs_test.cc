@@ -1,5 +1,5 @@
 #include "trust/trust_test.h"
-#include "weir/experiments/runs/run_order.h"
+#include "weir/experiments/runs/run_request.h"
 
 namespace weir::test {
 namespace {
@@ -50,13 +50,13 @@ TEST_F(StoredRuns, AKeyInAnIndexNamesNoOtherFolder) {
 }
 
 TEST_F(StoredRuns, AKeyInATaskNamesNoOtherFolder) {
-  const nlohmann::json run{
-      {"key", "../../elsewhere/run"}, {"seed", 1}, {"scenario", "\nseed: 1\n"}};
   // The hash is of the simulator beside this program, which is one folder down as weir is.
-  write("out/.slurm/batch/0.json", nlohmann::json{{"build", experiments::false)},
-                                                  {"keeps_details", true},
-                                                  {"runs", nlohmann::json::array({run})}}
-                                       .dump());
+  const nlohmann::json run{{"key", "../../elsewhere/run"},
+                           {"seed", 1},
+                           {"scenario", "\nseed: 1\n"},
+                           {"build", experiments::RunRequest{}.build()}};
+  write("out/.slurm/batch/0.json",
+        nlohmann::json{{"keeps_details", true}, {"runs", nlohmann::json::array({run})}}.dump());
   EXPECT_THAT(refusal("$WEIR sweep-task out/.slurm/batch/0.json"),
               HasSubstr("is not the key of a run"));
   EXPECT_TRUE(is_elsewhere_untouched());

@@ -1,4 +1,4 @@
-#include "weir/experiments/runs/run_order.h"
+#include "weir/experiments/runs/run_request.h"
 
 #include <algorithm>
 #include <array>
