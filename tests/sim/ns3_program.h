@@ -22,8 +22,9 @@ namespace weir::test {
 class Ns3Program {
  public:
   explicit Ns3Program(const std::string& yaml, const Overrides& overrides = {})
-      : scenario(formats::parse_scenario(yaml, "s.yaml", overrides, formats::Workloads::may_be_left_out)
-                     .scenario),
+      : scenario(
+            formats::parse_scenario(yaml, "s.yaml", overrides, formats::Workloads::may_be_left_out)
+                .scenario),
         fabric(scenario) {
     ns3::Config::SetDefault("ns3::TcpSocket::SegmentSize", ns3::UintegerValue(4000));
   }
