@@ -1,6 +1,7 @@
 #include "weir/formats/audit/finding.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weir::formats {
 

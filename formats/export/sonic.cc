@@ -1,5 +1,6 @@
 // SONiC: a fragment of config_db.json, or a JSON patch for `config apply-patch`.
 #include <algorithm>
+#include <tuple>
 
 #include "weir/formats/export/export.h"
 #include "weir/formats/sonic/accounts.h"

@@ -2,6 +2,7 @@
 // configuration, ordinary options are set so that the model behaves as that simulator does.
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
+#include <cmath>
 #include <deque>
 
 #include "weir/formats/import/hpcc_flows.h"

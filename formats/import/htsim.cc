@@ -2,6 +2,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <queue>
 #include <set>

@@ -1,6 +1,7 @@
 // A SONiC switch as a policy: a class for each traffic class that a DSCP leads to, as its most
 // typical port has them.
 #include <algorithm>
+#include <tuple>
 
 #include "weir/core/topology/topology.h"
 #include "weir/formats/audit/sonic_rows.h"

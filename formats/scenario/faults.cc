@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <iterator>
+
 #include "weir/formats/keys/faults.h"
 #include "weir/formats/scenario/sections.h"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <map>
+#include <tuple>
 
 #include "weir/formats/sonic/keys.h"
 

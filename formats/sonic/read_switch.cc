@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
+#include <functional>
 
 #include "weir/formats/convert/cable.h"
 #include "weir/formats/convert/rows.h"

@@ -1,6 +1,7 @@
 #include "weir/formats/yaml/node.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace weir::formats {
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include "weir/formats/text/encoding.h"
 #include "weir/formats/text/text.h"

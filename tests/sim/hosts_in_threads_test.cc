@@ -73,7 +73,7 @@ TEST(TrailerPool, ATrailerStaysInPlaceWhileThePoolGrows) {
 TEST(TrailerPool, ReusesWhatOtherThreadsGiveBack) {
   constexpr uint32_t kBurst = 512;
   sim::TrailerPool pool(kHostThreads);
-  std::array<std::array<Packet, 2 * kBurst>, 2> in_flight;  // by the round's parity
+  std::array<std::array<Packet, size_t{2} * kBurst>, 2> in_flight;  // by the round's parity
   std::array<uint32_t, 2> highest_handle{};
   std::atomic<uint32_t> intact = 0;
   step_in_threads(101, [&](NodeId host, uint32_t round) {

@@ -94,6 +94,7 @@ std::string any_waiting_workload() {
   const std::string size = any_of({"1B", "9KB", "200KB"});
   const std::string pause = any_of({"1ns", "700ns", "15us"});
   const std::string iterations = any_of({"1", "3"});
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): each pattern takes several lines.
   const std::string pattern = any_of(
       {"kind: program, iterations: {2}, ranks: {{"
        "h0: [{{compute: {1}}}, {{send: h2, size: {0}}}, {{receive: h1}}], "
@@ -112,6 +113,7 @@ std::string any_waiting_workload() {
        "kind: all-reduce, window: 64KiB, size: 300KB",
        "kind: inference, servers: [h1, h2], requests_per_second: 1e6, duration: 20us, "
        "request: rpc, reply: {0}, service: {1}"});
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   return fmt::format(fmt::runtime(pattern), size, pause, iterations);
 }
 
