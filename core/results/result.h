@@ -13,6 +13,7 @@
 #include "weir/core/telemetry/incident_log.h"
 #include "weir/core/transport/counters.h"
 #include "weir/core/workload/flow_record.h"
+#include "weir/core/workload/rank_time.h"
 
 namespace weir {
 
@@ -67,6 +68,11 @@ struct WorkloadResult {
   FlowSummary summary;
   RequestSummary requests;
   std::vector<FlowResult> flows;
+  // These three are of a job whose ranks follow scripts.
+  std::vector<RankTime> ranks;
+  Timeline timeline;
+  // An iteration of the job alone, where no switch queues and no link fails.
+  std::optional<Time> uncongested_iteration;
 };
 
 // Counts are sums over ports; the rest are the worst of any one queue.
@@ -105,6 +111,8 @@ struct FlowOrigin {
 struct RunResult {
   std::string failure;       // empty if the run is valid
   bool was_stopped = false;  // on purpose, before its workloads were done
+  // Of a fast run: the share of the workloads' bytes that did not travel as packets.
+  std::optional<double> share_skipped;
   uint64_t queue_pair_errors = 0;
   std::vector<std::string> warnings;
   Time duration;

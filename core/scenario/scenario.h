@@ -29,6 +29,7 @@ struct Scenario : FabricConfig {
   std::vector<WorkloadSpec> workloads;
   std::vector<Fault> faults;
   Time stop = kNever;
+  bool is_fast = false;  // whether it may skip packets
   std::vector<Expectation> expectations;
   std::string goal = "duration_us";   // the figure that a search for a policy minimises
   std::vector<std::string> warnings;  // about settings that may not do what was meant

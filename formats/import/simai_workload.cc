@@ -9,7 +9,6 @@
 #include <set>
 
 #include "weir/core/workload/collectives/planning.h"
-#include "weir/core/workload/collectives/training.h"
 #include "weir/formats/import/folding.h"
 #include "weir/formats/import/simai_layers.h"
 #include "weir/formats/import/wiring.h"
@@ -19,13 +18,6 @@ namespace weir::formats::simai {
 namespace {
 
 constexpr uint32_t kGpusInAServer = 8;
-
-// What decides NCCL's choices, and so how many messages a job has.
-struct Server {
-  uint32_t gpus;
-  uint32_t nics_per_gpu;
-  Rate nic_rate;
-};
 
 struct Parallelism {
   uint32_t gpus;
@@ -72,35 +64,7 @@ class Iteration {
   }
 
   const std::vector<std::string>& steps() const { return steps_; }
-  bool communicates() const {
-    return std::ranges::any_of(phases_, [](const Training::Phase& phase) {
-      return std::holds_alternative<Training::Communication>(phase);
-    });
-  }
-
-  // As the default calibration runs it.
-  bool fits(const Server& server) const {
-    const Calibration& calibration = calibration_presets().front().calibration;
-    Training::Settings job{.ranks = std::vector<RankId>(layout_.gpus),
-                           .phases = phases_,
-                           .communicator = {calibration},
-                           .slowdowns = {}};
-    std::iota(job.ranks.begin(), job.ranks.end(), RankId{0});
-    std::map<std::pair<uint32_t, uint32_t>, GroupShape> shapes;  // by group size and stride
-    for (Training::Phase& phase : job.phases) {
-      auto* communication = std::get_if<Training::Communication>(&phase);
-      if (communication == nullptr) continue;
-      CollectiveCall& call = communication->call;
-      const auto [shape, is_new] = shapes.try_emplace({call.group_size, call.stride});
-      if (is_new) shape->second = shape_of(call, job.ranks, server.gpus);
-      call.shape = shape->second;
-      call.shape.nics_per_gpu = server.nics_per_gpu;
-      call.shape.nic_rate = server.nic_rate;
-      plan_as_nccl(call, {usual_algorithms(call.kind->name)}, calibration, job.communicator.window);
-    }
-    const PatternSize size = Training(std::move(job)).bounds();
-    return size.steps <= kMostSteps && size.connections <= kMostConnections;
-  }
+  bool communicates() const { return communicates_; }
 
   void name_what_is_left_out(const std::string& file, Draft& out) const {
     for (const auto& [what, omission] : left_out_) {
@@ -128,7 +92,6 @@ class Iteration {
   void end_compute() {
     for (; computed_ > Time(); computed_ -= std::min(computed_, 60_s)) {
       steps_.push_back(fmt::format("{{compute: {}}}", to_string(std::min(computed_, 60_s))));
-      phases_.emplace_back(std::min(computed_, 60_s));
     }
   }
 
@@ -148,7 +111,7 @@ class Iteration {
     if (call.group_size * call.stride != layout_.gpus)
       keys += fmt::format(", group_size: {}", call.group_size);
     if (call.stride > 1) keys += fmt::format(", stride: {}", call.stride);
-    phases_.emplace_back(Training::Communication{call, !update});
+    communicates_ = true;
     steps_.push_back(fmt::format("{{collective: {}, size: {}{}{}}}", pass.collective,
                                  to_string(pass.size), keys, update ? "" : ", overlap: true"));
     computed_ = update.value_or(Time());
@@ -156,7 +119,7 @@ class Iteration {
 
   Parallelism layout_;
   Time computed_;
-  std::vector<Training::Phase> phases_;  // with no methods chosen
+  bool communicates_ = false;
   std::vector<std::string> steps_;
   std::map<std::pair<std::string_view, std::string>, Omission>
       left_out_;  // by collective and cause
@@ -164,19 +127,6 @@ class Iteration {
 
 uint32_t gpus_in_assumed_server(uint32_t gpus) {
   return gpus > kGpusInAServer && gpus % kGpusInAServer == 0 ? kGpusInAServer : 1;
-}
-
-// A job with no topology has to fit on the usual servers, and on the hosts that `weir check` gives
-// it.
-std::vector<Server> possible_servers(uint32_t gpus, const Topology* topology, Flags& flags) {
-  if (topology != nullptr && !topology->nics_of(0).empty()) {
-    const std::span<const PortId> nics = topology->nics_of(0);
-    return {{topology->ranks_per_host(), static_cast<uint32_t>(nics.size()),
-             topology->port(nics.front()).link.rate}};
-  }
-  if (const std::optional<Rate> rate = flags.rate())
-    return {{gpus_in_assumed_server(gpus), 1, *rate}};
-  return {{kGpusInAServer, 1, 400_Gbps}, {1, 1, 100_Gbps}};
 }
 
 void assume_servers(uint32_t gpus, Flags& flags, Draft& out) {
@@ -299,24 +249,8 @@ void write_workload(const SourceFile& file, const Topology* topology, Flags& fla
   if (job.scheme == Scheme::benchmark)
     return write_benchmark(job, topology != nullptr ? topology->rank_count() : 0, flags, out);
 
-  Parallelism layout = read_parallelism(job, topology, flags, out);
-  const uint32_t wanted = layout.gpus;
-  const uint32_t unit = layout.tensor * layout.expert;
-  Iteration iteration(job, layout);
-  const auto fits = [&] {
-    return std::ranges::all_of(possible_servers(layout.gpus, topology, flags),
-                               [&](const Server& server) { return iteration.fits(server); });
-  };
-  while (!fits() && layout.gpus > std::max(unit, 2U) && !flags.optional("gpus")) {
-    layout.gpus = (layout.gpus / unit + 1) / 2 * unit;
-    iteration = Iteration(job, layout);
-  }
-  if (layout.gpus != wanted) {
-    out.assumed(
-        fmt::format("{} GPUs, with fewer data-parallel replicas, since on {} it has more messages "
-                    "than a scenario may; --gpus chooses",
-                    layout.gpus, wanted));
-  }
+  const Parallelism layout = read_parallelism(job, topology, flags, out);
+  const Iteration iteration(job, layout);
   if (!iteration.communicates())
     job.where.fail("no collective here has two ranks; give --gpus more of them");
   iteration.name_what_is_left_out(file.path.string(), out);

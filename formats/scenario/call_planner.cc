@@ -61,10 +61,9 @@ std::vector<Protocol> read_protocols(const Setting& section) {
 
 }  // namespace
 
-CallPlanner::CallPlanner(const WorkloadSource& source, const std::vector<RankId>& ranks, Job job)
+CallPlanner::CallPlanner(const WorkloadSource& source, Job job)
     : source_(source),
       calibration_(source.scenario.calibration),
-      ranks_(ranks),
       job_(job),
       channels_(source.section.get(collective_keys().channels)),
       window_(
@@ -85,19 +84,21 @@ Choices CallPlanner::read_choices(const Setting& section, const Setting& collect
   return choices;
 }
 
-uint32_t CallPlanner::bare_channels(const CollectiveCall& call) const {
+uint32_t CallPlanner::bare_channels(const CollectiveCall& call,
+                                    const std::vector<RankId>& ranks) const {
   if (channels_) return *channels_;
   const bool one_for_each_nic = job_ == Job::training || call.kind->shape != ChannelShape::direct ||
                                 (call.is_in_network() && source_.topology().layout().has_planes);
-  return one_for_each_nic ? count_own_nics(source_.topology(), ranks_) : 1;
+  return one_for_each_nic ? count_own_nics(source_.topology(), ranks) : 1;
 }
 
-CollectiveCall CallPlanner::plan(const Setting& section, CollectiveCall call, Choices choices) {
+CollectiveCall CallPlanner::plan(const Setting& section, CollectiveCall call, Choices choices,
+                                 const std::vector<RankId>& ranks) {
   const Topology& topology = source_.topology();
-  const auto [known, is_new] = shapes_.try_emplace({call.group_size, call.stride});
+  const auto [known, is_new] = shapes_.try_emplace({call.group_size, call.stride, ranks});
   if (is_new) {
-    const std::span<const PortId> nics = topology.nics_of(ranks_.front());
-    known->second = shape_of(call, ranks_, topology.ranks_per_host());
+    const std::span<const PortId> nics = topology.nics_of(ranks.front());
+    known->second = shape_of(call, ranks, topology.ranks_per_host());
     known->second.nics_per_gpu = static_cast<uint32_t>(nics.size());
     known->second.nic_rate = topology.port(nics.front()).link.rate;
   }
@@ -109,7 +110,7 @@ CollectiveCall CallPlanner::plan(const Setting& section, CollectiveCall call, Ch
     std::erase_if(choices.algorithms, [](const auto* kind) { return kind->algorithm == "nvls"; });
     if (choices.algorithms.empty()) refuse_nvls(section, call, calibration_);
     call.kind = choices.algorithms.front();
-    plan_bare_call(call, bare_channels(call), window_);
+    plan_bare_call(call, bare_channels(call, ranks), window_);
     return call;
   }
   const bool is_for_each_peer = job_ == Job::collective && call.is_made_of_sends();

@@ -111,35 +111,58 @@ std::vector<Bytes> read_sizes(const Setting& field) {
   return sizes;
 }
 
-Training::Phase read_phase(const WorkloadSource& source, const Setting& item,
-                           const std::vector<RankId>& ranks, CallPlanner& planner) {
+struct Phase {
+  Task task;
+  bool overlaps = false;
+};
+
+Phase read_phase(const WorkloadSource& source, const Setting& item,
+                 const std::vector<RankId>& ranks, CallPlanner& planner, Training::Settings& out) {
   if (item.optional(keys::of<keys::ComputeStep>().compute))
-    return item.get(item.allow<keys::ComputeStep>().compute);
+    return {{.compute = item.get(item.allow<keys::ComputeStep>().compute)}};
   const auto& key = item.allow<keys::CollectiveStep>();
   const Choices choices = planner.read_choices(item, item.at(key.collective));
   CollectiveCall call = read_call(source, item, choices.algorithms.front(), ranks);
   call.size = item.get(key.size);
-  return Training::Communication{planner.plan(item, call, choices), item.get(key.overlap)};
+  out.calls.push_back({planner.plan(item, call, choices, ranks), ranks});
+  return {{1, static_cast<CallId>(out.calls.size() - 1)}, item.get(key.overlap)};
 }
 
 void read_phases(const WorkloadSource& source, const Setting& steps, CallPlanner& planner,
-                 Training::Settings& out) {
+                 Training::Settings& out, std::vector<Phase>& phases) {
   const std::vector<Setting> items = steps.items();
   if (items.empty()) steps.fail("the list is empty; add compute or a collective");
   for (const Setting& item : items) {
     const std::optional<Setting> repeat = item.optional(keys::of<keys::RepeatStep>().repeat);
     if (!repeat) {
-      out.phases.push_back(read_phase(source, item, out.ranks, planner));
+      phases.push_back(read_phase(source, item, out.scripts.front().ranks, planner, out));
       continue;
     }
-    const size_t first = out.phases.size();
+    const size_t first = phases.size();
     const auto& key = item.allow<keys::RepeatStep>();
-    read_phases(source, item.at(key.steps), planner, out);
-    const size_t length = out.phases.size() - first;
+    read_phases(source, item.at(key.steps), planner, out, phases);
+    const size_t length = phases.size() - first;
     const size_t end = first + length * item.get(key.repeat);
     if (end > keys::kMostPhases) repeat->fail("this makes over a million steps; lower it");
-    while (out.phases.size() < end) out.phases.push_back(out.phases[out.phases.size() - length]);
+    while (phases.size() < end) phases.push_back(phases[phases.size() - length]);
   }
+}
+
+// A collective starts after all the steps before it, and later compute waits for it unless it
+// overlaps.
+std::vector<Task> tasks_of(const std::vector<Phase>& phases) {
+  std::vector<Task> tasks;
+  std::optional<uint32_t> computed;
+  std::optional<uint32_t> awaited;
+  for (const auto& [task, overlaps] : phases) {
+    const auto place = static_cast<uint32_t>(tasks.size());
+    tasks.push_back(task);
+    const bool is_compute = task.call == kNoCall;
+    if (const auto earlier = std::exchange(is_compute ? awaited : computed, std::nullopt))
+      tasks.back().after = {*earlier};
+    if (!overlaps) (is_compute ? computed : awaited) = place;
+  }
+  return tasks;
 }
 
 }  // namespace
@@ -147,14 +170,14 @@ void read_phases(const WorkloadSource& source, const Setting& steps, CallPlanner
 Patterns read_patterns(const WorkloadSource& source, const keys::OneCollective& key) {
   const std::vector<RankId> ranks = read_members(source);
   const Setting& section = source.section;
-  CallPlanner planner(source, ranks, CallPlanner::Job::collective);
+  CallPlanner planner(source, CallPlanner::Job::collective);
   const Choices choices =
       planner.read_choices(section, section.at(keys::of<keys::Workload>().kind));
   CollectiveCall call = read_call(source, section, choices.algorithms.front(), ranks);
   std::vector<CollectiveCall> calls;
   for (const Bytes size : read_sizes(section.at(key.size))) {
     call.size = size;
-    calls.push_back(planner.plan(section, call, choices));
+    calls.push_back(planner.plan(section, call, choices, ranks));
   }
   const CommunicatorSettings settings = planner.finish(section.at(key.algorithm));
   Patterns patterns;
@@ -166,21 +189,23 @@ Patterns read_patterns(const WorkloadSource& source, const keys::OneCollective& 
 Patterns read_patterns(const WorkloadSource& source, const keys::TrainingJob& key) {
   const Setting& section = source.section;
   Training::Settings settings;
-  settings.ranks = read_members(source);
+  const std::vector<RankId> ranks = read_members(source);
+  settings.scripts = {{ranks}};
   const Setting steps = section.at(key.steps);
-  CallPlanner planner(source, settings.ranks, CallPlanner::Job::training);
-  read_phases(source, steps, planner, settings);
+  CallPlanner planner(source, CallPlanner::Job::training);
+  std::vector<Phase> phases;
+  read_phases(source, steps, planner, settings, phases);
+  settings.scripts.front().tasks = tasks_of(phases);
   settings.communicator = planner.finish(steps);
   settings.jitter = section.get(key.jitter);
-  if (std::ranges::none_of(settings.phases,
-                           [](const auto& phase) { return std::holds_alternative<Time>(phase); })) {
+  if (std::ranges::none_of(phases, [](const Phase& phase) { return phase.task.call == kNoCall; })) {
     section.refuse(key.stragglers, steps, "without a compute step");
     if (settings.jitter > 0) section.refuse(key.jitter, steps, "without a compute step");
   }
   if (const auto stragglers = section.optional(key.stragglers)) {
     for (const auto& [name, slowdown] : stragglers->entries()) {
       const RankId rank = read_rank(slowdown, name, source.topology());
-      if (std::ranges::count(settings.ranks, rank) == 0) {
+      if (std::ranges::count(ranks, rank) == 0) {
         slowdown.fail("this is not one of the job's hosts; name one that is");
       }
       settings.slowdowns[rank] = keys::kSlowdown.read(slowdown);

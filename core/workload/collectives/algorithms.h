@@ -48,6 +48,7 @@ Frontier hierarchical_all_reduce(const Operation& operation);
 Frontier in_network_all_reduce(const Operation& operation);
 Frontier all_to_all(const Operation& operation);
 Frontier send_to_next(const Operation& operation);
+Frontier send_to_second(const Operation& operation);
 
 // As NCCL schedules ncclSend and ncclRecv: `size` from the first member of each pair to the second.
 Frontier send_in_rounds(const Operation& operation,

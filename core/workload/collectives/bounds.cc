@@ -42,7 +42,7 @@ PatternSize bound_of_nccl(const CollectiveCall& call, uint32_t queue_pairs) {
   double remote = 1 - local;
   double slices = slices_of(1);
   double others = 0;
-  if (call.kind->run == send_to_next) {
+  if (call.has_one_peer()) {
     others = 4;
   } else if (call.is_made_of_sends()) {
     const double peers = call.kind->run == all_to_all ? ranks - 1 : 1;

@@ -46,6 +46,12 @@ constexpr std::array<CollectiveKind, 15> kCollectiveKinds{{
 
 std::span<const CollectiveKind> collective_kinds() { return kCollectiveKinds; }
 
+const CollectiveKind& send_kind() {
+  static constexpr CollectiveKind kSend{"send",   "direct", send_to_second, just_one,
+                                        just_one, just_one, kDirect};
+  return kSend;
+}
+
 Frontier CollectiveCall::add_to(Communicator& communicator, const std::vector<RankId>& ranks,
                                 const Frontier& ready) const {
   const uint32_t channels = method.channels;

@@ -26,6 +26,8 @@ struct CollectiveKind {
 
 // A collective's usual algorithm comes first.
 std::span<const CollectiveKind> collective_kinds();
+// From the first rank of each pair to the second, as ncclSend and ncclRecv.
+const CollectiveKind& send_kind();
 
 // One collective among some ranks: all of them, or each of the groups that they form.
 struct CollectiveCall {
@@ -36,6 +38,9 @@ struct CollectiveCall {
   uint32_t local_size = 1;
   GroupShape shape{};
   Method method{};  // planning.h chooses it
+  // Of an uneven all-to-all: the share of `size` that each member sends to each, row by row. A row
+  // comes to 1. Empty: the shares are equal.
+  std::vector<double> shares{};
 
   Frontier add_to(Communicator& communicator, const std::vector<RankId>& ranks,
                   const Frontier& ready) const;
@@ -46,6 +51,7 @@ struct CollectiveCall {
   bool is_nvls() const { return kind->run == nvls_all_reduce; }
   bool is_chain() const { return kind->run == chain_broadcast || kind->run == chain_reduce; }
   bool is_made_of_sends() const { return kind->algorithm == "direct"; }
+  bool has_one_peer() const { return kind->run == send_to_next || kind->run == send_to_second; }
   // The most that one of its flows has under way.
   Bytes window_of_flow(const CommunicatorSettings& settings) const;
 };

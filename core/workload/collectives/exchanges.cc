@@ -78,6 +78,14 @@ Frontier send_to_next(const Operation& operation) {
   return send_in_rounds(operation, pairs_within(operation.group.size(), 1), operation.data.size);
 }
 
+Frontier send_to_second(const Operation& operation) {
+  if (!operation.method().is_ideal())
+    return send_in_rounds(operation, {{0, 1}}, operation.data.size);
+  const StepId arrived = operation.communicator.pipe(operation.group, 0, 1)
+                             .send(operation.data, operation.ready[0], operation.ready[1]);
+  return {arrived, arrived};
+}
+
 Frontier all_to_all(const Operation& operation) {
   const uint32_t members = operation.group.size();
   if (!operation.method().is_ideal()) {

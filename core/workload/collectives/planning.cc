@@ -92,7 +92,7 @@ Method method_of_sends(const CollectiveCall& call, const Choices& choices, uint3
                        Bytes window) {
   const GroupShape& shape = call.shape;
   const bool is_local = shape.hosts == 1;
-  const bool has_one_peer = call.kind->run == send_to_next;
+  const bool has_one_peer = call.has_one_peer();
   const Bytes each = has_one_peer ? call.size : call.size / shape.ranks;
   const SendChannels counts = count_send_channels(shape, channels);
   const uint32_t most = choices.channels_for_each_peer.value_or(counts.for_each_peer);

@@ -1,31 +1,34 @@
 #include "weir/core/workload/collectives/training.h"
 
 #include <algorithm>
-#include <tuple>
-#include <utility>
 
 namespace weir {
 
 WorkloadGraph Training::build() const {
   WorkloadGraph graph;
-  Communicator communicator(graph, settings_.communicator);
-  const std::vector<RankId>& ranks = settings_.ranks;
-  Frontier computed(ranks.size(), kNoStep);
-  Frontier communicated = computed;
-  for (const Phase& phase : settings_.phases) {
-    if (const auto* communication = std::get_if<Communication>(&phase)) {
-      for (size_t i = 0; i < ranks.size(); ++i) {
-        communicated[i] = graph.join(communicated[i], computed[i]);
+  std::map<uint32_t, Communicator> communicators;
+  for (const Script& script : settings_.scripts) {
+    std::vector<Frontier> done;
+    std::map<StreamId, Frontier> last;
+    for (const Task& task : script.tasks) {
+      Frontier& at = last.try_emplace(task.stream, script.ranks.size(), kNoStep).first->second;
+      for (const uint32_t earlier : task.after) {
+        for (size_t i = 0; i < at.size(); ++i) at[i] = graph.join(at[i], done[earlier][i]);
       }
-      communicated = communication->call.add_to(communicator, ranks, communicated);
-      if (!communication->overlaps) computed = communicated;
-      continue;
-    }
-    for (size_t i = 0; i < ranks.size(); ++i) {
-      const auto straggler = settings_.slowdowns.find(ranks[i]);
-      const double slowdown = straggler == settings_.slowdowns.end() ? 1 : straggler->second;
-      const StepId step = graph.add_compute(ranks[i], std::get<Time>(phase).scaled(slowdown));
-      graph.order(std::exchange(computed[i], step), step);
+      if (task.call != kNoCall) {
+        const Call& call = settings_.calls[task.call];
+        at = call.collective.add_to(
+            communicators.try_emplace(call.communicator, graph, settings_.communicator)
+                .first->second,
+            call.ranks, at);
+      }
+      for (size_t i = 0; task.call == kNoCall && i < at.size(); ++i) {
+        const auto straggler = settings_.slowdowns.find(script.ranks[i]);
+        const double slowdown = straggler == settings_.slowdowns.end() ? 1 : straggler->second;
+        const StepId step = graph.add_compute(script.ranks[i], task.compute.scaled(slowdown));
+        graph.order(std::exchange(at[i], step), step);
+      }
+      done.push_back(at);
     }
   }
   return graph;
@@ -33,19 +36,8 @@ WorkloadGraph Training::build() const {
 
 PatternSize Training::bounds() const {
   PatternSize size;
-  std::map<std::tuple<const CollectiveKind*, uint32_t, uint32_t, uint32_t>, double> connections;
-  for (const Phase& phase : settings_.phases) {
-    size.steps += static_cast<double>(settings_.ranks.size());
-    if (const auto* communication = std::get_if<Communication>(&phase)) {
-      const CollectiveCall& call = communication->call;
-      PatternSize added = call.bounds(settings_.ranks.size(), settings_.communicator);
-      // Calls of one shape use the same connections.
-      double& made = connections[{call.kind, call.group_size, call.stride, call.local_size}];
-      added.connections = std::max(0.0, added.connections - made);
-      made += added.connections;
-      size += added;
-    }
-  }
+  for (const Call& call : settings_.calls)
+    size += call.collective.bounds(call.ranks.size(), settings_.communicator);
   return size;
 }
 
@@ -56,17 +48,16 @@ PatternTraits Training::traits() const {
   Bytes window;
   bool in_network = false;
   double computing = 0;
-  for (const Phase& phase : settings_.phases) {
-    if (const auto* communication = std::get_if<Communication>(&phase)) {
-      size += communication->call.size;
-      window = std::max(window, communication->call.window_of_flow(settings_.communicator));
-      in_network |= communication->call.is_in_network();
-      const Bytes on_bus = communication->call.size.scaled(communication->call.bus_factor());
-      on_the_bus += on_bus;
-      with_flags += on_bus.scaled(communication->call.wire_ratio());
-    } else {
-      computing += std::get<Time>(phase).over(1_s);
-    }
+  for (const Task& task : settings_.scripts.front().tasks) {
+    computing += task.compute.over(1_s);
+    if (task.call == kNoCall) continue;
+    const CollectiveCall& call = settings_.calls[task.call].collective;
+    size += call.size;
+    window = std::max(window, call.window_of_flow(settings_.communicator));
+    in_network |= call.is_in_network();
+    const Bytes on_bus = call.size.scaled(call.bus_factor());
+    on_the_bus += on_bus;
+    with_flags += on_bus.scaled(call.wire_ratio());
   }
   double slowest = 1;
   for (const auto& [rank, slowdown] : settings_.slowdowns) slowest = std::max(slowest, slowdown);

@@ -1,28 +1,32 @@
 #pragma once
 
 #include <map>
-#include <variant>
+#include <optional>
 
 #include "weir/core/workload/collectives/collective.h"
+#include "weir/core/workload/script.h"
 
 namespace weir {
 
-// One iteration of a training job. Each rank has a stream of compute and one of communication. A
-// collective starts after the steps before it on both, and later compute waits for it unless it
-// overlaps.
+// One iteration of a job whose ranks follow scripts.
 class Training final : public Pattern {
  public:
-  struct Communication {
-    CollectiveCall call;
-    bool overlaps = false;
+  // A collective or a send, which scripts may make any number of times. Each of its ranks makes it
+  // as often as the others of its group.
+  struct Call {
+    CollectiveCall collective;
+    std::vector<RankId> ranks;  // which `collective` divides into groups
+    // Calls with one number share their queue pairs, so a rank makes them all on one stream, and in
+    // the same order as its peers.
+    uint32_t communicator = 0;
+    Parallelism parallelism = Parallelism::other;
   };
-  using Phase = std::variant<Time, Communication>;
 
   struct Settings {
-    std::vector<RankId> ranks;
-    std::vector<Phase> phases;
+    std::vector<Call> calls;
+    std::vector<Script> scripts;  // no rank is in two
     CommunicatorSettings communicator;
-    std::map<RankId, double> slowdowns;  // of the stragglers' compute
+    std::map<RankId, double> slowdowns{};  // of the stragglers' compute
     double jitter = 0;
   };
 
@@ -31,6 +35,7 @@ class Training final : public Pattern {
   WorkloadGraph build() const override;
   PatternSize bounds() const override;
   PatternTraits traits() const override;
+  const Settings& settings() const { return settings_; }
 
  private:
   Settings settings_;
