@@ -74,6 +74,10 @@ bool is_cut_short(std::string_view metric, std::span<const std::string> unfinish
                                            "workloads[].iteration_us"_figure,
                                            "workloads[].compute_us"_figure,
                                            "workloads[].exposed_communication_us"_figure,
+                                           "workloads[].per_iteration.compute_us"_figure,
+                                           "workloads[].per_iteration.exposed_us"_figure,
+                                           "workloads[].per_iteration.bubble_us"_figure,
+                                           "workloads[].per_iteration.congestion_us"_figure,
                                            "workloads[].requests.latency_us"_figure,
                                            "workloads[].requests.within_target"_figure};
   return std::ranges::any_of(unfinished, [&](const std::string& workload) {

@@ -171,7 +171,8 @@ std::string backend_title(const Metrics& run) {
 std::string figure_table(const std::vector<const Metrics*>& runs) {
   const bool paired = is_compared_pair(runs);
   std::string table = fmt::format("{:24}", "");
-  for (const Metrics* run : runs) table += fmt::format("{:>12}", backend_title(*run));
+  for (const Metrics* run : runs)
+    table += fmt::format("{:>12}", run->is_partial() ? "partial" : backend_title(*run));
   table += paired ? fmt::format("{:>12}\n", "difference") : "\n";
   std::string group;
   for (const Figure& figure : headline_figures(*runs.front())) {

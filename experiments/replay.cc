@@ -25,6 +25,11 @@ std::optional<std::string> stored_text(const formats::StoredRun& run, std::strin
 }  // namespace
 
 void check_repeatable(const formats::StoredRun& run) {
+  if (run.metrics.is_partial()) {
+    throw InputError(
+        run.folder.string() +
+        " is partial, since its run was interrupted; give its scenario.yaml to `weir sim`");
+  }
   const nlohmann::json lab = notes_section(run.folder, "lab");
   if (lab.contains("slowdown") || lab.contains("runtime")) {
     throw InputError(run.folder.string() +

@@ -104,6 +104,21 @@ std::string describe_silence(const std::vector<const Metrics*>& runs) {
                           : "no frame of the workloads crossed the fabric: " + *why;
 }
 
+std::string describe_speed(const Metrics& run) {
+  if (!run.values().contains("share_skipped"_figure)) return "";
+  const std::optional<double> share = run.value("share_skipped"_figure);
+  return fmt::format(" It was a fast run, and {}.",
+                     what_was_skipped(share ? std::vector{*share} : std::vector<double>()));
+}
+
+std::string describe_interruption(const Metrics& run, bool has_expectations) {
+  return fmt::format(
+      "These figures are partial: the run was interrupted at {}, with {} unfinished.{}",
+      in_words(run.value("duration_us"_figure).value_or(0), 1_us),
+      workloads_in_words(unfinished_workloads(run)),
+      has_expectations ? " No expectation counts as met." : "");
+}
+
 // Of the clauses that are not empty.
 std::string sentence_of(std::vector<std::string> clauses, std::string_view separator) {
   std::erase(clauses, "");
@@ -127,7 +142,13 @@ Verdict judge(const std::vector<const Metrics*>& runs, std::span<const Expectati
   }
   if (!verdict.problems.empty()) {
     verdict.status = ExitStatus::run_failed;
-    verdict.sentence = "The run failed.";
+    verdict.sentence = "The run failed." + describe_speed(*runs[0]);
+    return verdict;
+  }
+  if (runs[0]->is_partial()) {
+    verdict.status = ExitStatus::run_failed;
+    verdict.sentence =
+        describe_interruption(*runs[0], !expectations.empty()) + describe_speed(*runs[0]);
     return verdict;
   }
 
@@ -150,7 +171,8 @@ Verdict judge(const std::vector<const Metrics*>& runs, std::span<const Expectati
                    expectations.empty() || !is_as_expected ? "" : "every expectation is met"},
                   ", and ");
   verdict.has_caveat = !bad_news.empty();
-  verdict.sentence = bad_news + (bad_news.empty() || good_news.empty() ? "" : " ") + good_news;
+  verdict.sentence = bad_news + (bad_news.empty() || good_news.empty() ? "" : " ") + good_news +
+                     describe_speed(*runs[0]);
   return verdict;
 }
 

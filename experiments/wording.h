@@ -51,4 +51,15 @@ inline std::string rounded(double value, int digits = 4) {
   return text;
 }
 
+// Of fast runs: "skipped 91.2% to 97.5% of the bytes". Nearly all does not read as all.
+inline std::string what_was_skipped(const std::vector<double>& shares) {
+  if (shares.empty()) return "may have skipped packets";
+  const auto in_percent = [](double share) {
+    return rounded(std::floor(1000 * share + 1e-6) / 10) + '%';
+  };
+  const std::string least = in_percent(std::ranges::min(shares));
+  const std::string most = in_percent(std::ranges::max(shares));
+  return fmt::format("skipped {} of the bytes", least == most ? least : least + " to " + most);
+}
+
 }  // namespace weir::experiments

@@ -118,7 +118,7 @@ std::optional<int> Process::await_exit(std::chrono::milliseconds bound) const no
 }
 
 size_t wait_for_any(std::span<const Process* const> processes, Deadline deadline,
-                    std::string_view awaited) {
+                    std::string_view awaited, const std::function<void()>& meanwhile) {
   const Fd any(check(::epoll_create1(EPOLL_CLOEXEC), "watch child processes"));
   std::vector<Fd> exit_events;
   for (const Process* process : processes) {
@@ -132,6 +132,7 @@ size_t wait_for_any(std::span<const Process* const> processes, Deadline deadline
       throw_if_interrupted();  // which may be why it ended
       return i;
     }
+    meanwhile();
   }
 }
 

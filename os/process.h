@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -55,9 +56,10 @@ class Process {
   pid_t pid_;
 };
 
-// Returns the place of one that has ended.
-size_t wait_for_any(std::span<const Process* const> processes, Deadline deadline,
-                    std::string_view awaited);
+// Returns the place of one that has ended. Until then it calls `meanwhile` several times a second.
+size_t wait_for_any(
+    std::span<const Process* const> processes, Deadline deadline, std::string_view awaited,
+    const std::function<void()>& meanwhile = [] {});
 
 struct Captured {
   int status;

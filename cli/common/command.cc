@@ -14,6 +14,8 @@ namespace {
 // What the option was probably meant to be, or else where to look.
 std::string remedy_for_unknown(const std::string& given, const po::options_description& options,
                                const Command& command) {
+  if (given == "--fast" && command.program == "weir")
+    return "only `weir sim`, `compare`, `sweep` and `tune` can skip packets, so use one of those";
   Arguments names;
   for (const auto& option : options.options()) names.push_back(option->long_name());
   const std::vector<std::string_view> choices(names.begin(), names.end());

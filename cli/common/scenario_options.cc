@@ -16,11 +16,16 @@ po::options_description override_options() {
   return options;
 }
 
+void add_fast_option(po::options_description& options) {
+  options.add_options()("fast", "skip packets where traffic is steady; the result says how many");
+}
+
 Arguments overrides_of(const Parsed& parsed) {
   Arguments overrides = parsed.list("set");
   if (parsed.has("seed")) {
     overrides.push_back("seed=" + parsed.options["seed"].as<std::string>());
   }
+  if (parsed.has("fast")) overrides.emplace_back("fast=true");
   return overrides;
 }
 

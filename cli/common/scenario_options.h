@@ -9,7 +9,8 @@
 namespace weir::cli {
 
 po::options_description override_options();
-// With --seed first turned into a --set.
+void add_fast_option(po::options_description& options);
+// With --seed and --fast each turned into a --set.
 Arguments overrides_of(const Parsed& parsed);
 
 po::options_description scenario_options();

@@ -4,9 +4,11 @@
 #include <malloc.h>
 
 #include <csignal>
+#include <utility>
 
 #include "weir/formats/progress_line.h"
 #include "weir/formats/run_record.h"
+#include "weir/formats/simulator_main.h"
 #include "weir/lab/session/run_lab.h"
 #include "weir/lab/testbed/machine.h"
 #include "weir/lab/testbed/requirements.h"
@@ -26,15 +28,15 @@ void write_scenario(const formats::LoadedScenario& loaded, const fs::path& folde
   os::write_file(folder / formats::kScenarioFile, loaded.resolved);
 }
 
-}  // namespace
-
-formats::StoredRun run_simulation(const formats::LoadedScenario& loaded,
-                                  const experiments::Simulator& simulator, const fs::path& folder) {
+os::Process start_simulator(const formats::LoadedScenario& loaded, std::vector<std::string> command,
+                            const fs::path& folder) {
   write_scenario(loaded, folder);
   ::malloc_trim(0);  // what reading the scenario took, since this process now only waits
-  const int status = os::Process({.arguments = simulator.command(folder, os::usable_cores()),
-                                  .shares_terminal = true})
-                         .wait(os::Deadline(kSimulationTimeout), "the simulation");
+  return os::Process({.arguments = std::move(command), .shares_terminal = true});
+}
+
+formats::StoredRun await_simulator(const os::Process& simulator, const fs::path& folder) {
+  const int status = simulator.wait(os::Deadline(kSimulationTimeout), "the simulation");
   if (status == static_cast<int>(ExitStatus::bad_input))
     throw InputError("the simulation could not start");
   if (status == static_cast<int>(ExitStatus::machine_lacks))
@@ -46,6 +48,33 @@ formats::StoredRun run_simulation(const formats::LoadedScenario& loaded,
                                status == 128 + SIGKILL ? "; it may have run out of memory" : ""));
   }
   return formats::read_run(folder);
+}
+
+}  // namespace
+
+formats::StoredRun run_simulation(const formats::LoadedScenario& loaded,
+                                  const experiments::Simulator& simulator, const fs::path& folder) {
+  return await_simulator(
+      start_simulator(loaded, simulator.command(folder, os::usable_cores()), folder), folder);
+}
+
+InterruptibleRun run_interruptible_simulation(const formats::LoadedScenario& loaded,
+                                              const experiments::Simulator& simulator,
+                                              const fs::path& folder) {
+  std::vector<std::string> command = simulator.command(folder, os::usable_cores());
+  command.emplace_back(formats::kKeepPartial);
+  const os::Process process = start_simulator(loaded, std::move(command), folder);
+  try {
+    return {await_simulator(process, folder), std::nullopt};
+  } catch (const os::Interrupted& interrupted) {
+    if (interrupted.signal != SIGINT && interrupted.signal != SIGTERM) throw;
+    ::kill(process.pid(), interrupted.signal);  // which only a terminal has sent to both
+    // `timeout` signals its child and then its group, and that is one request.
+    process.await_exit(std::chrono::milliseconds(200));
+    os::clear_interrupt();
+    if (process.wait(os::Deadline(kSimulationTimeout), "the figures so far") != 0) throw;
+    return {formats::read_run(folder), interrupted};
+  }
 }
 
 void require_lab_support(const Scenario& scenario, const lab::DataPath& data_path) {
@@ -73,7 +102,13 @@ formats::StoredRun run_in_lab(const formats::LoadedScenario& loaded, const LabRe
   lab::LabOptions options = request.options;
   if (request.picks_engine_io) options.data_path.engine = lab::fastest_engine_io(loaded.scenario);
   if (request.capture) options.capture_folder = folder / formats::kCaptureFolder;
-  if (!options.containers) options.on_progress = std::ref(line);
+  if (!options.containers) {
+    options.on_progress.hear = [&](const Progress& progress) {
+      line.note(progress);
+      line.refresh();
+      return true;
+    };
+  }
   lab::LabOutcome outcome = lab::run_lab(loaded.scenario, loaded.resolved, lab, options);
   line.finish(outcome.result);
   notes.versions = std::move(outcome.versions);

@@ -13,6 +13,8 @@ namespace weir::cli {
 namespace fs = std::filesystem;
 namespace {
 
+constexpr std::string_view kPartialFolder = "partial";
+
 void refuse_sweep(const fs::path& folder) {
   if (std::error_code unreadable; fs::exists(folder / experiments::kSweepFile, unreadable))
     throw InputError(folder.string() + " holds a sweep or a comparison; choose another folder");
@@ -27,6 +29,13 @@ void add_earlier_run(const fs::path& output, const fs::path& place, os::FileOrig
   if (origin != os::Origin::absent && origin != os::Origin::foreign) files[report] = origin;
 }
 
+bool holds_run(const fs::path& folder, bool is_partial) try {
+  return os::type_of(folder) == fs::file_type::directory &&
+         formats::read_run(folder).metrics.is_partial() == is_partial;
+} catch (const InputError&) {
+  return false;
+}
+
 os::FileOrigins earlier_runs(const fs::path& output) {
   refuse_sweep(output);
   os::FileOrigins files;
@@ -35,6 +44,7 @@ os::FileOrigins earlier_runs(const fs::path& output) {
     if (os::type_of(output / place) == fs::file_type::directory)
       add_earlier_run(output, place, files);
   }
+  if (holds_run(output / kPartialFolder, true)) add_earlier_run(output, kPartialFolder, files);
   return files;
 }
 
@@ -57,6 +67,22 @@ os::OutputFolder run_output(const fs::path& folder, const std::vector<fs::path>&
           {"from an earlier run", earlier_runs, formats::kPairFolders, formats::kResultFile},
           planned,
           force};
+}
+
+fs::path publish_run(os::OutputFolder& staged, const formats::Metrics& run, const fs::path& output,
+                     os::Force force) {
+  // With a dot, the output may be a link to a folder.
+  if (!run.is_partial() || (!holds_run(output / ".", false) && !holds_run(output / "sim", false))) {
+    staged.publish();
+    return output;
+  }
+  fs::path aside = output / kPartialFolder;
+  os::OutputFolder beside = run_output(aside, run_files(), force);
+  for (const fs::path& name : run_files()) {
+    if (fs::exists(staged.path() / name)) fs::rename(staged.path() / name, beside.path() / name);
+  }
+  beside.publish();
+  return aside;
 }
 
 void warn_of_changed_files(const std::vector<formats::StoredRun>& runs) {

@@ -19,6 +19,11 @@ std::vector<std::filesystem::path> run_files(const std::filesystem::path& place 
 os::OutputFolder run_output(const std::filesystem::path& folder,
                             const std::vector<std::filesystem::path>& planned, os::Force force);
 
+// Publishes the one run in `staged`, and returns where it is. A partial run does not take the place
+// of a finished one, but goes into its subfolder partial/.
+std::filesystem::path publish_run(os::OutputFolder& staged, const formats::Metrics& run,
+                                  const std::filesystem::path& output, os::Force force);
+
 void warn_of_changed_files(const std::vector<formats::StoredRun>& runs);
 
 }  // namespace weir::cli

@@ -9,6 +9,7 @@ namespace weir::cli {
 
 ExitStatus sim_command(const Command& self, const Arguments& arguments) {
   po::options_description options = scenario_options();
+  add_fast_option(options);
   add_engine_options(options);
   const std::optional<Parsed> parsed = parse(self, arguments, options, 1);
   if (!parsed) return ExitStatus::done;
@@ -18,9 +19,12 @@ ExitStatus sim_command(const Command& self, const Arguments& arguments) {
   const std::filesystem::path output = output_folder(*parsed);
 
   os::OutputFolder staged = run_output(output, run_files(), force_of(*parsed));
-  const std::vector runs{run_simulation(loaded, simulator, staged.path())};
-  staged.publish();
-  return print_results(runs, judge(runs, loaded.scenario), output / formats::kResultFile);
+  const auto [run, interruption] = run_interruptible_simulation(loaded, simulator, staged.path());
+  const std::filesystem::path folder = publish_run(staged, run.metrics, output, force_of(*parsed));
+  const ExitStatus status =
+      print_results({run}, judge({run}, loaded.scenario), folder / formats::kResultFile);
+  if (interruption) throw os::Interrupted{*interruption};
+  return status;
 }
 
 }  // namespace weir::cli

@@ -15,6 +15,7 @@ po::options_description trial_options(int default_seeds) {
                         "run each on this many seeds, from the scenario's own on")(
       "jobs,j", po::value<int>()->value_name("N"),
       "make this many runs at a time, which share the cores; by default as many as fit");
+  add_fast_option(options);
   add_engine_options(options);
   return options;
 }

@@ -6,6 +6,7 @@
 #include "weir/cli/study/commands.h"
 #include "weir/cli/study/trial_options.h"
 #include "weir/experiments/tuning/static_search.h"
+#include "weir/experiments/wording.h"
 #include "weir/os/files.h"
 
 namespace weir::cli {
@@ -51,7 +52,8 @@ ExitStatus tune_command(const Command& self, const Arguments& arguments) {
                              trial_settings(*parsed, "searching"));
   if (experiments::simulator_for(trials.scenario(), engine_request(*parsed)).engine ==
       formats::EngineKind::ns3)
-    fmt::print(stderr, "ns-3 makes the runs.\n");
+    fmt::print(stderr, "ns-3 makes the runs{}.\n",
+               parsed->has("fast") ? ", and skips no packets" : "");
   const fs::path file = *parsed->text("output");
   const os::OutputFile output(file, {"policy", "from an earlier search"}, force_of(*parsed));
   os::require_writable_folder(fs::absolute(file).parent_path());
@@ -67,15 +69,18 @@ ExitStatus tune_command(const Command& self, const Arguments& arguments) {
   table += row("the scenario's own policy", own);
   fmt::print("{}\nDelay and pauses are means of {} seeds, as shares of their bounds.\n", table,
              seeds);
+  if (scenario.is_fast)
+    fmt::print("These were fast runs, which {}.\n",
+               experiments::what_was_skipped(trials.shares_skipped()));
   const experiments::Candidate& best = ranked.front();
   if (!best.score.failure.empty())
     throw RunError("no setting gave a valid run: " + best.score.failure);
 
   const bool met = best.score.meets_objective();
-  const std::string header =
-      fmt::format("# Found by weir tune: {} over seeds {} to {}.\n",
-                  met ? "the best that meets the objective" : "the nearest to the objective",
-                  scenario.seed, scenario.seed + seeds - 1);
+  const std::string header = fmt::format(
+      "# Found by weir tune: {} over seeds {} to {}{}.\n",
+      met ? "the best that meets the objective" : "the nearest to the objective", scenario.seed,
+      scenario.seed + seeds - 1, scenario.is_fast ? ", in fast runs" : "");
   output.write(header + formats::policy_file_of(trials.load(best.overrides)));
   if (!met)
     throw Error(

@@ -14,6 +14,11 @@ Scheduler& Engine::add_node(uint32_t ports) {
 
 void Engine::limit_lookahead(Time delay) { lookahead_ = std::clamp(delay, Time(1), lookahead_); }
 
+void Engine::visit_when(std::atomic<bool>& is_due, std::function<void(Time now)> visit) {
+  is_visit_due_ = &is_due;
+  visit_ = std::move(visit);
+}
+
 uint64_t Engine::arrivals() const {
   uint64_t arrivals = 0;
   for (const Scheduler& node : nodes_) arrivals += node.arrivals();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <utility>
@@ -29,6 +30,10 @@ class Engine : Immovable {
   Time lookahead() const { return lookahead_; }
   void limit_lookahead(Time delay);
   void set_horizon(Horizon horizon) { horizon_ = std::move(horizon); }
+  // Each time that some thread sets `is_due`, the engine clears it and calls `visit` between two
+  // events. That may read any node, or stop the engine; anything else would make a run depend on
+  // the wall clock.
+  void visit_when(std::atomic<bool>& is_due, std::function<void(Time now)> visit);
 
   // The coordinator's time, and that of a call from outside.
   virtual Time now() const = 0;
@@ -43,6 +48,13 @@ class Engine : Immovable {
   // Once all nodes have run their events of `now`, or before any has: handles their reports and the
   // coordinator's events, and settles.
   void coordinate(Time now);
+  // While no node runs, and no report waits.
+  void visit_if_due() {
+    if (is_visit_due_ == nullptr || !is_visit_due_->load(std::memory_order_relaxed) || is_stopped_)
+      return;
+    *is_visit_due_ = false;
+    visit_(now());
+  }
 
   // A node's next event may have changed. The coordinator is not among them.
   virtual void reschedule(Scheduler& node) = 0;
@@ -65,6 +77,8 @@ class Engine : Immovable {
   std::vector<NodeIndex> touched_;
   std::vector<bool> is_touched_;
   std::vector<Report> reports_;
+  std::atomic<bool>* is_visit_due_ = nullptr;
+  std::function<void(Time now)> visit_;
 };
 
 }  // namespace weir

@@ -77,6 +77,7 @@ void NativeEngine::run_until(Time end) {
       now_ = last_;
     }
     coordinate(now_);
+    visit_if_due();
   }
 }
 

@@ -1,6 +1,22 @@
 #include "weir/core/results/figure.h"
 
-namespace weir::figure_parts {
+#include "weir/core/workload/collectives/training.h"
+
+namespace weir {
+
+FigureSource::FigureSource(const Scenario& its_scenario, const RunResult& its_run)
+    : scenario(its_scenario),
+      run(its_run),
+      slow_ranks(slowest_ranks(run)),
+      slow_links(slowest_links(scenario, run)) {}
+
+size_t FigureSource::items_in(std::string_view list) const {
+  if (list == "workloads") return scenario.workloads.size();
+  if (list == "classes") return scenario.policy.classes.size();
+  return list == "slowest_ranks" ? slow_ranks.size() : slow_links.size();
+}
+
+namespace figure_parts {
 
 FigureValue if_flows_ended(const FigureSource& of, FigureValue value) {
   return if_known(of.run.was_stopped || of.run.flows.completed == of.run.flows.started, value);
@@ -32,6 +48,17 @@ FigureValue time_of_iterations(const FigureSource& of, Time time) {
   return if_workload_ended(of, if_known(of.workload().iterations_done > 0, time));
 }
 
+FigureValue time_in_an_iteration(const FigureSource& of, std::optional<Time> time) {
+  if (dynamic_cast<const Training*>(&*of.spec().pattern) == nullptr) return NoFigure();
+  return time ? time_of_iterations(of, *time) : nullptr;
+}
+
+FigureValue part_of_an_iteration(const FigureSource& of,
+                                 Time (*part)(const RankTime& mean, size_t member)) {
+  const std::optional<RankTime> mean = mean_iteration(of.workload());
+  return time_in_an_iteration(of, mean ? std::optional(part(*mean, of.member)) : std::nullopt);
+}
+
 FigureValue rate_of_workload(const FigureSource& of, std::optional<double> rate, double unit) {
   if (!rate || of.workload().summary.started == 0) return nullptr;
   return if_workload_ended(of, *rate / unit);
@@ -55,4 +82,5 @@ FigureValue changes_that_were(const FigureSource& of, Outcome outcome) {
   return of.run.control.by_outcome[static_cast<size_t>(outcome)];
 }
 
-}  // namespace weir::figure_parts
+}  // namespace figure_parts
+}  // namespace weir

@@ -23,6 +23,14 @@ inline constexpr auto
                     {"duration_us", microseconds,
                      "From 0 to the end of the last workload, or to the `stop`",
                      [](Of of) -> Value { return of.run.duration; }},
+                    {"share_skipped", ratio,
+                     "Only in a fast run: the share of the workloads' bytes that did not travel as "
+                     "packets",
+                     [](Of of) -> Value {
+                       return if_it_applies(of.scenario.is_fast,
+                                            if_known(of.run.share_skipped.has_value(),
+                                                     of.run.share_skipped.value_or(0)));
+                     }},
 
                     {"flows.started", count,
                      "Flows that began. In a collective, a flow is what one connection carries in "
@@ -91,6 +99,42 @@ inline constexpr auto
                      [](Of of) -> Value {
                        return time_of_iterations(of,
                                                  of.workload().iterating - of.workload().compute);
+                     }},
+                    {"workloads[].per_iteration.compute_us", microseconds,
+                     "Of a training job or a program: a rank's compute in one iteration, as the "
+                     "mean over ranks and iterations. With the next two it adds up to "
+                     "`iteration_us`",
+                     [](Of of) -> Value {
+                       return part_of_an_iteration(of, [](const RankTime& mean, size_t /*member*/) {
+                         return mean.compute;
+                       });
+                     }},
+                    {"workloads[].per_iteration.exposed_us", microseconds,
+                     "Likewise, its wait for communication that no compute hides, by kind of "
+                     "parallelism",
+                     [](Of of) -> Value {
+                       return part_of_an_iteration(of, [](const RankTime& mean, size_t kind) {
+                         return mean.exposed[kind];
+                       });
+                     },
+                     kParallelismNames},
+                    {"workloads[].per_iteration.bubble_us", microseconds,
+                     "Likewise, its wait for a pipeline's stage that has not begun to send, or for "
+                     "the pipeline to drain",
+                     [](Of of) -> Value {
+                       return part_of_an_iteration(
+                           of, [](const RankTime& mean, size_t /*member*/) { return mean.bubble; });
+                     }},
+                    {"workloads[].per_iteration.uncongested_us", microseconds,
+                     "An iteration of the job alone, where no switch queues and no link fails",
+                     [](Of of) -> Value {
+                       return time_in_an_iteration(of, of.workload().uncongested_iteration);
+                     }},
+                    {"workloads[].per_iteration.congestion_us", microseconds,
+                     "`iteration_us` less that, and never below 0. It is a part of the waits "
+                     "above, and not added to them",
+                     [](Of of) -> Value {
+                       return time_in_an_iteration(of, time_lost_to_congestion(of.workload()));
                      }},
                     {"workloads[].algbw_GBps", gigabytes_per_s,
                      "Size times iterations, over the completion time",
@@ -255,6 +299,39 @@ inline constexpr auto
                      [](Of of) -> Value { return of.run.control.alerts_raised; }},
                     {"controller.rounds", count, "Intervals that passed",
                      [](Of of) -> Value { return of.run.control.rounds; }},
+
+                    {"slowest_ranks[].name", text,
+                     "Up to five of each job's ranks that compute over 1% longer than its mean, "
+                     "slowest first. The others wait for these",
+                     [](Of of) -> Value {
+                       return of.scenario.topology.rank_name(of.slow_rank().rank);
+                     }},
+                    {"slowest_ranks[].workload", text, "The job that it is of",
+                     [](Of of) -> Value {
+                       return of.scenario.workloads[of.slow_rank().workload].name;
+                     }},
+                    {"slowest_ranks[].compute_us", microseconds, "In one iteration",
+                     [](Of of) -> Value { return of.slow_rank().compute; }},
+                    {"slowest_ranks[].over_mean", ratio, "That over the mean of the job's ranks",
+                     [](Of of) -> Value { return of.slow_rank().over_mean; }},
+
+                    {"slowest_links[].name", text,
+                     "Up to five ports, by their p99 queue delay times the share of the run for "
+                     "which they were sending or paused. A port counts if that delay is over the "
+                     "time of 40 KB, if it was paused for 0.1% of the run, or if it dropped",
+                     [](Of of) -> Value {
+                       return of.scenario.topology.port_name(of.slow_link().port);
+                     }},
+                    {"slowest_links[].queue_delay_p99_us", microseconds,
+                     "As `fabric.queue_delay_p99_us`, of this port",
+                     [](Of of) -> Value { return queue_delay_p99(of.slow_link().congestion); }},
+                    {"slowest_links[].utilisation", ratio,
+                     "The share of the run for which it was sending",
+                     [](Of of) -> Value { return of.slow_link().utilisation; }},
+                    {"slowest_links[].pause_share", ratio, "As `fabric.pause_share`, of this port",
+                     [](Of of) -> Value { return of.slow_link().congestion.pause_share; }},
+                    {"slowest_links[].drops", count, "As `fabric.drops`, of this port",
+                     [](Of of) -> Value { return of.slow_link().congestion.drops; }},
                 });
 
 }  // namespace figure_parts

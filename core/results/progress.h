@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "weir/core/units.h"
@@ -8,8 +9,16 @@ namespace weir {
 
 struct Progress {
   Time now;
-  double share_done;  // of the bytes, or of the time until the stop
+  double share_done;  // of the work, or of the time until the stop
 };
-using ProgressListener = std::function<void(const Progress&)>;
+
+// To listen changes no result.
+struct ProgressListener {
+  // Returns whether the run is to go on. If not, it ends there with a partial result.
+  std::function<bool(const Progress&)> hear{};
+  // Whoever has a wall clock sets this, from any thread, to hear at the next point at which no node
+  // runs. Without it the listener hears by virtual time, and so more rarely as a run goes on.
+  std::atomic<bool>* is_due = nullptr;
+};
 
 }  // namespace weir

@@ -111,6 +111,7 @@ struct FlowOrigin {
 struct RunResult {
   std::string failure;       // empty if the run is valid
   bool was_stopped = false;  // on purpose, before its workloads were done
+  bool is_partial = false;   // stopped by the user, at a time that no scenario gives
   // Of a fast run: the share of the workloads' bytes that did not travel as packets.
   std::optional<double> share_skipped;
   uint64_t queue_pair_errors = 0;

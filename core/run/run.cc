@@ -80,6 +80,8 @@ Run::Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backe
 
 void Run::start(ProgressListener on_progress) {
   on_progress_ = std::move(on_progress);
+  if (on_progress_.is_due != nullptr)
+    engine_.visit_when(*on_progress_.is_due, [this](Time now) { tell_progress(now); });
   faults_.start();
   watchdog_.start();
   control_.start();
@@ -116,17 +118,24 @@ Time Run::horizon(Time now) const {
 void Run::check_progress(Time now) {
   next_check_ = now + kProgressPeriod;
   Bytes received;
-  Bytes within_hosts;
   bool is_fast_domain_busy = false;
   for (const std::unique_ptr<Host>& host : fabric_.hosts()) {
     received += host->transport.counters.received;
-    within_hosts += host->fast_domain.carried();
     is_fast_domain_busy |= host->fast_domain.is_busy();
   }
   check_for_stall(now, received, is_fast_domain_busy);
-  if (on_progress_)
-    on_progress_(
-        {now, std::max((received + within_hosts).over(total_bytes_), now.over(scenario_.stop))});
+  if (on_progress_.hear && on_progress_.is_due == nullptr && !has_ended()) tell_progress(now);
+}
+
+void Run::tell_progress(Time now) {
+  if (now == Time()) return;  // a run of no length has no figures
+  Bytes carried;
+  for (const std::unique_ptr<Host>& host : fabric_.hosts())
+    carried += host->transport.counters.received + host->fast_domain.carried();
+  const double share_done = carried.over(total_bytes_);
+  if (on_progress_.hear({now, std::max(share_done, now.over(scenario_.stop))})) return;
+  was_interrupted_ = true;
+  end(now);
 }
 
 void Run::check_for_stall(Time now, Bytes received, bool is_fast_domain_busy) {
@@ -285,6 +294,7 @@ RunResult Run::result() {
   result.queue_pair_errors = queue_pair_errors_;
   result.duration = ended_at_;
   result.was_stopped = result.valid() && unfinished_jobs_ > 0;
+  result.is_partial = result.was_stopped && was_interrupted_;
   summarise_jobs(scenario_, plan_, jobs_, fabric_, result);
   summarise_fabric(scenario_, fabric_, result);
   result.storms = watchdog_.storms();

@@ -96,6 +96,7 @@ class Run final : MessageListener, JobHost {
   void count_next_failure();
   void fail_workloads(Time now, const std::string& why);
   void check_progress(Time now);
+  void tell_progress(Time now);
   void check_for_stall(Time now, Bytes received, bool is_fast_domain_busy);
   std::string describe(QpId qp) const;
   std::string describe_causes(QpId qp);
@@ -119,6 +120,7 @@ class Run final : MessageListener, JobHost {
   TransferListener* transfers_ = nullptr;
   std::list<Fault> injected_;
   bool is_open_ = false;
+  bool was_interrupted_ = false;
 
   Time stall_bound_;
   Bytes received_at_last_progress_;

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <string>
 
+#include "weir/formats/time_left.h"
+
 namespace weir::experiments {
 
 // Says on standard error how far a sweep is: in place on a terminal, and otherwise now and then.
@@ -14,6 +16,8 @@ class SweepProgress {
   ~SweepProgress();
 
   void count(bool has_failed);
+  // How many runs' worth of work those that have not ended have done.
+  void set_under_way(double runs);
   void set_state(std::string state);
 
  private:
@@ -25,10 +29,12 @@ class SweepProgress {
   size_t done_before_;
   size_t made_ = 0;
   size_t failed_ = 0;
+  double under_way_ = 0;
   std::string state_;
   bool on_terminal_;
   Clock::time_point started_ = Clock::now();
-  Clock::time_point last_shown_ = started_;
+  formats::Seconds last_shown_{};
+  formats::TimeLeft left_;
 };
 
 }  // namespace weir::experiments

@@ -136,7 +136,8 @@ SweepResults Sweep::run(const Plan& plan, const Executor& execute, bool restores
       progress.set_state(state);
       commit(false);
     };
-    execute(store_, std::move(missing), {on_end, on_wait});
+    execute(store_, std::move(missing),
+            {on_end, on_wait, [&](double runs) { progress.set_under_way(runs); }});
   } catch (const os::Interrupted&) {
     commit(true);
     fmt::print(stderr, "The same command goes on from here.\n");

@@ -13,6 +13,8 @@ struct RunListener {
   std::function<void(const std::string& key)> on_end = [](const std::string&) {};
   // Now and then: what the rest are waiting for, which may be nothing.
   std::function<void(const std::string& state)> on_wait = [](const std::string&) {};
+  // Now and then, if that is known: how many runs' worth of work those under way have done.
+  std::function<void(double runs)> on_progress = [](double) {};
 };
 
 // Returns once the store has each run, or the record of its crash.

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "weir/experiments/runs/executor.h"
+#include "weir/formats/progress_line.h"
 #include "weir/formats/run_folder.h"
 #include "weir/os/cores.h"
 #include "weir/os/files.h"
@@ -30,6 +31,11 @@ class RunProcess {
 
   const os::Process& process() const { return *process_; }
   const std::string& key() const { return order_.key; }
+
+  double share_done() {
+    share_done_ = formats::share_done_in(os::tail_of(log())).value_or(share_done_);
+    return share_done_;
+  }
 
   // Once the process has ended. False if it was killed, and has been given one more try.
   bool conclude() {
@@ -81,6 +87,7 @@ class RunProcess {
   std::optional<os::TemporaryFolder> lab_home_;  // apart, since a socket's path has to be short
   std::optional<os::Process> process_;
   bool is_second_try_ = false;
+  double share_done_ = 0;
 };
 
 }  // namespace
@@ -100,12 +107,18 @@ Executor local_executor(int jobs) {
           while (next != orders.end() && std::ssize(running) < jobs)
             running.push_back(std::make_unique<RunProcess>(store, std::move(*next++), cores_each));
         };
+        const auto tell_progress = [&] {
+          double runs = 0;
+          for (const auto& run : running) runs += run->share_done();
+          listener.on_progress(runs);
+        };
         for (fill(); !running.empty();) {
           std::vector<const os::Process*> processes;
           processes.reserve(running.size());
           for (const auto& run : running) processes.push_back(&run->process());
-          const auto ended = running.begin() + static_cast<ptrdiff_t>(os::wait_for_any(
-                                                   processes, os::Deadline(kRunTimeout), "a run"));
+          const auto ended =
+              running.begin() + static_cast<ptrdiff_t>(os::wait_for_any(
+                                    processes, os::Deadline(kRunTimeout), "a run", tell_progress));
           if (!(*ended)->conclude()) continue;
           const std::unique_ptr<RunProcess> done = std::move(*ended);
           running.erase(ended);

@@ -84,7 +84,9 @@ RunRecord RunStore::read(const std::string& key) const try {
   if (fs::exists(folder / kCrashFile)) return {"", text_of(kCrashFile)};
   RunRecord record{text_of(formats::kResultFile), "",
                    nlohmann::json::parse(text_of(formats::kRunFile)).at("wall_seconds")};
-  if (!nlohmann::json::accept(record.result)) throw RunError("result.json is cut short");
+  const nlohmann::json result = nlohmann::json::parse(record.result, nullptr, false);
+  if (result.is_discarded()) throw RunError("result.json is cut short");
+  if (result.contains("partial")) return {"", "it was interrupted"};
   return record;
 } catch (const std::exception& error) {
   return {"", std::string("its files are damaged: ") + error.what()};

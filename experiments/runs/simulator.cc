@@ -26,6 +26,8 @@ Simulator simulator_for(const Scenario& scenario, const EngineRequest& request) 
   if (is_built_in(scenario.transport.kind)) {
     if (request.engine == EngineKind::ns3 && wants_threads)
       throw InputError("ns-3 runs on one thread; leave out --threads, or use --engine native");
+    if (request.engine == EngineKind::ns3 && scenario.is_fast)
+      throw InputError("ns-3 runs every packet; leave out --fast, or use --engine native");
     return {request.engine.value_or(EngineKind::native), request.threads};
   }
   const std::string only_ns3 =

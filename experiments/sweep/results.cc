@@ -13,7 +13,7 @@ namespace weir::experiments {
 namespace {
 
 constexpr auto kColumnOrder = std::to_array<std::string_view>(
-    {"duration", "workloads.", "flows.", "fabric.", "classes.", "controller."});
+    {"duration", "share_skipped", "workloads.", "flows.", "fabric.", "classes.", "controller."});
 
 // Past the last for one that is not a figure, such as `format`.
 ptrdiff_t column_rank(const std::string& metric) {

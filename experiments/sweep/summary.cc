@@ -104,6 +104,23 @@ std::string describe_best(const SweepResults& results, std::span<const SettingSu
   return sentence + describe_rivals(results, best.setting, ranked.subspan(1, rivals - 1)) + '.';
 }
 
+std::string describe_fast_runs(const SweepResults& results) {
+  std::vector<double> shares;
+  size_t finished = 0;
+  for (const SweepResults::Run& run : results.runs()) {
+    finished += run.status <= RunStatus::unmet ? 1 : 0;
+    if (const std::optional<double> share = results.value(run, "share_skipped"_figure))
+      shares.push_back(*share);
+  }
+  if (shares.empty()) return "";
+  return fmt::format(" {} fast, and {}.",
+                     shares.size() == finished
+                         ? std::string(finished == 1 ? "The run was" : "The runs were")
+                         : fmt::format("{} of {} {}", shares.size(), counted(finished, "run"),
+                                       shares.size() == 1 ? "was" : "were"),
+                     what_was_skipped(shares));
+}
+
 }  // namespace
 
 Figure goal_of(const SweepResults& results) {
@@ -250,6 +267,7 @@ Verdict judge_runs(const SweepResults& results) {
   tell(count(RunStatus::unmet), "missed an expectation", ExitStatus::check_failed);
   tell(stopped, "stopped with a workload unfinished", ExitStatus::done);
   tell(count(RunStatus::refused), "had no valid setting", ExitStatus::done);
+  verdict.sentence += describe_fast_runs(results);
   return verdict;
 }
 

@@ -55,7 +55,8 @@ Trials::Run Trials::read(const RunRecord& record) const {
   Run run{metrics.value(scenario_.goal).value_or(0),
           metrics.value("fabric.drops"_figure).value(),
           {},
-          metrics.failure()};
+          metrics.failure(),
+          metrics.value("share_skipped"_figure)};
   if (run.failure.empty()) run.failure = why_unscored(metrics, scenario_.goal);
   for (const TrafficClass& each : scenario_.policy.classes) {
     std::optional<double> delay =
@@ -86,6 +87,14 @@ void Trials::run_all(const std::vector<Key>& keys) {
     if (options_.on_progress) options_.on_progress(runs_.size());
   };
   local_executor(options_.jobs)(store, std::move(orders), {.on_end = collect});
+}
+
+std::vector<double> Trials::shares_skipped() const {
+  std::vector<double> shares;
+  for (const auto& [key, run] : runs_) {
+    if (run.share_skipped) shares.push_back(*run.share_skipped);
+  }
+  return shares;
 }
 
 std::vector<Score> Trials::score(const std::vector<Overrides>& variants, size_t seeds) {

@@ -55,6 +55,8 @@ class Trials {
   const Scenario& scenario() const { return scenario_; }
   // No run is made twice.
   std::vector<Score> score(const std::vector<Overrides>& variants, size_t seeds);
+  // Of the fast runs so far.
+  std::vector<double> shares_skipped() const;
 
  private:
   struct Run {
@@ -63,6 +65,7 @@ class Trials {
     // By class, over their bounds. One that sent nothing has no delay.
     std::vector<std::pair<std::optional<double>, double>> delay_and_pauses;
     std::string failure;
+    std::optional<double> share_skipped;
   };
   using Key = std::pair<Overrides, size_t>;
 

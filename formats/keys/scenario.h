@@ -50,6 +50,8 @@ struct ScenarioFile : Section {
       "What goes wrong, and when"};
   Key<Time> stop{this, "stop", {1_ns, kLongestRun}, no_default(),
       "Ends the run at this time, with [the figures so far](results.md#a-run-that-was-stopped)"};
+  Key<bool> fast{this, "fast", {}, implied(false),
+      "Whether the run may skip packets where traffic is steady. `--fast` sets it"};
   Row expect{this, "expect", map_of("a mapping like `{drops: 0}`", {.form = Type::Form::scalar}),
       no_default(),
       "[Bounds](scenario.md#expect) on figures of `result.json`"};
@@ -57,7 +59,7 @@ struct ScenarioFile : Section {
       "The [figure](scenario.md#expect) by which `weir compare`, `sweep`, `tune` and `bench "
       "tuners` judge a policy"};
   Row variants{this, "variants",
-      map_of("a mapping like `{fast: [topology.rate=400G]}`",
+      map_of("a mapping like `{faster: [topology.rate=400G]}`",
           either({text_of("KEY=VALUE", "="), list_of(text_of("KEY=VALUE", "="))})), no_default(),
       "Named lists of [overrides](commands.md#overrides), up to 32, whose paths count from this "
       "file's folder. `--set variant=NAME` applies one, and [`weir "

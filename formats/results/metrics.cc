@@ -36,13 +36,30 @@ void flatten(const nlohmann::json& json, const std::string& name,
   }
 }
 
+// Removes it from the result. It is empty in one that was written without.
+nlohmann::json take_list(nlohmann::json& result, const char* name) {
+  nlohmann::json list = result.value(name, nlohmann::json::array());
+  result.erase(name);
+  return list;
+}
+
 }  // namespace
 
 Metrics::Metrics(std::string_view result_json, const std::string& source) {
   try {
-    const nlohmann::json json = nlohmann::json::parse(result_json);
+    nlohmann::json json = nlohmann::json::parse(result_json);
     if (json.at("format").get<int>() > kResultFormat) {
       throw InputError(source + " was written by a later release; upgrade Weir");
+    }
+    for (const nlohmann::json& rank : take_list(json, "slowest_ranks")) {
+      slowest_ranks_.push_back(
+          {rank.at("name"), rank.at("workload"), rank.at("compute_us"), rank.at("over_mean")});
+    }
+    for (const nlohmann::json& link : take_list(json, "slowest_links")) {
+      const nlohmann::json& delay = link.at("queue_delay_p99_us");
+      slowest_links_.push_back({link.at("name"),
+                                delay.is_null() ? std::nullopt : std::optional(delay.get<double>()),
+                                link.at("utilisation"), link.at("pause_share"), link.at("drops")});
     }
     flatten(json, "", values_);
     backend_ = json.at("backend");

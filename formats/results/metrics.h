@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -17,6 +18,21 @@ class Metrics {
     std::string name;
     std::string collective;  // each empty if it is none
     std::string sweep;
+  };
+
+  // Which ranks and links are slowest differs from run to run, so these are not among the values.
+  struct SlowRank {
+    std::string name;
+    std::string workload;
+    double compute_us;
+    double over_mean;
+  };
+  struct SlowLink {
+    std::string name;
+    std::optional<double> queue_delay_p99_us;
+    double utilisation;
+    double pause_share;
+    uint64_t drops;
   };
 
   // Throws InputError, naming `source`, if the text is not a result that this release can read.
@@ -38,6 +54,9 @@ class Metrics {
   const std::vector<std::string>& warnings() const { return warnings_; }
   const std::vector<Workload>& workloads() const { return workloads_; }
   const std::vector<std::string>& classes() const { return classes_; }
+  const std::vector<SlowRank>& slowest_ranks() const { return slowest_ranks_; }
+  const std::vector<SlowLink>& slowest_links() const { return slowest_links_; }
+  bool is_partial() const { return value("partial") == 1.0; }
 
  private:
   std::map<std::string, std::optional<double>> values_;
@@ -46,6 +65,8 @@ class Metrics {
   std::vector<std::string> warnings_;
   std::vector<Workload> workloads_;
   std::vector<std::string> classes_;
+  std::vector<SlowRank> slowest_ranks_;
+  std::vector<SlowLink> slowest_links_;
 };
 
 }  // namespace weir::formats

@@ -27,7 +27,7 @@ ResultJson& member_at(ResultJson& object, std::string_view path) {
   return dot == std::string_view::npos ? member : member_at(member, path.substr(dot + 1));
 }
 
-void put_figures(const FigureRow& row, FigureSource source, ResultJson& object) {
+void put_figures(const FigureRow& row, FigureSource& source, ResultJson& object) {
   for (source.group = 0; source.group < std::max<size_t>(1, row.groups.size()); ++source.group) {
     for (source.member = 0; source.member < std::max<size_t>(1, row.members.size());
          ++source.member) {
@@ -51,18 +51,18 @@ std::string result_json(const Scenario& scenario, const RunResult& result,
                   {"valid", result.valid()}};
   if (!result.valid()) json["failure"] = result.failure;
   if (result.was_stopped) json["stopped"] = true;
+  if (result.is_partial) json["partial"] = true;
   json["warnings"] = result.warnings;
+  FigureSource source(scenario, result);
   for (const FigureRow& row : kFigureTable) {
     if (row.list().empty()) {
-      put_figures(row, {scenario, result}, json);
+      put_figures(row, source, json);
       continue;
     }
     ResultJson& list = member_at(json, row.list());
     if (list.is_null()) list = ResultJson::array();
-    const size_t items =
-        row.list() == "workloads" ? scenario.workloads.size() : scenario.policy.classes.size();
-    for (size_t item = 0; item < items; ++item)
-      put_figures(row, {scenario, result, item}, list[item]);
+    for (source.item = 0; source.item < source.items_in(row.list()); ++source.item)
+      put_figures(row, source, list[source.item]);
   }
   return json.dump(2, ' ', false, ResultJson::error_handler_t::replace) + '\n';
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "weir/core/fabric/transport_kinds.h"
 #include "weir/formats/keys/scenario.h"
 #include "weir/formats/scenario/checks.h"
 #include "weir/formats/scenario/nic.h"
@@ -42,6 +43,14 @@ Scenario read_scenario(const Setting& root, Workloads workloads) {
   Scenario scenario = read_fabric(root);
   const auto& key = keys::of<keys::ScenarioFile>();
   root.update(key.stop, scenario.stop);
+  root.update(key.fast, scenario.is_fast);
+  // Refusing it would keep TCP out of a fast comparison of transports.
+  if (scenario.is_fast && !is_built_in(scenario.transport.kind)) {
+    scenario.is_fast = false;
+    scenario.warnings.push_back(fmt::format(
+        "only ns-3 has transport.kind: {}, so this is no fast run: every packet is sent",
+        name_of(scenario.transport.kind)));
+  }
   if (workloads == Workloads::may_be_left_out) root.with_default(key.workloads, "none");
   const Setting list = root.at(key.workloads);
   if (!list.is_word("none")) {

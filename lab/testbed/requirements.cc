@@ -17,6 +17,7 @@ constexpr size_t kLongestNodeName = 32;  // a switch's is part of its socket's p
 
 std::optional<std::string> simulator_only_feature(const Scenario& scenario) {
   const Topology& topology = scenario.topology;
+  if (scenario.is_fast) return "a fast run, since it sends every frame";
   if (scenario.transport.kind != TransportKind::roce)
     return fmt::format("transport.kind: {}, since its hosts speak RoCE",
                        name_of(scenario.transport.kind));

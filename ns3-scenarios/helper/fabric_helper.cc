@@ -41,6 +41,8 @@ FabricHelper::FabricHelper(const Scenario& scenario, Mode mode, ProgressListener
       plan_(scenario),
       hosts_(scenario, plan_.queue_pairs),
       control_(scenario) {
+  if (scenario.is_fast)
+    throw InputError("ns-3 runs every packet; leave out `fast`, or use `weir sim --fast`");
   // The first event, so that workloads which start together do so in the scenario's order, as under
   // the native engine. ns-3 would take them in the order of their nodes.
   ns3::Simulator::ScheduleNow([this] {

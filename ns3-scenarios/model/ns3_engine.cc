@@ -94,6 +94,7 @@ void Ns3Engine::run_node(Scheduler& node) {
 }
 
 void Ns3Engine::carry_on() {
+  if (main_worker_.reports.empty()) visit_if_due();
   if (is_stopped()) return ns3::Simulator::Stop();
   if (!main_worker_.reports.empty()) coordinate_soon();
   coordinator_timer_->fire_by(coordinator().next_time());
