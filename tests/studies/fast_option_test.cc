@@ -27,7 +27,7 @@ TEST_F(FastOption, ASweepKeepsFastRunsApartFromThoseOfPackets) {
 }
 
 TEST_F(FastOption, WhatSendsEveryPacketRefusesItWithARemedy) {
-  write("p.yaml", "classes: {training: {priority: 3}}\n");
+  write("p.yaml", "classes: [{name: training, priority: 3}]\n");
   for (const auto& [command, remedy] :
        {std::pair("sim s.yaml -o out --fast --engine ns3", "use --engine native"),
         {"run s.yaml -o out --fast", "only `weir sim`"},
