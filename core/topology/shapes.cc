@@ -59,8 +59,9 @@ Topology make_fat_tree(const FatTreeShape& shape) {
     const NodeId spines = first_spine + index * pod.spines;
     connect_all(topology, first_leaf + index * pod.leaves, spines, pod);
     for (uint32_t core = 0; core < shape.cores; ++core) {
-      topology.connect(spines + core / (shape.cores / pod.spines), first_core + core,
-                       shape.core_link);
+      const NodeId spine = spines + core / (shape.cores / pod.spines);
+      for (uint32_t link = 0; link < shape.core_links; ++link)
+        topology.connect(spine, first_core + core, shape.core_link);
     }
   }
   return topology;

@@ -27,6 +27,7 @@ struct FatTreeShape {
   LeafSpineShape pod;
   uint32_t cores;  // a multiple of `pod.spines`
   LinkSpec core_link;
+  uint32_t core_links = 1;  // from a spine to each of its cores
 };
 Topology make_fat_tree(const FatTreeShape& shape);
 

@@ -1,6 +1,7 @@
 #include "weir/formats/import/wiring.h"
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 #include "weir/core/topology/shapes.h"
@@ -209,12 +210,21 @@ Topology write_topology(const Topology& topology, const std::vector<std::string>
 }
 
 void write_assumed_topology(uint32_t hosts, uint32_t gpus_per_host, Rate rate, Draft& out) {
-  constexpr uint32_t kDownlinks = 32;
+  constexpr uint32_t kPorts = 64;  // of a switch
+  constexpr uint32_t kDownlinks = kPorts / 2;
   hosts = std::max(2U, hosts);
   const uint32_t groups = (hosts + kDownlinks - 1) / kDownlinks;
   const uint32_t per_leaf = (hosts + groups - 1) / groups;
   std::string keys = fmt::format("star, hosts: {}", hosts);
-  if (gpus_per_host > 1) {
+  if (gpus_per_host > 1 && groups * gpus_per_host > kPorts) {
+    // More leaves than a spine has ports. Each core takes as many links from a pod as it can.
+    const uint32_t in_pod = std::max(1U, kDownlinks / gpus_per_host);
+    const uint32_t pods = (groups + in_pod - 1) / in_pod;
+    keys = fmt::format(
+        "rail-optimised, hosts: {}, rails: {}, hosts_per_leaf: {}, pods: {}, core_links: {}",
+        pods * in_pod * kDownlinks, gpus_per_host, kDownlinks, pods,
+        std::bit_floor(std::max(1U, kPorts / pods)));
+  } else if (gpus_per_host > 1) {
     keys = fmt::format("rail-optimised, hosts: {}, rails: {}, hosts_per_leaf: {}",
                        groups * per_leaf, gpus_per_host, per_leaf);
   } else if (groups > 1) {

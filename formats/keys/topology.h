@@ -77,10 +77,16 @@ struct Rails : Section {
   Key<uint32_t> hosts{this, "hosts", {2, kMostHosts}, required("4"), "Servers"};
   Key<uint32_t> rails{this, "rails", {2, kMostNics}, by_default(8),
       "GPUs and NICs in each server. Each rail has leaves of its own"};
-  Key<uint32_t> hosts_per_leaf{this, "hosts_per_leaf", kTier, derived("`hosts`"),
+  Key<uint32_t> hosts_per_leaf{this, "hosts_per_leaf", kTier, derived("Those of a pod"),
       "Under each leaf"};
   Key<uint32_t> spines{this, "spines", kTier, derived("`hosts_per_leaf`"),
-      "Each has one link to each leaf"};
+      "Of each pod. Each has one link to each of its leaves"};
+  Key<uint32_t> pods{this, "pods", kTier, implied(1),
+      "They divide the servers evenly. With several, a third tier joins their spines"};
+  Key<uint32_t> cores{this, "cores", kTier, derived("As many as keep full bandwidth"),
+      "`core0` and so on, divided among each pod's spines"};
+  Key<uint32_t> core_links{this, "core_links", {1, 64}, implied(1),
+      "From a spine to each of its cores"};
   const Row& uplink_rate = share(of<LeafSpine>().uplink_rate);
   const Row& oversubscription = share(of<LeafSpine>().oversubscription);
   Row fast_domain{this, "fast_domain", mapping<FastDomain>(), by_default("{}"),

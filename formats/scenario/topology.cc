@@ -70,15 +70,50 @@ Topology read_shape(const Setting& section, const keys::LeafSpine& key, LinkSpec
   return build_leaf_spine(section, shape);
 }
 
+// `core_rate` is that of the links to the cores, if it is not the uplinks'.
+Topology build_fat_tree(const Setting& section, FatTreeShape shape, std::optional<Rate> core_rate) {
+  LeafSpineShape& pod = shape.pod;
+  pod.uplink.rate = read_uplink_rate(section, pod);
+  shape.core_link.rate = core_rate.value_or(pod.uplink.rate);
+  const uint64_t leaves = uint64_t{shape.pods} * pod.leaves;
+  check_size(section, leaves * pod.hosts_per_leaf / pod.nics_per_host,
+             leaves * (pod.hosts_per_leaf + pod.spines) +
+                 uint64_t{shape.pods} * shape.cores * shape.core_links,
+             leaves + uint64_t{shape.pods} * pod.spines + shape.cores);
+  return make_fat_tree(shape);
+}
+
+Topology read_rail_pods(const Setting& section, const keys::Rails& key, const LeafSpineShape& pod) {
+  const uint32_t links = section.get(key.core_links);
+  const uint64_t enough = uint64_t{(pod.leaves + links - 1) / links} * pod.spines;
+  check_size(section, 2, 0, section.optional(key.cores) ? 0 : enough);
+  const uint32_t cores = section.given(key.cores).value_or(static_cast<uint32_t>(enough));
+  if (cores % pod.spines != 0) {
+    section.at(key.cores).fail(fmt::format(
+        "the cores are divided among a pod's spines; use a multiple of {}", pod.spines));
+  }
+  return build_fat_tree(section, {section.get(key.pods), pod, cores, pod.uplink, links}, {});
+}
+
 Topology read_shape(const Setting& section, const keys::Rails& key, LinkSpec link) {
-  const uint32_t count = section.get(key.hosts);
+  const uint32_t pods = section.get(key.pods);
+  if (section.get(key.hosts) % pods != 0)
+    section.at(key.hosts).fail("the pods are equal; make this a multiple of `pods`");
+  const uint32_t count = section.get(key.hosts) / pods;
   const uint32_t rails = section.get(key.rails);
   const uint32_t per_leaf = section.given(key.hosts_per_leaf).value_or(count);
-  if (count % per_leaf != 0)
-    section.at(key.hosts).fail("every leaf is full; make this a multiple of hosts_per_leaf");
+  if (count % per_leaf != 0) {
+    section.at(key.hosts).fail(fmt::format("every leaf is full; make this a multiple of {}",
+                                           pods > 1 ? "hosts_per_leaf x pods" : "hosts_per_leaf"));
+  }
   const uint32_t spines = section.given(key.spines).value_or(std::min(per_leaf, keys::kMostInTier));
+  const LeafSpineShape pod{count / per_leaf * rails, spines, per_leaf, link, link, rails};
+  if (pods == 1) {
+    section.refuse({&key.cores, &key.core_links}, section.optional(key.pods).value_or(section),
+                   "with one pod");
+  }
   Topology topology =
-      build_leaf_spine(section, {count / per_leaf * rails, spines, per_leaf, link, link, rails});
+      pods == 1 ? build_leaf_spine(section, pod) : read_rail_pods(section, key, pod);
   topology.set_fast_domain(rails, {});
   return topology;
 }
@@ -92,23 +127,16 @@ Topology read_shape(const Setting& section, const keys::FatTree& key, LinkSpec l
   const auto count = [&](const keys::Key<uint32_t>& part, uint32_t classic) {
     return radix ? section.given(part).value_or(classic) : section.get(part);
   };
-  FatTreeShape shape{count(key.pods, 2 * half),
-                     {count(key.leaves_per_pod, half), count(key.spines_per_pod, half),
-                      count(key.hosts_per_leaf, half), link, link},
-                     count(key.cores, half * half),
-                     link};
-  LeafSpineShape& pod = shape.pod;
-  if (shape.cores % pod.spines != 0) {
+  const FatTreeShape shape{count(key.pods, 2 * half),
+                           {count(key.leaves_per_pod, half), count(key.spines_per_pod, half),
+                            count(key.hosts_per_leaf, half), link, link},
+                           count(key.cores, half * half),
+                           link};
+  if (shape.cores % shape.pod.spines != 0) {
     section.fail(
         "the cores are divided among a pod's spines; make `cores` a multiple of spines_per_pod");
   }
-  pod.uplink.rate = read_uplink_rate(section, pod);
-  shape.core_link.rate = section.get(key.core_rate).value_or(pod.uplink.rate);
-  const uint64_t leaves = uint64_t{shape.pods} * pod.leaves;
-  check_size(section, leaves * pod.hosts_per_leaf,
-             leaves * (pod.hosts_per_leaf + pod.spines) + uint64_t{shape.pods} * shape.cores,
-             leaves + uint64_t{shape.pods} * pod.spines + shape.cores);
-  return make_fat_tree(shape);
+  return build_fat_tree(section, shape, section.get(key.core_rate));
 }
 
 Topology read_shape(const Setting& section, const keys::Chassis& key, LinkSpec link) {
