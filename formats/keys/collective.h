@@ -12,6 +12,8 @@ namespace weir::formats::keys {
 
 inline constexpr uint32_t kMostRanks = UINT32_MAX;  // the reader says how many the fabric has
 inline constexpr Values<Bytes> kSize{1_B, kLargestSize};
+inline constexpr uint32_t kMostShares = 1024;
+inline constexpr Values<double> kProportion{0, 1e15};
 inline constexpr Values<double> kBusBandwidth{0, 1e6};
 
 inline Words collective_algorithms() {
@@ -85,6 +87,14 @@ struct OneCollective : Section {
       "workload's sums; at least two MTUs"};
   Key<uint32_t> ranks_per_host{this, "ranks_per_host", {1, kMostNics}, derived("All"),
       "Takes at most so many of each host's GPUs"};
+  Row shares{this, "shares",
+      called("a list of numbers, or a list of such lists",
+          list_of(either({kProportion.type(), list_of(kProportion.type(), 2, kMostShares)}), 2, kMostShares)),
+      derived("Equal"),
+      "Of an [uneven `all-to-all`](training.md#uneven-all-to-all): a weight for each receiver, or a "
+      "row of them for each sender. `size` is then the mean that a rank sends"};
+  Key<bool> reverse{this, "reverse", {}, implied(false),
+      "Sends each part of `shares` the other way, as a combine does after a dispatch"};
 };
 
 struct ComputeStep : Section {

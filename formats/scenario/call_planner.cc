@@ -87,6 +87,7 @@ Choices CallPlanner::read_choices(const Setting& section, const Setting& collect
 uint32_t CallPlanner::bare_channels(const CollectiveCall& call,
                                     const std::vector<RankId>& ranks) const {
   if (channels_) return *channels_;
+  if (call.kind == &send_kind()) return call.shape.nics_per_gpu;
   const bool one_for_each_nic = job_ == Job::training || call.kind->shape != ChannelShape::direct ||
                                 (call.is_in_network() && source_.topology().layout().has_planes);
   return one_for_each_nic ? count_own_nics(source_.topology(), ranks) : 1;

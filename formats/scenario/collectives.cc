@@ -1,38 +1,17 @@
+#include "weir/formats/scenario/collectives.h"
+
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 
-#include "weir/core/workload/collectives/training.h"
+#include "weir/core/workload/parallel/shares.h"
 #include "weir/core/workload/placement.h"
 #include "weir/formats/scenario/call_planner.h"
-#include "weir/formats/scenario/patterns.h"
 
 namespace weir::formats {
 namespace {
-
-std::vector<RankId> read_members(const WorkloadSource& source) {
-  const auto& key = keys::of<keys::OneCollective>();
-  const Setting hosts = source.section.at(key.hosts);
-  std::vector<RankId> ranks = read_ranks(hosts, source.topology());
-  if (const std::optional<uint32_t> most = source.section.given(key.ranks_per_host)) {
-    std::vector<uint32_t> taken(source.topology().host_count());
-    std::vector<RankId> kept;
-    for (const RankId rank : ranks) {
-      if (taken[source.topology().host_of(rank)]++ < *most) kept.push_back(rank);
-    }
-    ranks = std::move(kept);
-  }
-  if (const std::optional<uint32_t> count = source.section.given(key.ranks)) {
-    if (*count > ranks.size()) {
-      source.section.at(key.ranks).fail(fmt::format(
-          "the hosts have only {} ranks; lower this, or use a larger topology", ranks.size()));
-    }
-    ranks.resize(*count);
-  }
-  if (ranks.size() < 2) hosts.fail("a collective needs company; list at least two hosts");
-  return place(ranks, source.section.get(key.placement), source.topology(),
-               source.draws(Draw::placement));
-}
 
 std::optional<uint32_t> read_divisor(const Setting& section, const keys::Key<uint32_t>& key,
                                      uint32_t whole) {
@@ -54,12 +33,114 @@ uint32_t natural_local_size(const WorkloadSource& source, const std::vector<Rank
   return best;
 }
 
-// All but its size and method.
+// One, a list, or {from, to, factor} as nccl-tests' -b, -e and -f.
+std::vector<Bytes> read_sizes(const Setting& field) {
+  std::vector<Bytes> sizes;
+  if (field.is(Node::Kind::mapping)) {
+    const auto& key = field.allow<keys::SizeRange>();
+    const Bytes from = field.get(key.from);
+    const Bytes to = field.get(key.to.from(from));
+    const int64_t factor = field.get(key.factor);
+    for (Bytes size = from; size <= to; size = size * factor) sizes.push_back(size);
+    return sizes;
+  }
+  for (const Setting& item : field.one_or_more()) {
+    const Bytes size = keys::kSize.read(item);
+    if (std::ranges::count(sizes, size) != 0) item.fail("this size is listed twice; remove one");
+    if (sizes.size() == kMostSizes) item.fail("a sweep has at most 64 sizes; remove some");
+    sizes.push_back(size);
+  }
+  if (sizes.empty()) field.fail("the list is empty; add a size");
+  return sizes;
+}
+
+std::vector<double> read_numbers(const Setting& list, uint32_t count, std::string_view of_what) {
+  const std::vector<Setting> items = list.items();
+  if (items.size() != count) {
+    list.fail(fmt::format("this has {} numbers; give one to each of the {} {}", items.size(), count,
+                          of_what));
+  }
+  std::vector<double> numbers;
+  numbers.reserve(count);
+  for (const Setting& item : items) numbers.push_back(keys::kProportion.read(item));
+  return numbers;
+}
+
+void refuse_zeros(const Setting& field, const std::vector<double>& weights) {
+  if (std::ranges::none_of(weights, [](double weight) { return std::isnormal(weight); }))
+    field.fail("every weight is 0; raise one");
+}
+
+std::vector<double> read_shares(const Setting& section, const CollectiveCall& call) {
+  const auto& key = keys::of<keys::OneCollective>();
+  if (call.kind->run != all_to_all) section.refuse(key.shares, section, "but in an all-to-all");
+  const std::optional<Setting> field = section.optional(key.shares);
+  if (!field) {
+    section.refuse(key.reverse, section, "without `shares`");
+    return {};
+  }
+  const uint32_t members = call.group_size;
+  if (members > keys::kMostShares)
+    field->fail("an uneven all-to-all has at most 1,024 ranks in a group; use smaller groups");
+  constexpr std::string_view kMembers = "ranks of a group";
+  const std::vector<Setting> rows = field->items();
+  std::vector<double> shares;
+  if (rows.empty() || !rows.front().is(Node::Kind::list)) {
+    shares = shares_of_receivers(read_weights(*field, members, kMembers));
+  } else if (rows.size() != members) {
+    field->fail(fmt::format("this has {} rows; give one to each of the {} {}", rows.size(), members,
+                            kMembers));
+  } else {
+    for (const Setting& row : rows) {
+      const std::vector<double> weights = read_numbers(row, members, kMembers);
+      shares.insert(shares.end(), weights.begin(), weights.end());
+    }
+    refuse_zeros(*field, shares);
+    shares = shares_of_matrix(std::move(shares), members);
+  }
+  return section.get(key.reverse) ? reversed_shares(shares, members) : shares;
+}
+
+}  // namespace
+
+std::vector<double> read_weights(const Setting& list, uint32_t count, std::string_view of_what) {
+  std::vector<double> weights = read_numbers(list, count, of_what);
+  refuse_zeros(list, weights);
+  return weights;
+}
+
+std::vector<RankId> read_members(const WorkloadSource& source, std::optional<uint64_t> wanted) {
+  const auto& key = keys::of<keys::OneCollective>();
+  const Setting hosts = source.section.at(key.hosts);
+  std::vector<RankId> ranks = read_ranks(hosts, source.topology());
+  if (const std::optional<uint32_t> most = source.section.given(key.ranks_per_host)) {
+    std::vector<uint32_t> taken(source.topology().host_count());
+    std::vector<RankId> kept;
+    for (const RankId rank : ranks) {
+      if (taken[source.topology().host_of(rank)]++ < *most) kept.push_back(rank);
+    }
+    ranks = std::move(kept);
+  }
+  if (const std::optional<uint32_t> count = source.section.given(key.ranks)) {
+    if (*count > ranks.size()) {
+      source.section.at(key.ranks).fail(fmt::format(
+          "the hosts have only {} ranks; lower this, or use a larger topology", ranks.size()));
+    }
+    ranks.resize(*count);
+  } else if (wanted && *wanted < ranks.size()) {
+    ranks.resize(*wanted);
+  }
+  if (ranks.size() < 2) hosts.fail("a collective needs company; list at least two hosts");
+  return place(ranks, source.section.get(key.placement), source.topology(),
+               source.draws(Draw::placement));
+}
+
 CollectiveCall read_call(const WorkloadSource& source, const Setting& section,
-                         const CollectiveKind* kind, const std::vector<RankId>& ranks) {
+                         const CollectiveKind* kind, const std::vector<RankId>& ranks,
+                         std::optional<uint32_t> group_size) {
   const auto& key = keys::of<keys::OneCollective>();
   const auto count = static_cast<uint32_t>(ranks.size());
-  CollectiveCall call{kind, 0_B, count};
+  CollectiveCall call{kind, 0_B, group_size.value_or(count)};
   if (const auto stride = read_divisor(section, key.stride, count)) {
     call.stride = *stride;
     call.group_size = count / call.stride;
@@ -87,85 +168,9 @@ CollectiveCall read_call(const WorkloadSource& source, const Setting& section,
   } else {
     call.local_size = natural_local_size(source, ranks, call);
   }
+  call.shares = read_shares(section, call);
   return call;
 }
-
-// One, a list, or {from, to, factor} as nccl-tests' -b, -e and -f.
-std::vector<Bytes> read_sizes(const Setting& field) {
-  std::vector<Bytes> sizes;
-  if (field.is(Node::Kind::mapping)) {
-    const auto& key = field.allow<keys::SizeRange>();
-    const Bytes from = field.get(key.from);
-    const Bytes to = field.get(key.to.from(from));
-    const int64_t factor = field.get(key.factor);
-    for (Bytes size = from; size <= to; size = size * factor) sizes.push_back(size);
-    return sizes;
-  }
-  for (const Setting& item : field.one_or_more()) {
-    const Bytes size = keys::kSize.read(item);
-    if (std::ranges::count(sizes, size) != 0) item.fail("this size is listed twice; remove one");
-    if (sizes.size() == kMostSizes) item.fail("a sweep has at most 64 sizes; remove some");
-    sizes.push_back(size);
-  }
-  if (sizes.empty()) field.fail("the list is empty; add a size");
-  return sizes;
-}
-
-struct Phase {
-  Task task;
-  bool overlaps = false;
-};
-
-Phase read_phase(const WorkloadSource& source, const Setting& item,
-                 const std::vector<RankId>& ranks, CallPlanner& planner, Training::Settings& out) {
-  if (item.optional(keys::of<keys::ComputeStep>().compute))
-    return {{.compute = item.get(item.allow<keys::ComputeStep>().compute)}};
-  const auto& key = item.allow<keys::CollectiveStep>();
-  const Choices choices = planner.read_choices(item, item.at(key.collective));
-  CollectiveCall call = read_call(source, item, choices.algorithms.front(), ranks);
-  call.size = item.get(key.size);
-  out.calls.push_back({planner.plan(item, call, choices, ranks), ranks});
-  return {{1, static_cast<CallId>(out.calls.size() - 1)}, item.get(key.overlap)};
-}
-
-void read_phases(const WorkloadSource& source, const Setting& steps, CallPlanner& planner,
-                 Training::Settings& out, std::vector<Phase>& phases) {
-  const std::vector<Setting> items = steps.items();
-  if (items.empty()) steps.fail("the list is empty; add compute or a collective");
-  for (const Setting& item : items) {
-    const std::optional<Setting> repeat = item.optional(keys::of<keys::RepeatStep>().repeat);
-    if (!repeat) {
-      phases.push_back(read_phase(source, item, out.scripts.front().ranks, planner, out));
-      continue;
-    }
-    const size_t first = phases.size();
-    const auto& key = item.allow<keys::RepeatStep>();
-    read_phases(source, item.at(key.steps), planner, out, phases);
-    const size_t length = phases.size() - first;
-    const size_t end = first + length * item.get(key.repeat);
-    if (end > keys::kMostPhases) repeat->fail("this makes over a million steps; lower it");
-    while (phases.size() < end) phases.push_back(phases[phases.size() - length]);
-  }
-}
-
-// A collective starts after all the steps before it, and later compute waits for it unless it
-// overlaps.
-std::vector<Task> tasks_of(const std::vector<Phase>& phases) {
-  std::vector<Task> tasks;
-  std::optional<uint32_t> computed;
-  std::optional<uint32_t> awaited;
-  for (const auto& [task, overlaps] : phases) {
-    const auto place = static_cast<uint32_t>(tasks.size());
-    tasks.push_back(task);
-    const bool is_compute = task.call == kNoCall;
-    if (const auto earlier = std::exchange(is_compute ? awaited : computed, std::nullopt))
-      tasks.back().after = {*earlier};
-    if (!overlaps) (is_compute ? computed : awaited) = place;
-  }
-  return tasks;
-}
-
-}  // namespace
 
 Patterns read_patterns(const WorkloadSource& source, const keys::OneCollective& key) {
   const std::vector<RankId> ranks = read_members(source);
@@ -184,34 +189,6 @@ Patterns read_patterns(const WorkloadSource& source, const keys::OneCollective& 
   for (const CollectiveCall& planned : calls)
     patterns.push_back(std::make_shared<Collective>(ranks, planned, settings));
   return patterns;
-}
-
-Patterns read_patterns(const WorkloadSource& source, const keys::TrainingJob& key) {
-  const Setting& section = source.section;
-  Training::Settings settings;
-  const std::vector<RankId> ranks = read_members(source);
-  settings.scripts = {{ranks}};
-  const Setting steps = section.at(key.steps);
-  CallPlanner planner(source, CallPlanner::Job::training);
-  std::vector<Phase> phases;
-  read_phases(source, steps, planner, settings, phases);
-  settings.scripts.front().tasks = tasks_of(phases);
-  settings.communicator = planner.finish(steps);
-  settings.jitter = section.get(key.jitter);
-  if (std::ranges::none_of(phases, [](const Phase& phase) { return phase.task.call == kNoCall; })) {
-    section.refuse(key.stragglers, steps, "without a compute step");
-    if (settings.jitter > 0) section.refuse(key.jitter, steps, "without a compute step");
-  }
-  if (const auto stragglers = section.optional(key.stragglers)) {
-    for (const auto& [name, slowdown] : stragglers->entries()) {
-      const RankId rank = read_rank(slowdown, name, source.topology());
-      if (std::ranges::count(ranks, rank) == 0) {
-        slowdown.fail("this is not one of the job's hosts; name one that is");
-      }
-      settings.slowdowns[rank] = keys::kSlowdown.read(slowdown);
-    }
-  }
-  return {std::make_shared<Training>(std::move(settings))};
 }
 
 }  // namespace weir::formats

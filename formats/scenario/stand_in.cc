@@ -57,6 +57,15 @@ struct Needs {
     }
   }
 
+  void add_parallel(Node& sizes) {
+    const uint32_t given = number_in(sizes, "data");
+    uint64_t gpus_of_job = given != 0 ? given : 2 * std::max(1U, number_in(sizes, "expert"));
+    for (const std::string_view axis : {"tensor", "pipeline"})
+      gpus_of_job *= std::max(1U, number_in(sizes, axis));
+    multiple = std::min<uint64_t>(kMostHosts,
+                                  std::lcm(multiple, std::min<uint64_t>(kMostHosts, gpus_of_job)));
+  }
+
   void add(Node& node) {
     static const std::set<std::string_view> host_keys = keys_that_name_hosts();
     const bool names_hosts = host_keys.contains(node.key);
@@ -66,6 +75,7 @@ struct Needs {
         stride + size != 0)
       multiple = std::min<uint64_t>(
           kMostHosts, std::lcm(multiple, uint64_t{std::max(1U, stride)} * std::max(2U, size)));
+    if (node.key == "parallel") add_parallel(node);
     for (Node& child : node.children) {
       if (names_hosts) add_name(child.text);
       if (node.key == "ranks" || node.key == "stragglers") add_name(child.key);

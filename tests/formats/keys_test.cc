@@ -43,6 +43,8 @@ std::map<std::string_view, Site> sites_of_sections() {
   const auto fault = [](const std::string& value) {
     return Site{"faults.0", value, {"faults=[a]"}};
   };
+  const std::string model = "{layers: 1, hidden: 8, sequence: 8, global_batch: 4, tflops: 1}";
+  const std::string model_job = "{kind: training, model: " + model + '}';
   const std::string custom = "{kind: custom, hosts: 2, switches: [s], links: [[h0, s], [h1, s]]}";
   return {
       {"scenario", {"", ""}},
@@ -105,6 +107,15 @@ std::map<std::string_view, Site> sites_of_sections() {
       {"compute", step("{compute: 1ms}")},
       {"communicate", step("{collective: reduce, size: 1MB}")},
       {"repeat", step("{repeat: 2, steps: [{compute: 1ms}]}")},
+      {"micro_batches",
+       step("{micro_batches: 2, forward: [{compute: 1ms}], backward: [{compute: 1ms}]}")},
+      {"when",
+       {"workloads.0.steps.0.forward.0",
+        "{when: last-layer, steps: [{compute: 1ms}]}",
+        {"workloads.0={kind: training, steps: [{micro_batches: 2, forward: [a], backward: "
+         "[{compute: 1ms}]}]}"}}},
+      {"parallel", {"workloads.0.parallel", "{tensor: 2}", {"workloads.0=" + model_job}}},
+      {"model", {"workloads.0.model", model, {"workloads.0=" + model_job}}},
       {"program",
        {"workloads.0",
         "{kind: program, ranks: {h0: [{send: h1, size: 1B}], h1: [{receive: h0}]}}"}},
