@@ -22,12 +22,13 @@ Bytes read_bytes(const Field& field) {
   return Bytes(static_cast<int64_t>(field.number(0, kLargestSize.over(1_B))));
 }
 
-Pass read_pass(const Row& row, size_t column, Group usual) {
+Pass read_pass(const Row& row, size_t column, RankGroup usual) {
   std::string_view word = row.word(column + 1);
   row.take(word);
-  Group group = usual;
+  RankGroup group = usual;
   for (const auto& [suffix, its] :
-       {std::pair<std::string_view, Group>("_DP_EP", Group::expert_data), {"_EP", Group::expert}}) {
+       {std::pair<std::string_view, RankGroup>("_DP_EP", RankGroup::expert_data),
+        {"_EP", RankGroup::expert}}) {
     if (!word.ends_with(suffix)) continue;
     word.remove_suffix(suffix.size());
     group = its;
@@ -46,13 +47,17 @@ Pass read_pass(const Row& row, size_t column, Group usual) {
 
 Layer read_layer(const Row& row, Draft& out) {
   if (row.size() < 12) row.where().fail("a layer has 12 columns; check that the file is whole");
-  row.take(row.word(0));  // its name
+  row.take(row.word(0));
   if (!row.accept(1, "-1"))
     row.ignore(row.word(1), "a layer's dependency, which SimAI does not use");
   if (row.find("BROADCAST") < row.size())
     out.assumed("broadcasts are sent, which SimAI leaves out");
-  return {row.where().line, read_pass(row, 2, Group::tensor), read_pass(row, 5, Group::tensor),
-          read_pass(row, 8, Group::data), read_nanoseconds(row.at(11, "the update time"))};
+  return {row.where().line,
+          std::string(row.word(0)),
+          read_pass(row, 2, RankGroup::tensor),
+          read_pass(row, 5, RankGroup::tensor),
+          read_pass(row, 8, RankGroup::data),
+          read_nanoseconds(row.at(11, "the update time"))};
 }
 
 // Each key has a number, and the two about checkpoints then list that many layers.
@@ -61,6 +66,8 @@ void read_header_keys(const Row& header, Job& job, Draft& out) {
                                                      {"ep", &job.expert},
                                                      {"expert_parallel_npu_group", &job.expert},
                                                      {"pp", &job.stages},
+                                                     {"ga", &job.micro_batches},
+                                                     {"vpp", &job.layers_in_stage},
                                                      {"all_gpus", &job.all_gpus}};
   std::vector<std::string> others;
   for (size_t i = 1; i < header.size(); i += 2) {
@@ -83,7 +90,7 @@ void read_header_keys(const Row& header, Job& job, Draft& out) {
     }
   }
   if (!others.empty()) {
-    out.ignored(fmt::format("{}: {}: the rows give the whole iteration", header.where().text(),
+    out.ignored(fmt::format("{}: {}, which SimAI does not read", header.where().text(),
                             some_of(others, others.size())));
   }
 }

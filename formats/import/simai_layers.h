@@ -1,15 +1,14 @@
 // A workload file of SimAI, as AICB writes them: a header, a count, and a row for each layer.
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "weir/core/workload/parallel/rank_layout.h"
 #include "weir/formats/convert/rows.h"
 
 namespace weir::formats::simai {
-
-// Which ranks do a collective together.
-enum class Group : uint8_t { tensor, data, expert, expert_data };
 
 // One of a layer's three.
 struct Pass {
@@ -17,12 +16,13 @@ struct Pass {
 
   Time compute;
   std::string_view collective;  // or empty
-  Group group;
+  RankGroup group;
   Bytes size;
 };
 
 struct Layer {
   int line;
+  std::string name;
   Pass forward;
   Pass input_gradient;
   Pass weight_gradient;
@@ -39,7 +39,9 @@ struct Job {
   uint32_t expert = 0;
   uint32_t stages = 0;
   uint32_t all_gpus = 0;
-  Bytes between_stages{};  // for each micro-batch
+  uint32_t micro_batches = 0;
+  uint32_t layers_in_stage = 0;  // what AICB writes as vpp
+  Bytes between_stages{};        // from each GPU, for each micro-batch
   std::vector<Layer> layers{};
 };
 

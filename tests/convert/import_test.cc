@@ -56,14 +56,14 @@ TEST_F(Import, ASimaiJobRunsOnItsServersWithItsComputeAndItsGroups) {
       imported({"simai", data("simai/workload.txt"), data("simai/topology.txt")}),
       AllOf(HasSubstr("kind: rail-optimised\n  hosts: 2\n  rails: 2"),
             HasSubstr("fast_domain: {rate: 2880Gbps, delay: 50ns}"), HasSubstr("- repeat: 4"),
-            HasSubstr("{compute: 160us}\n      - {collective: reduce-scatter, size: 8MB, stride: "
-                      "2, overlap: true}")));
+            HasSubstr("{compute: 160us}\n      - {collective: reduce-scatter, size: 8MB, group: "
+                      "data, overlap: true}")));
   succeed({"sim", path("i.yaml"), "-o", path("out"), "--set", kIdealCalibration});
   // 240 us of compute, 4 x 3 us within the servers, and 4 MB through each NIC at 400G.
   EXPECT_NEAR(figure("workloads.job.completion_us"), 240 + 12 + 82, 8);
   const std::string old_header = edited(data("simai/workload.txt"), {{"all_gpus: 4", ""}});
   EXPECT_THAT(import({"simai", old_header}).errors, HasSubstr("give --gpus, as in --gpus 4"));
-  EXPECT_THAT(imported({"simai", old_header, "--gpus", "8"}), HasSubstr("ranks: 8"));
+  EXPECT_THAT(imported({"simai", old_header, "--gpus", "8"}), HasSubstr("{tensor: 2, data: 4}"));
 }
 
 TEST_F(Import, HtsimsTriggersHoldFlowsBackAndItsStartsNeedAUnit) {

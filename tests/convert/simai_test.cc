@@ -66,23 +66,12 @@ TEST_F(Simai, FlowsOnItsTopologyGoBetweenGpus) {
               HasSubstr("{src: h0.1, dst: h1.0, size: 5KB}"));
 }
 
-TEST_F(Simai, AJobHasTheReplicasOfOneStageWhateverTheTopologyHolds) {
-  const Outcome outcome = import(
-      {"simai", cluster(6, 1, {1600}),
-       job("model_parallel_NPU_group: 2 pp: 3 all_gpus: 12 pp_comm: 7000000.0", {data_layer})});
-  EXPECT_THAT(outcome.output,
-              AllOf(HasSubstr("pp_comm's 7 MB"), HasSubstr("the first 4 of the topology's 12")));
-  EXPECT_THAT(text_of(path("i.yaml")), HasSubstr("ranks: 4\n"));
-  EXPECT_THAT(imported({"simai", cluster(6, 1, {1600}),
-                        job("model_parallel_NPU_group: 2 all_gpus: 6", {data_layer})}),
-              HasSubstr("ranks: 6\n"));
-}
-
 TEST_F(Simai, ACollectiveThatFewerReplicasLeaveAloneIsNamedWithItsBytes) {
-  const Outcome outcome =
-      import({"simai", job("model_parallel_NPU_group: 4 ep: 16 all_gpus: 512",
-                           {"wide -1 1 ALLGATHER 750000000000 1 NONE 0 1 NONE 0 1",
-                            "moe -1 1 NONE 0 1 NONE 0 1 ALLGATHER_DP_EP 650000000 1"})});
+  const Outcome outcome = import({"simai",
+                                  job("model_parallel_NPU_group: 4 ep: 16 all_gpus: 512",
+                                      {"wide -1 1 ALLGATHER 750000000000 1 NONE 0 1 NONE 0 1",
+                                       "moe -1 1 NONE 0 1 NONE 0 1 ALLGATHER_DP_EP 650000000 1"}),
+                                  "--gpus", "64"});
   EXPECT_THAT(outcome.output, HasSubstr("job.txt:4: all-gather of 650 MB: on 64 GPUs, its experts' "
                                         "data-parallel group has one rank"))
       << outcome.errors;
@@ -105,10 +94,10 @@ TEST_F(Simai, TheHeadersOtherFormsAreRead) {
   EXPECT_THAT(imported({"simai", job("model_parallel_NPU_group: 1 expert_parallel_npu_group: 4 "
                                      "checkpoints: 2 0 1 all_gpus: 8",
                                      {experts})}),
-              HasSubstr("{collective: all-to-all, size: 8KB, group_size: 4}"));
+              HasSubstr("{collective: all-to-all, size: 8KB, group: expert}"));
   // With no tensor-parallel size, SimAI takes all the GPUs.
   EXPECT_THAT(imported({"simai", job("all_gpus: 4", {tensor_layer})}),
-              HasSubstr("{collective: all-reduce, size: 10MB}"));
+              HasSubstr("parallel: {tensor: 4, data: 1}"));
 }
 
 TEST_F(Simai, WhatASweepDoesNotKeepOfARowIsNamedWithItsLine) {
