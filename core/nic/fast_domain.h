@@ -36,7 +36,6 @@ class FastDomain : Immovable {
     while (!in_flight_.empty() && std::get<Time>(in_flight_.top()) <= now) {
       const auto [at, qp, size] = in_flight_.top();
       in_flight_.pop();
-      carried_ += size;
       listener_.delivered(now, qp, size);
       listener_.acknowledged(now, qp);
     }
@@ -51,7 +50,6 @@ class FastDomain : Immovable {
     }
   }
 
-  Bytes carried() const { return carried_; }
   bool is_busy() const { return !in_flight_.empty(); }
 
  private:
@@ -63,7 +61,6 @@ class FastDomain : Immovable {
   std::vector<Time> sender_free_;  // by GPU
   std::vector<Time> receiver_free_;
   std::priority_queue<Message, std::vector<Message>, std::greater<>> in_flight_;
-  Bytes carried_;
 };
 
 }  // namespace weir

@@ -103,20 +103,6 @@ std::string describe_pauses(const Scenario& scenario, Fabric& fabric, QpId qp,
                      watchdog_would_help ? ", which policy.watchdog would break" : "");
 }
 
-std::string describe_deadlock(const Topology& topology, const TrafficPlan& plan, const Job& job) {
-  std::vector<std::string> waits;
-  std::set<RankId> senders;
-  for (const QpId qp : job.unstarted_transfers()) {
-    const QueuePairSpec& spec = plan.queue_pairs[qp];
-    if (!senders.insert(spec.rank).second || waits.size() == kMostNamed) continue;
-    waits.push_back(fmt::format("{} waits for a message from {}",
-                                topology.rank_name(spec.peer_rank), topology.rank_name(spec.rank)));
-  }
-  return fmt::format("the ranks of workload '{}' wait for each other for ever: {}{}",
-                     job.spec().name, fmt::join(waits, ", "),
-                     senders.size() > waits.size() ? ", and more" : "");
-}
-
 std::vector<std::string> describe_alerts(const ControlLog& log) {
   std::vector<std::string> lines;
   for (const Alert& alert : log.alerts) {

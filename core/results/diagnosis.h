@@ -3,7 +3,6 @@
 
 #include "weir/core/fabric/fabric.h"
 #include "weir/core/results/result.h"
-#include "weir/core/workload/job.h"
 
 namespace weir {
 
@@ -14,9 +13,6 @@ std::string describe_drops(const Topology& topology, const Fabric& fabric);
 // round the circle that they form. Empty if nothing is paused.
 std::string describe_pauses(const Scenario& scenario, Fabric& fabric, QpId qp,
                             ClassId traffic_class);
-
-// Who waits for whom, in a job of which nothing is under way.
-std::string describe_deadlock(const Topology& topology, const TrafficPlan& plan, const Job& job);
 
 // For a run that finished.
 std::vector<std::string> find_warnings(const Scenario& scenario, const TrafficPlan& plan,

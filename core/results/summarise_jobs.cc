@@ -136,7 +136,11 @@ void summarise_jobs(const Scenario& scenario, const TrafficPlan& plan, const std
     workload.iterations_done = job.iterations_done();
     if (job.iterations_done() > 0)
       workload.iterating = job.last_iteration_ended_at() - job.started_at();
-    workload.compute = job.records().compute_time();
+    if (const ScriptRunner* scripts = job.scripts()) {
+      workload.compute = scripts->accounts().longest_compute();
+      workload.ranks = scripts->accounts().totals();
+      workload.timeline = scripts->timeline();
+    }
     add_rates(scenario.topology, job, result.duration, workload);
   }
   result.flows = summarise_flows(all);

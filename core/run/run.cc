@@ -14,6 +14,9 @@ namespace {
 constexpr Time kProgressPeriod = 16_us;  // at the least, since each check reads every host
 constexpr size_t kQueuesKept = 16;
 constexpr size_t kStalledFlowsNamed = 4;
+// About what a packet costs to simulate, beside a job's work on one message.
+constexpr double kTurnsInPacket = 3;
+constexpr double kTurnsInSkippedPacket = 0.01;
 
 // Longer than any silence of a healthy run: a frame at the lowest rate that can be set, or all of a
 // queue pair's retries after a watchdog has come and gone.
@@ -67,14 +70,10 @@ Run::Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backe
   for (size_t i = 0; i < scenario.workloads.size(); ++i) {
     const WorkloadSpec& spec = scenario.workloads[i];
     const auto& [graph, first_qp] = plan.workloads[i];
-    const std::span queue_pairs =
-        std::span(plan.queue_pairs).subspan(first_qp, graph.connections().size() * 2);
-    Job& job =
-        jobs_.emplace_back(JobConfig{spec, graph, first_qp, queue_pairs,
-                                     scenario.topology.ranks_per_host(), hash_of(scenario.seed, i)},
-                           engine_.coordinator(), static_cast<JobHost&>(*this));
-    job_of_qp_.insert(job_of_qp_.end(), queue_pairs.size(), &job);
-    total_bytes_ += job.total_bytes();
+    Job& job = jobs_.emplace_back(JobConfig{spec, graph, first_qp, plan.queue_pairs,
+                                            scenario.topology, hash_of(scenario.seed, i)},
+                                  engine_.coordinator(), static_cast<JobHost&>(*this));
+    job_of_qp_.insert(job_of_qp_.end(), graph.connections().size() * 2, &job);
   }
 }
 
@@ -85,6 +84,9 @@ void Run::start(ProgressListener on_progress) {
   faults_.start();
   watchdog_.start();
   control_.start();
+  for (Job& job : jobs_) {
+    if (job.would_deadlock()) job.start_at(engine_.now());  // and so fails at once
+  }
   timer_.expire_by(std::min(recorder_.period(), scenario_.stop));
 }
 
@@ -127,13 +129,26 @@ void Run::check_progress(Time now) {
   if (on_progress_.hear && on_progress_.is_due == nullptr && !has_ended()) tell_progress(now);
 }
 
+// Of the simulator's own work, so that it grows evenly with the time on the wall.
+double Run::share_done() const {
+  const double turns_in_packet = scenario_.is_fast ? kTurnsInSkippedPacket : kTurnsInPacket;
+  const auto turns_in = [&](Bytes size) {
+    return turns_in_packet * size.over(scenario_.transport.mtu);
+  };
+  double done = 0;
+  double total = 0;
+  for (const std::unique_ptr<Host>& host : fabric_.hosts())
+    done += turns_in(host->transport.counters.received);
+  for (const Job& job : jobs_) {
+    done += job.turns_done();
+    total += job.total_turns() + turns_in(job.total_fabric_bytes());
+  }
+  return total == 0 ? 0 : done / total;
+}
+
 void Run::tell_progress(Time now) {
   if (now == Time()) return;  // a run of no length has no figures
-  Bytes carried;
-  for (const std::unique_ptr<Host>& host : fabric_.hosts())
-    carried += host->transport.counters.received + host->fast_domain.carried();
-  const double share_done = carried.over(total_bytes_);
-  if (on_progress_.hear({now, std::max(share_done, now.over(scenario_.stop))})) return;
+  if (on_progress_.hear({now, std::max(share_done(), now.over(scenario_.stop))})) return;
   was_interrupted_ = true;
   end(now);
 }
@@ -142,15 +157,14 @@ void Run::check_for_stall(Time now, Bytes received, bool is_fast_domain_busy) {
   if (now > kLongestRun) fail(now, "the run passed 30 days of virtual time, which is the limit");
   if (unfinished_jobs_ == 0 || !failure_.empty()) return;
   if (std::exchange(received_at_last_progress_, received) != received || is_fast_domain_busy ||
-      std::ranges::any_of(jobs_, [&](const Job& job) { return job.is_sleeping(now); }) ||
-      faults_.may_yet_help(now)) {
+      std::ranges::any_of(jobs_, &Job::is_sleeping) || faults_.may_yet_help(now)) {
     last_progress_ = now;
   }
   if (now - last_progress_ < stall_bound_) return;
 
   std::vector<QpId> waiting;
   for (const Job& job : jobs_) {
-    for (const FlowRecord& flow : job.records().flows()) {
+    for (const FlowRecord& flow : job.flows()) {
       if (flow.end == kNever) waiting.push_back(flow.qp);
     }
     // A job whose grants cannot get through has no flow under way.
@@ -203,8 +217,8 @@ void Run::follow_policy(Time now) {
   control_.forget_plans(now);
 }
 
-void Run::post(Time now, QpId qp, StepId step, Bytes size) {
-  if (transfers_ != nullptr) transfers_->posted(qp, step, size);
+void Run::post(Time now, QpId qp, StepId step, uint32_t run, Bytes size) {
+  if (transfers_ != nullptr) transfers_->posted(qp, step, run, size);
   if (!plan_.queue_pairs[qp].within_host && fabric_.activate(qp)) {
     fabric_.nic_of(qp).scheduler().report(now, [this, qp](Time at) { control_.watch(at, qp); });
   }
@@ -267,8 +281,9 @@ void Run::job_finished(Time at, const Job& job) {
   if (unfinished_jobs_ == 0 && !is_open_) end(at);
 }
 
-void Run::job_deadlocked(Time at, const Job& job) {
-  fail_workloads(at, describe_deadlock(scenario_.topology, plan_, job));
+void Run::job_deadlocked(Time at, const Job& job, const std::string& why) {
+  fail_workloads(at, fmt::format("the ranks of workload '{}' wait for each other for ever: {}",
+                                 job.spec().name, why));
 }
 
 void Run::fail_workloads(Time now, const std::string& why) {

@@ -17,7 +17,7 @@ namespace weir {
 class TransferListener : Immovable {
  public:
   virtual ~TransferListener() = default;
-  virtual void posted(QpId sender, StepId step, Bytes size) = 0;
+  virtual void posted(QpId sender, StepId step, uint32_t run, Bytes size) = 0;
   virtual void delivered(QpId sender) = 0;
   virtual void acknowledged(QpId sender) = 0;
 };
@@ -69,10 +69,11 @@ class Run final : MessageListener, JobHost {
   void acknowledged(Time now, QpId sender) override;
   void failed(Time now, QpId sender, const std::string& why) override;
   Scheduler& scheduler_of(NodeId host) override { return fabric_.scheduler_of(host); }
-  void post(Time now, QpId qp, StepId step, Bytes size) override;
+  void post(Time now, QpId qp, StepId step, uint32_t run, Bytes size) override;
+  bool may_skip_calls() const override { return scenario_.is_fast; }
   void job_started(const Job& job) override;
   void job_finished(Time at, const Job& job) override;
-  void job_deadlocked(Time at, const Job& job) override;
+  void job_deadlocked(Time at, const Job& job, const std::string& why) override;
 
   // A queue pair's failure reaches the coordinator a lookahead later.
   struct Failure final : Event {
@@ -96,6 +97,7 @@ class Run final : MessageListener, JobHost {
   void count_next_failure();
   void fail_workloads(Time now, const std::string& why);
   void check_progress(Time now);
+  double share_done() const;
   void tell_progress(Time now);
   void check_for_stall(Time now, Bytes received, bool is_fast_domain_busy);
   std::string describe(QpId qp) const;
@@ -115,7 +117,6 @@ class Run final : MessageListener, JobHost {
   size_t unfinished_jobs_;
   std::vector<Running> running_jobs_;
   std::deque<Failure> failures_;
-  Bytes total_bytes_;
   ProgressListener on_progress_;
   TransferListener* transfers_ = nullptr;
   std::list<Fault> injected_;

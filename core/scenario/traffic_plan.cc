@@ -48,7 +48,6 @@ TrafficPlan::TrafficPlan(const Scenario& scenario) {
     }
     RandomStream draws(scenario.seed, Draw::source_port, stream);
     workloads.push_back({spec.pattern->build(), static_cast<QpId>(queue_pairs.size())});
-    workloads.back().graph.place_delays();
     const Time timeout = spec.pattern->traits().timeout;
     for (const Connection& link : workloads.back().graph.connections()) {
       const auto port = static_cast<uint16_t>(kFirstSourcePort + draws.below(kSourcePorts));

@@ -64,6 +64,7 @@ WorkloadGraph Inference::build() const {
     graph.order(graph.send(there, request.size, start), served);
     graph.order(graph.send(back, reply, served), end);
   }
+  graph.seal();
   return graph;
 }
 
@@ -78,7 +79,6 @@ FlowList Inference::as_flows() const {
 
 PatternSize Inference::bounds() const {
   PatternSize size = as_flows().bounds();
-  size.steps *= 2;
   if (!replies_apart_) size.connections /= 2;
   return size;
 }

@@ -4,8 +4,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "weir/core/config/queue_pair.h"
-
 namespace weir {
 
 WorkloadGraph FlowList::build() const {
@@ -20,15 +18,13 @@ WorkloadGraph FlowList::build() const {
     }
     arrived.push_back(graph.send(graph.connect(flow.source, flow.destination), flow.size, wait));
   }
+  graph.seal();
   return graph;
 }
 
 PatternSize FlowList::bounds() const {
   PatternSize size;
-  for (const FlowSpec& flow : flows_) {
-    size += {static_cast<double>(2 + flow.after.size()) + flow.size.over(kLargestMessage), 1,
-             flow.size.over(1_B)};
-  }
+  for (const FlowSpec& flow : flows_) size += {1, 1, flow.size.over(1_B)};
   return size;
 }
 

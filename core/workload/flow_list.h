@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "weir/core/workload/graph.h"
+#include "weir/core/workload/pattern.h"
 
 namespace weir {
 

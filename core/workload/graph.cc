@@ -1,14 +1,21 @@
 #include "weir/core/workload/graph.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "weir/core/config/queue_pair.h"
+#include "weir/core/workload/script_plan.h"
 
 namespace weir {
 namespace {
 
 constexpr RankId kNoRank = UINT32_MAX;
+
+// How many of the numbers below `count` leave this remainder.
+uint32_t share_of_turns(uint32_t count, uint32_t lanes, uint32_t remainder) {
+  return count / lanes + (remainder < count % lanes ? 1 : 0);
+}
 
 }  // namespace
 
@@ -24,81 +31,197 @@ std::vector<QpId> WorkloadGraph::add_tree(const std::vector<RankId>& ranks, uint
   return tree.members;
 }
 
-StageId WorkloadGraph::add_stage(const Stage& stage) {
-  stages_.push_back(stage);
-  return static_cast<StageId>(stages_.size() - 1);
-}
-
-FlowId WorkloadGraph::add_flow(QpId qp, StageId stage) {
-  flows_.push_back({qp, stage, 0_B});
+FlowId WorkloadGraph::add_flow(QpId qp) {
+  flows_.push_back({qp, 0_B});
   return static_cast<FlowId>(flows_.size() - 1);
 }
 
-StepId WorkloadGraph::add(Step::Kind kind, int64_t amount, uint32_t subject, uint32_t record) {
-  constexpr int64_t kLargestAmount = (int64_t{1} << 55) - 1;  // ten hours
-  steps_.push_back({amount & kLargestAmount, kind, subject, record});
-  has_delays_ |= kind != Step::Kind::transfer && subject == kNoRank;
+StepId WorkloadGraph::add(const Step& step) {
+  steps_.push_back(step);
   return static_cast<StepId>(steps_.size() - 1);
 }
 
-StepId WorkloadGraph::add_transfer(QpId qp, Bytes size, FlowId flow) {
-  if (flow != kNoFlow) flows_[flow].size += size;
-  return add(Step::Kind::transfer, size.count(), qp, flow);
+StepId WorkloadGraph::add_transfer(const Lanes& lanes, Bytes size, uint32_t count) {
+  return add({.kind = Step::Kind::transfer,
+              .lanes = static_cast<uint8_t>(lanes.count),
+              .subject = lanes.qp,
+              .amount = size.count(),
+              .record = lanes.flow,
+              .count = count});
 }
 
-StepId WorkloadGraph::add_delay(Time duration) {
-  return add(Step::Kind::delay, duration.count(), kNoRank);
+StepId WorkloadGraph::add_transfer(const Lanes& lanes, const SeriesSpec& spec, uint32_t member) {
+  const auto [known, is_new] =
+      known_series_.try_emplace(spec, static_cast<uint32_t>(series_.size()));
+  if (is_new) series_.emplace_back(spec);
+  const StepId id = add_transfer(lanes, 0_B, spec.slicing.count());
+  steps_[id].series = known->second;
+  steps_[id].amount = member;
+  return id;
 }
 
-StepId WorkloadGraph::add_delay(RankId rank, Time duration, StepId first) {
-  const StepId delay = add(Step::Kind::delay, duration.count(), rank);
-  order(first, delay);
+StepId WorkloadGraph::add_delay(Time duration) { return add_delay(kNoRank, duration, kNoStep); }
+
+StepId WorkloadGraph::add_delay(RankId rank, Time duration, StepId first, Pace pace,
+                                uint32_t count) {
+  const StepId delay =
+      add({.kind = Step::Kind::delay, .subject = rank, .amount = duration.count(), .count = count});
+  order(first, delay, pace);
   return delay;
 }
 
-StepId WorkloadGraph::add_compute(RankId rank, Time duration) {
-  computing_ranks_ = std::max(computing_ranks_, rank + 1);
-  return add(Step::Kind::compute, duration.count(), rank);
-}
-
 std::pair<StepId, StepId> WorkloadGraph::add_request() {
-  const StepId start = add(Step::Kind::request_start, 0, kNoRank, requests_);
-  return {start, add(Step::Kind::request_end, 0, kNoRank, requests_++)};
+  const StepId start =
+      add({.kind = Step::Kind::request_start, .subject = kNoRank, .record = requests_});
+  return {start, add({.kind = Step::Kind::request_end, .subject = kNoRank, .record = requests_++})};
 }
 
-StepId WorkloadGraph::join(StepId a, StepId b) {
-  if (a == kNoStep || b == kNoStep || a == b) return std::min(a, b);
-  const StepId both = add_delay(Time());
-  order(a, both);
-  order(b, both);
-  return both;
+std::vector<StepId> WorkloadGraph::add_entries(std::span<const RankId> ranks) {
+  std::vector<StepId> entries;
+  entries.reserve(ranks.size());
+  for (const RankId rank : ranks) {
+    entries.push_back(add({.kind = Step::Kind::entry, .subject = rank}));
+    seat_steps_.push_back({entries.back(), kNoStep});
+  }
+  return entries;
+}
+
+void WorkloadGraph::add_exits(std::span<const StepId> done) {
+  const auto first_seat = static_cast<uint32_t>(seat_steps_.size() - done.size());
+  std::unordered_map<RankId, uint32_t> groups;
+  for (uint32_t seat = first_seat; seat < seat_steps_.size(); ++seat) {
+    SeatSteps& ends = seat_steps_[seat];
+    const RankId rank = steps_[ends.entry].subject;
+    ends.exit = add({.kind = Step::Kind::exit, .subject = rank, .record = seat});
+    order(ends.entry, ends.exit);
+    order(done[seat - first_seat], ends.exit);
+    groups[rank] = scripts_->seats[seat].group;
+  }
+  for (Step& step : std::span(steps_).subspan(seat_steps_[first_seat].entry)) {
+    step.group = groups.at(first_rank_of(step));
+    step.passes = scripts_->groups[step.group].times;
+  }
+}
+
+void WorkloadGraph::order(StepId first, StepId then, Pace pace) {
+  if (first == kNoStep) return;
+  edges_.push_back({{first, pace}, then});
+  if (steps_[then].subject == kNoRank) steps_[then].subject = last_rank_of(steps_[first]);
+}
+
+StepId WorkloadGraph::join(std::span<const StepId> steps, Pace pace, uint32_t count) {
+  const StepId earliest = steps.empty() ? kNoStep : std::ranges::min(steps);
+  if (std::ranges::all_of(steps, [&](StepId id) { return id == earliest || id == kNoStep; }))
+    return earliest;
+  const StepId all = add_delay(kNoRank, Time(), kNoStep, pace, count);
+  for (const StepId id : steps) order(id, all, pace);
+  return all;
+}
+
+StepId WorkloadGraph::join_each(std::span<const StepId> steps) {
+  return steps.empty() ? kNoStep : join(steps, Pace::behind(0), steps_[steps.front()].count);
 }
 
 StepId WorkloadGraph::send(QpId qp, Bytes size, StepId first) {
-  const FlowId flow = add_flow(qp);
-  StepId last = kNoStep;
-  for (Bytes left = size; left > 0_B; left -= kLargestMessage) {
-    last = add_transfer(qp, std::min(left, kLargestMessage), flow);
-    order(first, last);
-  }
-  return last;
+  const Lanes lane{qp, add_flow(qp)};
+  if (size == 0_B) return kNoStep;
+  const StepId transfer = size <= kLargestMessage
+                              ? add_transfer(lane, size, 1)
+                              : add_transfer(lane, SeriesSpec{{{.size = size}, kLargestMessage}});
+  order(first, transfer);
+  return transfer;
 }
 
+void WorkloadGraph::seal() {
+  place_delays();
+  list_edges();
+  size_flows();
+  edges_ = std::vector<Edge>();
+  known_series_.clear();
+}
+
+// Those that follow a step have its rank already.
 void WorkloadGraph::place_delays() {
-  if (!std::exchange(has_delays_, false)) return;
-  const auto place = [&](StepId id, RankId rank) {
-    if (first_rank_of(id) == kNoRank) steps_[id].subject = rank;
-  };
-  for (const auto& [first, then] : dependencies_) place(then, last_rank_of(first));
-  for (size_t i = dependencies_.size(); i-- > 0;)
-    place(dependencies_[i].first, first_rank_of(dependencies_[i].then));
-  for (StepId id = 0; id < steps_.size(); ++id) place(id, 0);
+  for (size_t i = edges_.size(); i-- > 0;) {
+    uint32_t& subject = steps_[edges_[i].first].subject;
+    if (subject == kNoRank) subject = first_rank_of(steps_[edges_[i].then]);
+  }
+  for (Step& step : steps_) {
+    if (step.subject == kNoRank) step.subject = 0;
+  }
 }
 
-void WorkloadGraph::reserve(size_t steps) {
-  // Untouched pages cost nothing, while growing by doubling would hold two copies for a moment.
-  steps_.reserve(steps);
-  dependencies_.reserve(2 * steps);
+// Two counting sorts, which are stable.
+void WorkloadGraph::list_edges() {
+  for (const Edge& edge : edges_) {
+    ++steps_[edge.first].end_of_successors;
+    ++(edge.pace.stride == 0 ? steps_[edge.then].first_paced
+                             : steps_[edge.then].end_of_dependencies);
+  }
+  uint32_t successors = 0;
+  uint32_t dependencies = 0;
+  for (Step& step : steps_) {
+    step.first_successor = successors;
+    successors += std::exchange(step.end_of_successors, successors);
+    step.first_dependency = dependencies;
+    dependencies += std::exchange(step.first_paced, dependencies);
+    dependencies += std::exchange(step.end_of_dependencies, dependencies);
+  }
+  successors_.resize(successors);
+  dependencies_.resize(dependencies);
+  for (const Edge& edge : edges_) {
+    successors_[steps_[edge.first].end_of_successors++] = edge.then;
+    Step& then = steps_[edge.then];
+    uint32_t& place = edge.pace.stride == 0 ? then.first_paced : then.end_of_dependencies;
+    dependencies_[place++] = {edge.first, edge.pace};
+  }
+}
+
+// Each transfer takes up the turns of its lanes where the last on those connections left off.
+void WorkloadGraph::size_flows() {
+  std::unordered_map<QpId, uint8_t> next_lanes;
+  for (Step& step : steps_) {
+    if (step.kind != Step::Kind::transfer) continue;
+    const uint32_t lanes = step.lanes;
+    if (lanes > 1) {
+      uint8_t& next = next_lanes[step.subject];
+      step.first_lane = std::exchange(next, static_cast<uint8_t>((next + step.runs()) % lanes));
+    }
+    if (step.record == kNoFlow) continue;
+    for (const auto& [stretch, size] : stretches_of(step)) {
+      for (uint32_t pass = 0; pass < std::min(lanes, step.passes); ++pass) {
+        const uint64_t first = step.first_lane + uint64_t{pass} * step.count + stretch.first;
+        for (uint32_t i = 0; i < std::min(lanes, stretch.count); ++i) {
+          flows_[step.record + (first + uint64_t{i} * stretch.stride) % lanes].size +=
+              size * share_of_turns(stretch.count, lanes, i) *
+              share_of_turns(step.passes, lanes, pass);
+        }
+      }
+    }
+  }
+}
+
+std::vector<std::pair<Slicing::Stretch, Bytes>> WorkloadGraph::stretches_of(
+    const Step& step) const {
+  if (step.series == kNoSeries) return {{{0, 1, step.count}, Bytes(step.amount)}};
+  const std::vector<Slicing::Stretch> stretches =
+      series_[step.series].slicing().stretches(static_cast<uint32_t>(step.amount));
+  std::vector<std::pair<Slicing::Stretch, Bytes>> sized;
+  sized.reserve(stretches.size());
+  for (const Slicing::Stretch& stretch : stretches)
+    sized.emplace_back(stretch, size_of(step, stretch.first));
+  return sized;
+}
+
+Bytes WorkloadGraph::size_of_pass(const Step& step) const {
+  Bytes total;
+  for (const auto& [stretch, size] : stretches_of(step)) total += size * stretch.count;
+  return total;
+}
+
+Portion WorkloadGraph::portion_of(const Step& step, uint32_t run) const {
+  if (step.series == kNoSeries) return {};
+  return series_[step.series].portion(run, static_cast<uint32_t>(step.amount));
 }
 
 }  // namespace weir

@@ -1,24 +1,32 @@
 // A workload is a graph of transfers and delays, each of which waits for others.
+//
+// Nothing in it is written out twice. A step has a `count` of runs, such as one for each slice that
+// a call sends through a pipe. And a call that scripts make many times has its steps once, which
+// then make that many `passes`.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
-#include <string_view>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "weir/core/ids.h"
 #include "weir/core/units.h"
-#include "weir/core/workload/reduction.h"
+#include "weir/core/workload/series.h"
 
 namespace weir {
 
+struct ScriptPlan;
+
 using StepId = uint32_t;
 using FlowId = uint32_t;
-using StageId = uint32_t;
 inline constexpr StepId kNoStep = UINT32_MAX;
 inline constexpr FlowId kNoFlow = UINT32_MAX;
-inline constexpr StageId kNoStage = UINT32_MAX;
+inline constexpr uint32_t kNoSeries = UINT32_MAX;
 
 // A graph's queue pairs are numbered from 0, and both ends of a connection can send.
 struct Connection {
@@ -33,150 +41,178 @@ struct ReductionTree {
   Bytes switch_memory;  // in each switch, for all the trees of its workload
 };
 
-// What a sender does with each message before it can leave: a GPU's copy, say. The messages of one
-// stage take turns.
-struct Stage {
-  Time overhead;
-  Rate rate;
-  Time then{};         // after its turn, which holds up no other message
-  double overlap = 0;  // the share of the copy that a message need not wait for
-
-  bool operator==(const Stage&) const = default;
-};
-
-// The transfers that results report as one: from the first one's start to the last one's ACK.
+// The messages that results report as one: from the first one's start to the last one's ACK.
 struct Flow {
   QpId qp;
-  StageId stage;
-  Bytes size;
+  Bytes size;  // in one iteration
 };
 
-struct Step {
-  enum class Kind : uint8_t { transfer, delay, compute, request_start, request_end };
+// How many runs of an earlier step each run of a step waits for. More than it has means all.
+struct Pace {
+  uint32_t every = 1;
+  uint32_t stride = 0;
+  int32_t offset = INT32_MAX;
 
-  int64_t amount : 56;  // bytes, or picoseconds
-  Kind kind : 8;
-  uint32_t subject;  // a transfer's queue pair, or the rank at which any other step runs
-  uint32_t record;   // a transfer's flow, or a request's number
+  static Pace after_all() { return {}; }
+  // Each run waits for the one whose number is `lag` less.
+  static Pace behind(uint32_t lag) { return {1, 1, 1 - static_cast<int32_t>(lag)}; }
+
+  int64_t needs(uint32_t run) const {
+    return int64_t{every == 1 ? run : run / every} * stride + offset;
+  }
 };
-static_assert(sizeof(Step) == 16);
 
 struct Dependency {
   StepId first;
-  StepId then;
+  Pace pace;
+};
+
+// Its runs start in order, and count as done in order.
+struct Step {
+  // A rank's script sets off its `entry` to a call, and goes on after its `exit`.
+  enum class Kind : uint8_t { transfer, delay, entry, exit, request_start, request_end };
+
+  Kind kind;
+  // A transfer's runs take this many connections in turn, and as many flows.
+  uint8_t lanes = 1;
+  uint8_t first_lane = 0;
+  uint32_t subject;  // a transfer's queue pair, or the rank at which any other step runs
+  // Picoseconds; or each message's bytes; or with a series, the sender's place in its ring.
+  int64_t amount = 0;
+  uint32_t record = kNoFlow;  // a transfer's flow, a request's number, or an exit's seat
+  uint32_t series = kNoSeries;
+  uint32_t count = 1;
+  uint32_t passes = 1;  // in each iteration
+  uint32_t group = 0;   // in the plan of the scripts, if there is one
+
+  // Its places in the graph's lists. Only a pass's first run need look at the dependencies before
+  // `first_paced`.
+  uint32_t first_dependency = 0;
+  uint32_t first_paced = 0;
+  uint32_t end_of_dependencies = 0;
+  uint32_t first_successor = 0;
+  uint32_t end_of_successors = 0;
+
+  uint64_t runs() const { return uint64_t{count} * passes; }
+};
+
+// Where a transfer's messages go.
+struct Lanes {
+  QpId qp;
+  FlowId flow = kNoFlow;  // with none it is control traffic
+  uint32_t count = 1;     // of connections and flows, which follow each other
+};
+
+// The two steps of a seat: one rank's part in one distinct call.
+struct SeatSteps {
+  StepId entry;
+  StepId exit;
 };
 
 class WorkloadGraph {
  public:
   // Returns the queue pair at `from`; far_qp() of it sends the other way.
   QpId connect(RankId from, RankId to, std::optional<uint32_t> nic = {});
-  // Its flows must all start at one rank.
-  StageId add_stage(const Stage& stage);
-  FlowId add_flow(QpId qp, StageId stage = kNoStage);
+  // The staged messages of one flow take turns, with those of its other lanes.
+  FlowId add_flow(QpId qp);
   // Returns a queue pair for each rank. All must be given messages of the same sizes.
   std::vector<QpId> add_tree(const std::vector<RankId>& ranks, uint32_t channel,
                              Bytes switch_memory);
-  // At most kLargestMessage. A transfer with no flow is control traffic.
-  StepId add_transfer(QpId qp, Bytes size, FlowId flow);
+  // No message is over kLargestMessage.
+  StepId add_transfer(const Lanes& lanes, Bytes size, uint32_t count);
+  StepId add_transfer(const Lanes& lanes, const SeriesSpec& spec, uint32_t member = 0);
+  // It runs at the rank of a step next to it, since any will do.
   StepId add_delay(Time duration);
   // At a rank, after `first`.
-  StepId add_delay(RankId rank, Time duration, StepId first);
-  // A delay that counts as the rank's useful work, and that jitter stretches.
-  StepId add_compute(RankId rank, Time duration);
+  StepId add_delay(RankId rank, Time duration, StepId first, Pace pace = {}, uint32_t count = 1);
   // Two steps that take no time. Results report the time between them as a request's latency.
   std::pair<StepId, StepId> add_request();
 
+  // A call's steps come between its entries and its exits, and each waits for some entry. Calls
+  // are added in the plan's order.
+  void follow(std::shared_ptr<const ScriptPlan> plan) { scripts_ = std::move(plan); }
+  std::vector<StepId> add_entries(std::span<const RankId> ranks);
+  // Each comes after its rank's step in `done`.
+  void add_exits(std::span<const StepId> done);
+
   // `then` starts once `first` has reached its receiver or has passed. kNoStep holds nothing up.
-  void order(StepId first, StepId then) {
-    if (first != kNoStep) dependencies_.push_back({first, then});
-  }
-  // A step that is done when both are. Either may be kNoStep.
-  StepId join(StepId a, StepId b);
+  void order(StepId first, StepId then, Pace pace = {});
+  // A step that is done when all of these are. Any may be kNoStep.
+  StepId join(std::span<const StepId> steps) { return join(steps, Pace::after_all(), 1); }
+  StepId join(StepId a, StepId b) { return join(std::array{a, b}); }
+  // The same for each run of steps that have one count.
+  StepId join_each(std::span<const StepId> steps);
   // A flow of any size, after `first`. Returns the step that is done when all of it has arrived.
   StepId send(QpId qp, Bytes size, StepId first);
-  void reserve(size_t steps);
-  // After the last step. Gives each delay the rank of a step next to it, since any will do.
-  void place_delays();
+
+  // After the last step. It makes the lists below, and gives the flows their sizes.
+  void seal();
+  const std::vector<Dependency>& dependencies() const { return dependencies_; }
+  std::span<const Dependency> dependencies_of(const Step& step) const {
+    return {dependencies_.data() + step.first_dependency,
+            dependencies_.data() + step.end_of_dependencies};
+  }
+  // In the order in which they were given.
+  std::span<const StepId> successors_of(const Step& step) const {
+    return {successors_.data() + step.first_successor, successors_.data() + step.end_of_successors};
+  }
+
   // Where a step starts, and where it is known to be done.
-  RankId first_rank_of(StepId id) const {
-    const Step& step = steps_[id];
+  RankId first_rank_of(const Step& step) const {
     return step.kind == Step::Kind::transfer ? rank_of(step.subject) : step.subject;
   }
-  RankId last_rank_of(StepId id) const {
-    const Step& step = steps_[id];
+  RankId last_rank_of(const Step& step) const {
     return step.kind == Step::Kind::transfer ? rank_of(far_qp(step.subject)) : step.subject;
   }
   RankId rank_of(QpId qp) const {
     return qp % 2 == 0 ? connections_[qp / 2].from : connections_[qp / 2].to;
   }
 
+  // These are of a transfer.
+  Bytes size_of(const Step& step, uint32_t run) const {
+    if (step.series == kNoSeries) return Bytes(step.amount);
+    return series_[step.series].message(run, static_cast<uint32_t>(step.amount)).size;
+  }
+  Bytes size_of_pass(const Step& step) const;
+  // Empty unless it carries a collective's data.
+  Portion portion_of(const Step& step, uint32_t run) const;
+
   const std::vector<Connection>& connections() const { return connections_; }
   const std::vector<Flow>& flows() const { return flows_; }
-  const std::vector<Stage>& stages() const { return stages_; }
+  const std::vector<Series>& series() const { return series_; }
   const std::vector<ReductionTree>& trees() const { return trees_; }
   const std::vector<Step>& steps() const { return steps_; }
-  const std::vector<Dependency>& dependencies() const { return dependencies_; }
-  // One more than the highest that computes.
-  uint32_t computing_ranks() const { return computing_ranks_; }
   uint32_t request_count() const { return requests_; }
+  // Null unless its ranks follow scripts.
+  const ScriptPlan* scripts() const { return scripts_.get(); }
+  const std::vector<SeatSteps>& seat_steps() const { return seat_steps_; }  // by seat
 
  private:
-  StepId add(Step::Kind kind, int64_t amount, uint32_t subject, uint32_t record = kNoFlow);
+  struct Edge : Dependency {
+    StepId then;
+  };
+
+  StepId add(const Step& step);
+  StepId join(std::span<const StepId> steps, Pace pace, uint32_t count);
+  void place_delays();
+  void list_edges();
+  void size_flows();
+  // Of one pass, each with the size of its messages.
+  std::vector<std::pair<Slicing::Stretch, Bytes>> stretches_of(const Step& step) const;
 
   std::vector<Connection> connections_;
   std::vector<Flow> flows_;
-  std::vector<Stage> stages_;
+  std::vector<Series> series_;
   std::vector<ReductionTree> trees_;
   std::vector<Step> steps_;
   std::vector<Dependency> dependencies_;
+  std::vector<StepId> successors_;
+  std::shared_ptr<const ScriptPlan> scripts_;
+  std::vector<SeatSteps> seat_steps_;
   uint32_t requests_ = 0;
-  uint32_t computing_ranks_ = 0;
-  bool has_delays_ = false;
-};
-
-// What results need to know of one iteration of a pattern.
-struct PatternTraits {
-  // As nccl-tests has them: algbw is `size` over the time, and busbw is `bus_factor` times that.
-  Bytes size{};
-  double bus_factor = 1;
-  std::string_view collective{};   // its name, if it is one
-  bool independent_flows = false;  // whether a flow's slowdown means anything
-  double jitter = 0;               // each compute step takes up to this share longer, at random
-  std::optional<Time> latency_target{};
-  bool has_requests = false;
-  bool reduces_in_network = false;
-  double waiting_seconds = 0;     // it takes about this long at the least, however fast the fabric
-  std::optional<Bytes> window{};  // the most that a flow has under way
-  Time timeout{};                 // of its queue pairs; 0: the transport's
-  std::string_view algorithm{};   // these three are of a collective
-  std::string_view protocol{};    // empty for a bare algorithm
-  uint32_t channels = 0;
-  double wire_ratio = 1;  // what its flows carry for each byte of data: more if they have flags
-};
-
-// Upper bounds that cost nothing to work out, so that a huge graph is refused unbuilt.
-struct PatternSize {
-  double steps = 0;
-  double connections = 0;
-  double bytes = 0;
-
-  PatternSize& operator+=(const PatternSize& other) {
-    steps += other.steps;
-    connections += other.connections;
-    bytes += other.bytes;
-    return *this;
-  }
-};
-
-// One kind of traffic, with its parameters.
-class Pattern {
- public:
-  virtual ~Pattern() = default;
-  virtual WorkloadGraph build() const = 0;
-  virtual PatternSize bounds() const = 0;
-  virtual PatternTraits traits() const = 0;
-  // Nothing unless it is an all-reduce whose transfers cover every byte.
-  virtual std::optional<Reduction> reduction() const { return std::nullopt; }
+  // Until it is sealed.
+  std::vector<Edge> edges_;
+  std::map<SeriesSpec, uint32_t> known_series_;
 };
 
 }  // namespace weir

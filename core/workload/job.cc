@@ -2,19 +2,17 @@
 
 #include <algorithm>
 
-#include "weir/core/prefetch.h"
-#include "weir/core/random.h"
+#include "weir/core/workload/coordination.h"
 
 namespace weir {
 namespace {
 
-// A shorter one is never taken for a stall, and telling of each would cost more than the wait.
-constexpr Time kLongWait = 10_ms;
+constexpr uint64_t kOnePass = uint64_t{1} << 32U;
 
-std::vector<bool> use_of_fabric(std::span<const QueuePairSpec> queue_pairs) {
-  std::vector<bool> uses;
-  for (const QueuePairSpec& spec : queue_pairs) uses.push_back(!spec.within_host);
-  return uses;
+uint32_t run_at(uint64_t position) { return static_cast<uint32_t>(position); }
+
+uint64_t position_after(uint64_t position, const Step& step) {
+  return run_at(position) + 1 < step.count ? position + 1 : position - run_at(position) + kOnePass;
 }
 
 }  // namespace
@@ -22,41 +20,68 @@ std::vector<bool> use_of_fabric(std::span<const QueuePairSpec> queue_pairs) {
 Job::Job(const JobConfig& config, Scheduler& coordinator, JobHost& host)
     : spec_(config.spec),
       graph_(config.graph),
+      steps_(graph_.steps()),
+      topology_(config.topology),
       traits_(spec_.pattern->traits()),
+      deadlock_(
+          spec_.pattern->find_deadlock([&](RankId rank) { return topology_.rank_name(rank); })),
       first_qp_(config.first_qp),
-      ranks_per_host_(config.ranks_per_host),
-      seed_(config.seed),
       host_(host),
-      index_(graph_, use_of_fabric(config.queue_pairs), ranks_per_host_),
       coordinator_(*this, coordinator),
-      waiting_for_(graph_.steps().size()),
-      next_posted_(graph_.steps().size()),
-      stage_free_at_(graph_.stages().size()),
+      progress_(steps_.size()),
+      stage_free_at_(graph_.series().empty() ? 0 : graph_.flows().size()),
       records_(graph_, first_qp_),
       start_timer_(coordinator, *this) {
-  for (const QueuePairSpec& spec : config.queue_pairs)
-    ends_.push_back(
-        {&part_at(spec.rank), !spec.within_host, !spec.within_host && spec.rank == spec.peer_rank});
-  for (StepId id = 0; id < graph_.steps().size(); ++id) {
-    const Step& step = graph_.steps()[id];
-    const bool is_transfer = step.kind == Step::Kind::transfer;
-    if (is_transfer) bytes_per_iteration_ += Bytes(step.amount);
-    if (index_.never_starts(id)) continue;
-    ++part_of(id).steps;
-    if (is_transfer && ends_[step.subject].uses_fabric)
-      ++ends_[far_qp(step.subject)].part->transfers;
+  plan_steps(config.queue_pairs.subspan(first_qp_, 2 * graph_.connections().size()));
+  if (graph_.scripts() != nullptr) plan_scripts(config);
+}
+
+void Job::plan_steps(std::span<const QueuePairSpec> queue_pairs) {
+  ends_.reserve(queue_pairs.size());
+  for (const QueuePairSpec& spec : queue_pairs) {
+    ends_.push_back({&part_at(spec.rank), &part_at(spec.peer_rank), !spec.within_host,
+                     !spec.within_host && spec.rank == spec.peer_rank});
+  }
+  const std::vector<bool> coordinated = find_coordinated_steps(graph_, queue_pairs, topology_);
+  for (StepId id = 0; id < steps_.size(); ++id) {
+    const Step& step = steps_[id];
+    has_coordinated_steps_ |= progress_[id].is_coordinated = coordinated[id];
+    if (step.kind == Step::Kind::entry) continue;
+    part_of(id).turns += step.runs();
+    turns_ += step.runs();
+    if (step.kind != Step::Kind::transfer || !ends_[step.subject].uses_fabric) continue;
+    ends_[step.subject].far_part->arrivals += step.runs();
+    fabric_bytes_ += graph_.size_of_pass(step) * step.passes;
   }
 }
 
+void Job::plan_scripts(const JobConfig& config) {
+  const ScriptPlan& plan = *graph_.scripts();
+  scripts_.emplace(plan, traits_.jitter, config.seed, static_cast<TaskHost&>(*this));
+  const bool is_coordinated =
+      !graph_.seat_steps().empty() && progress_[graph_.seat_steps().front().entry].is_coordinated;
+  for (const ScriptPlan::Actor& actor : plan.actors) {
+    part_of_actor_.push_back(is_coordinated ? &coordinator_ : &part_at(actor.rank));
+    // A call's turn is its exit.
+    const IndexedScript& script = plan.scripts[actor.script];
+    uint64_t waits = script.tasks.size();
+    for (const IndexedScript::Use& use : script.calls) waits -= use.times;
+    part_of_actor_.back()->turns += waits;
+    turns_ += waits;
+  }
+  if (host_.may_skip_calls() && !plan.calls.empty() && !is_coordinated && !deadlock_)
+    skipper_.emplace(graph_, config.queue_pairs, first_qp_);
+}
+
 Job::Part& Job::part_at(RankId rank) {
-  const NodeId host = rank / ranks_per_host_;
+  const NodeId host = topology_.host_of(rank);
   return parts_.try_emplace(host, *this, host_.scheduler_of(host)).first->second;
 }
 
 Job::Part& Job::part_of(StepId id) {
-  const Step& step = graph_.steps()[id];
+  const Step& step = steps_[id];
   if (step.kind == Step::Kind::transfer) return *ends_[step.subject].part;
-  return index_.is_coordinated(id) ? coordinator_ : part_at(step.subject);
+  return progress_[id].is_coordinated ? coordinator_ : part_at(step.subject);
 }
 
 void Job::start_at(Time at) {
@@ -66,6 +91,7 @@ void Job::start_at(Time at) {
 
 void Job::on_timer(Time now) {
   is_due_to_start_ = false;
+  if (deadlock_) return host_.job_deadlocked(now, *this, *deadlock_);
   started_at_ = now;
   host_.job_started(*this);
   start_iteration(now);
@@ -73,155 +99,212 @@ void Job::on_timer(Time now) {
 
 void Job::start_iteration(Time now) {
   records_.begin_iteration(iteration_);
-  for (End& end : ends_) end = {end.part, end.uses_fabric, end.is_tree_member};
   const auto reset = [&](Part& part) {
-    unfinished_parts_ += (part.unfinished = part.steps) > 0 ? 1 : 0;
-    parts_far_from_done_ += (part.far_from_done = part.transfers) > 0 ? 1 : 0;
+    unfinished_parts_ += (part.unfinished = part.turns) > 0 ? 1 : 0;
+    parts_far_from_done_ += (part.far_from_done = part.arrivals) > 0 ? 1 : 0;
   };
   reset(coordinator_);
   for (auto& [host, part] : parts_) reset(part);
-  index_.successors().count_into(waiting_for_);
-  for (StepId id = 0; id < waiting_for_.size(); ++id) {
-    if (waiting_for_[id] == 0) start_step(now, id, part_of(id));
+  WEIR_ASSERT(unfinished_parts_ > 0);
+  for (StepId id = 0; id < steps_.size(); ++id) {
+    progress_[id] = {.dependency = steps_[id].first_dependency,
+                     .lane = steps_[id].first_lane,
+                     .is_coordinated = progress_[id].is_coordinated};
   }
-  if (unfinished_parts_ == 0) host_.job_deadlocked(now, *this);
+  for (StepId id = 0; id < steps_.size(); ++id) {
+    if (steps_[id].kind != Step::Kind::entry) advance(now, id, nullptr);
+  }
+  if (skipper_) skipper_->begin_iteration();
+  if (scripts_) scripts_->begin_iteration(now, iteration_);
 }
 
-void Job::start_step(Time now, StepId id, Part& part) {
-  const Step& step = graph_.steps()[id];
-  Time duration(step.amount);
-  switch (step.kind) {
-    case Step::Kind::transfer:
-      start_transfer(now, id, part);
-      return;
-    case Step::Kind::compute:
-      duration += duration.scaled(
-          traits_.jitter *
-          RandomStream(seed_, Draw::jitter, uint64_t{iteration_} << 32U | id).uniform());
-      records_.computed(step.subject, duration);
-      break;
-    case Step::Kind::request_start:
-      records_.request_started(now, step.record);
-      break;
-    case Step::Kind::request_end:
-      records_.request_ended(now, step.record);
-      break;
-    case Step::Kind::delay:
-      break;
+// A step watches one dependency at a time, so a join of many costs no more than they do.
+void Job::advance(Time now, StepId id, Part* here) {
+  const Step& step = steps_[id];
+  Progress& progress = progress_[id];
+  while (progress.next < step.passes * kOnePass) {
+    const uint32_t run = run_at(progress.next);
+    for (; progress.dependency < step.end_of_dependencies; ++progress.dependency) {
+      const auto& [first, pace] = graph_.dependencies()[progress.dependency];
+      const int64_t needed = pace.needs(run);
+      if (needed > 0 &&
+          progress_[first].done < progress.next - run + static_cast<uint64_t>(needed)) {
+        progress.held_by = first;
+        return;
+      }
+    }
+    progress.next = position_after(progress.next, step);
+    progress.dependency = run_at(progress.next) == 0 ? step.first_dependency : step.first_paced;
+    if (here == nullptr) here = &part_of(id);
+    start_run(now, id, run, *here);
   }
-  part.sleep_until(now + duration, id);
-  if (duration > Time()) note_sleep(now, now + duration, part);
+  progress.held_by = kNoStep;
 }
 
-void Job::note_sleep(Time now, Time end, Part& part) {
-  const auto note = [this, end](Time /*at*/) { sleeps_until_ = std::max(sleeps_until_, end); };
+void Job::start_run(Time now, StepId id, uint32_t run, Part& part) {
+  const Step& step = steps_[id];
+  if (step.kind == Step::Kind::transfer) return start_message(now, id, run, part);
+  if (step.kind == Step::Kind::request_start) records_.request_started(now, step.record);
+  if (step.kind == Step::Kind::request_end) records_.request_ended(now, step.record);
+  sleep(now, {now + Time(step.amount), id, run}, part);
+}
+
+void Job::start_message(Time now, StepId id, uint32_t run, Part& part) {
+  const Step& step = steps_[id];
+  // Only the coordinator starts such a one.
+  if (progress_[id].is_coordinated && !ends_[step.subject].uses_fabric) ++coordinated_messages_due_;
+  if (step.series == kNoSeries || !graph_.series()[step.series].is_staged())
+    return post(now, id, run);
+  const Series::Message& message =
+      graph_.series()[step.series].message(run, static_cast<uint32_t>(step.amount));
+  Time& free_at = stage_free_at_[step.record];
+  const Time turn_starts = std::max(now, free_at);
+  free_at = turn_starts + message.turn_ends;
+  sleep(now, {turn_starts + message.leaves, id, run}, part);
+}
+
+void Job::post(Time now, StepId id, uint32_t run) {
+  const Step& step = steps_[id];
+  uint32_t lane = 0;
+  if (step.lanes > 1) {
+    lane = progress_[id].lane;
+    progress_[id].lane = static_cast<uint8_t>((lane + 1) % step.lanes);
+  }
+  if (step.record != kNoFlow) records_.message_posted(now, step.record + lane);
+  const QpId qp = step.subject + 2 * lane;
+  const Bytes size = graph_.size_of(step, run);
+  End& end = ends_[qp];
+  end.log.post(end.part->messages, id, run, size);
+  host_.post(now, first_qp_ + qp, id, run, size);
+}
+
+void Job::sleep(Time now, const Sleeper& sleeper, Part& part) {
+  part.sleepers.push(sleeper);
+  if (!part.is_waking) part.timer.expire_by(sleeper.until);
+  if (sleeper.until <= std::max(now, part.sleeps_until)) return;
+  part.sleeps_until = sleeper.until;
+  // Until then the coordinator knows that the job is not about to end.
+  if (part.far_from_done == 0) report_sleep(now, part);
+}
+
+void Job::report_sleep(Time now, Part& part) {
+  const auto note = [this, end = part.sleeps_until](Time /*at*/) {
+    sleeps_until_ = std::max(sleeps_until_, end);
+  };
   part.scheduler.is_running() ? part.scheduler.report(now, note) : note(now);
 }
 
-void Job::Part::sleep_until(Time end, StepId id) {
-  sleepers.emplace(end, id);
-  timer.expire_by(end);
-}
-
 void Job::Part::on_timer(Time now) {
-  while (!sleepers.empty() && sleepers.top().first <= now) {
-    const StepId id = sleepers.top().second;
+  is_waking = true;
+  while (!sleepers.empty() && sleepers.top().until <= now) {
+    const Sleeper sleeper = sleepers.top();
     sleepers.pop();
-    if (job.graph_.steps()[id].kind == Step::Kind::transfer) {
-      job.post(now, id);
-      continue;
+    job.wake(now, sleeper, *this);
+  }
+  is_waking = false;
+  if (!sleepers.empty()) timer.expire_by(sleepers.top().until);
+}
+
+void Job::wake(Time now, const Sleeper& sleeper, Part& part) {
+  if (sleeper.id >= steps_.size()) {
+    scripts_->task_ended(now, static_cast<uint32_t>(sleeper.id - steps_.size()), sleeper.run);
+  } else if (const Step& step = steps_[sleeper.id]; step.kind == Step::Kind::transfer) {
+    return post(now, sleeper.id, sleeper.run);
+  } else if (step.kind == Step::Kind::exit) {
+    if (skipper_) skipper_->leave(now, step.record);
+    scripts_->call_ended(now, step.record);
+  } else {
+    complete_run(now, sleeper.id, part);
+  }
+  finish_turn(now, part);
+}
+
+void Job::complete_run(Time now, StepId id, Part& part) {
+  const Step& step = steps_[id];
+  progress_[id].done = position_after(progress_[id].done, step);
+  for (const StepId next : graph_.successors_of(step)) {
+    if (progress_[next].held_by == id) advance(now, next, &part == &coordinator_ ? nullptr : &part);
+  }
+}
+
+// Runs on different lanes may overtake each other, but by less than a pipe's window.
+void Job::arrive(Time now, StepId id, uint32_t run, Part& part) {
+  if (steps_[id].lanes == 1) return complete_run(now, id, part);
+  Progress& progress = progress_[id];
+  const uint32_t ahead = run - run_at(progress.done);
+  WEIR_ASSERT(ahead < 16);
+  progress.early |= static_cast<uint16_t>(1U << ahead);
+  for (; (progress.early & 1U) != 0; progress.early >>= 1U) complete_run(now, id, part);
+}
+
+void Job::wait(Time now, uint32_t actor, uint32_t stream, Time duration) {
+  sleep(now, {now + duration, static_cast<StepId>(steps_.size() + actor), stream},
+        *part_of_actor_[actor]);
+}
+
+void Job::enter_call(Time now, uint32_t actor, uint32_t seat) {
+  using Verdict = CallSkipper::Verdict;
+  Part& part = *part_of_actor_[actor];
+  const Verdict verdict = skipper_ ? skipper_->enter(now, now - started_at_, seat) : Verdict::run;
+  if (verdict == Verdict::run) return complete_run(now, graph_.seat_steps()[seat].entry, part);
+  if (verdict == Verdict::hold) return;
+  const uint32_t group = graph_.scripts()->seats[seat].group;
+  const ScriptPlan::Group& members = graph_.scripts()->groups[group];
+  if (verdict == Verdict::skip_group) part.unfinished -= skipper_->runs_of(group);
+  for (uint32_t each = members.first_seat; each < members.end_of_seats; ++each) {
+    const SeatSteps& ends = graph_.seat_steps()[each];
+    if (verdict == Verdict::skip_group) {
+      sleep(now, {now + skipper_->time_of(each), ends.exit, 0}, part);
+    } else {
+      complete_run(now, ends.entry, part);
     }
-    job.release_successors(now, id, *this);
-    job.finish_step(now, *this);
-  }
-  if (!sleepers.empty()) timer.expire_by(sleepers.top().first);
-}
-
-void Job::start_transfer(Time now, StepId id, Part& part) {
-  const Step& step = graph_.steps()[id];
-  // Only the coordinator starts such a one.
-  if (!ends_[step.subject].uses_fabric && index_.is_coordinated(id)) ++coordinated_transfers_due_;
-  const StageId staged = stage_free_at_.empty() || step.record == kNoFlow
-                             ? kNoStage
-                             : graph_.flows()[step.record].stage;
-  if (staged == kNoStage) return post(now, id);
-  const Stage& stage = graph_.stages()[staged];
-  Time& free_at = stage_free_at_[staged];
-  const Time copy_starts = std::max(now, free_at) + stage.overhead;
-  const Time copy = time_to_send(Bytes(step.amount), stage.rate);
-  free_at = copy_starts + copy;
-  const Time leaves = copy_starts + copy.scaled(1 - stage.overlap) + stage.then;
-  part.sleep_until(leaves, id);
-  if (leaves - now > kLongWait) note_sleep(now, leaves, part);
-}
-
-void Job::post(Time now, StepId id) {
-  const Step& step = graph_.steps()[id];
-  if (step.record != kNoFlow) records_.transfer_started(now, step.record);
-  End& end = ends_[step.subject];
-  next_posted_[id] = kNoStep;
-  (end.last_posted == kNoStep ? end.first_posted : next_posted_[end.last_posted]) = id;
-  end.last_posted = id;
-  host_.post(now, first_qp_ + step.subject, id, Bytes(step.amount));
-}
-
-void Job::release_successors(Time now, StepId id, Part& part) {
-  const std::span<const StepId> successors = index_.successors().of(id);
-  for (const StepId next : successors) {
-    prefetch(&waiting_for_[next]);
-    prefetch(&graph_.steps()[next]);
-    prefetch(&next_posted_[next]);
-  }
-  for (const StepId next : successors) {
-    if (--waiting_for_[next] == 0)
-      start_step(now, next, &part == &coordinator_ ? part_of(next) : part);
   }
 }
 
 void Job::note_nearly_done(Time now, Part& receiver) {
-  if (--receiver.far_from_done == 0)
-    receiver.scheduler.report(now, [this](Time /*at*/) { --parts_far_from_done_; });
+  if (--receiver.far_from_done > 0) return;
+  report_sleep(now, receiver);
+  receiver.scheduler.report(now, [this](Time /*at*/) { --parts_far_from_done_; });
 }
 
 // A message arrives a lookahead later at the soonest, so the coordinator hears of this in time.
 void Job::sent(Time now, QpId sender) {
-  if (!index_.has_coordinated_steps() && graph_.trees().empty()) return;
+  if (!has_coordinated_steps_ && graph_.trees().empty()) return;
   End& end = ends_[sender - first_qp_];
   // No ACK follows a tree's result.
   if (end.is_tree_member) note_nearly_done(now, *end.part);
-  end.last_sent = posted_after(end.last_sent, end);
-  if (index_.is_coordinated(end.last_sent))
-    end.part->scheduler.report(now, [this](Time /*at*/) { ++coordinated_transfers_due_; });
+  if (progress_[end.log.note_sent().step].is_coordinated)
+    end.part->scheduler.report(now, [this](Time /*at*/) { ++coordinated_messages_due_; });
 }
 
 Bytes Job::delivered(Time now, QpId sender) {
-  End& receiver = ends_[far_qp(sender - first_qp_)];
-  const StepId id = posted_after(receiver.last_received, ends_[sender - first_qp_]);
-  if (id == kNoStep) return 0_B;
-  receiver.last_received = id;
-  prefetch(&graph_.steps()[id]);
-  if (receiver.uses_fabric && !receiver.is_tree_member) note_nearly_done(now, *receiver.part);
-  if (index_.is_coordinated(id)) {
-    receiver.part->scheduler.report(now, [this, id](Time at) {
+  End& end = ends_[sender - first_qp_];
+  const LoggedMessage* const message = end.log.note_delivered();
+  if (message == nullptr) return 0_B;
+  Part& receiver = *end.far_part;
+  if (end.uses_fabric && !end.is_tree_member) note_nearly_done(now, receiver);
+  if (progress_[message->step].is_coordinated) {
+    receiver.scheduler.report(now, [this, id = message->step, run = message->run](Time at) {
       WEIR_ASSERT(at == coordinator_.scheduler.now());
-      --coordinated_transfers_due_;
-      release_successors(at, id, coordinator_);
+      --coordinated_messages_due_;
+      arrive(at, id, run, coordinator_);
     });
   } else {
-    release_successors(now, id, *receiver.part);
+    arrive(now, message->step, message->run, receiver);
   }
-  return Bytes(graph_.steps()[id].amount);
+  return message->size;
 }
 
 void Job::acknowledged(Time now, QpId sender) {
-  End& end = ends_[sender - first_qp_];
-  end.last_acknowledged = posted_after(end.last_acknowledged, end);
-  const Step& step = graph_.steps()[end.last_acknowledged];
-  if (step.record != kNoFlow) records_.transfer_acknowledged(now, step.record, Bytes(step.amount));
-  finish_step(now, *end.part);
+  const QpId qp = sender - first_qp_;
+  End& end = ends_[qp];
+  const LoggedMessage& message = end.log.note_acknowledged(end.part->messages);
+  if (const Step& step = steps_[message.step]; step.record != kNoFlow)
+    records_.message_acknowledged(now, step.record + (qp - step.subject) / 2, message.size);
+  finish_turn(now, *end.part);
 }
 
-void Job::finish_step(Time now, Part& part) {
+void Job::finish_turn(Time now, Part& part) {
   WEIR_ASSERT(part.unfinished > 0);
   if (--part.unfinished > 0) return;
   part.scheduler.report(now, [this](Time at) {
@@ -230,8 +313,8 @@ void Job::finish_step(Time now, Part& part) {
 }
 
 void Job::finish_iteration(Time at) {
-  if (index_.has_deadlock()) return host_.job_deadlocked(at, *this);
-  records_.end_iteration();
+  if (scripts_) scripts_->end_iteration(at);
+  if (skipper_) records_.credit(skipper_->credits());
   iteration_ended_at_ = at;
   if (++iteration_ < spec_.iterations) {
     WEIR_ASSERT(at == coordinator_.scheduler.now());
@@ -247,8 +330,23 @@ Time Job::earliest_end(Time now) const {
 }
 
 Time Job::earliest_coordination(Time now) const {
-  if (coordinated_transfers_due_ > 0) return now;
-  return iteration_ + 1 < spec_.iterations || index_.has_deadlock() ? earliest_end(now) : kNever;
+  if (coordinated_messages_due_ > 0) return now;
+  return iteration_ + 1 < spec_.iterations ? earliest_end(now) : kNever;
+}
+
+bool Job::is_sleeping() const {
+  return is_due_to_start_ || !coordinator_.sleepers.empty() ||
+         std::ranges::any_of(parts_, [](const auto& at) { return !at.second.sleepers.empty(); });
+}
+
+double Job::total_turns() const { return static_cast<double>(turns_) * spec_.iterations; }
+
+double Job::turns_done() const {
+  uint64_t left = unfinished_parts_ == 0 ? turns_ : coordinator_.unfinished;
+  if (unfinished_parts_ > 0) {
+    for (const auto& [host, part] : parts_) left += part.unfinished;
+  }
+  return static_cast<double>(turns_) * (iteration_ + 1) - static_cast<double>(left);
 }
 
 Bytes Job::total_payload() const {
@@ -258,28 +356,29 @@ Bytes Job::total_payload() const {
 }
 
 std::vector<FlowRecord> Job::flows(std::span<const Bytes> of_next_messages) const {
-  if (started_at_ == kNever || finished_at_ != kNever) return records_.flows();
-  std::vector<Bytes> unacknowledged(graph_.flows().size());
-  const auto add = [&](StepId id, Bytes bytes) {
-    if (const FlowId flow = graph_.steps()[id].record; flow != kNoFlow)
-      unacknowledged[flow] += bytes;
-  };
+  if (started_at_ == kNever || finished_at_ != kNever) return records_.flows({});
+  std::vector<FlowCredit> credits = skipper_ ? skipper_->credits() : std::vector<FlowCredit>();
   for (QpId qp = 0; qp < ends_.size(); ++qp) {
-    const End& sender = ends_[qp];
-    const StepId arriving = posted_after(ends_[far_qp(qp)].last_received, sender);
-    for (StepId id = posted_after(sender.last_acknowledged, sender); id != arriving;
-         id = next_posted_[id])
-      add(id, Bytes(graph_.steps()[id].amount));
-    if (arriving != kNoStep) add(arriving, of_next_messages[first_qp_ + qp]);
+    const auto add = [&](const LoggedMessage& message, Bytes size) {
+      if (const Step& step = steps_[message.step]; step.record != kNoFlow)
+        credits.push_back({step.record + (qp - step.subject) / 2, size});
+    };
+    const MessageLog& log = ends_[qp].log;
+    const LoggedMessage* const arriving = log.first_undelivered();
+    for (const LoggedMessage* at = log.first_unacknowledged(); at != arriving; at = at->next)
+      add(*at, at->size);
+    if (arriving != nullptr && !of_next_messages.empty())
+      add(*arriving, of_next_messages[first_qp_ + qp]);
   }
-  return records_.flows(unacknowledged);
+  return records_.flows(credits);
 }
 
 std::vector<QpId> Job::unstarted_transfers() const {
   std::vector<QpId> senders;
-  for (StepId id = 0; id < waiting_for_.size(); ++id) {
-    const Step& step = graph_.steps()[id];
-    if (waiting_for_[id] > 0 && step.kind == Step::Kind::transfer && step.record != kNoFlow)
+  for (StepId id = 0; id < steps_.size(); ++id) {
+    const Step& step = steps_[id];
+    if (step.kind == Step::Kind::transfer && step.record != kNoFlow &&
+        ends_[step.subject].uses_fabric && progress_[id].held_by != kNoStep)
       senders.push_back(first_qp_ + step.subject);
   }
   return senders;

@@ -1,15 +1,20 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <queue>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "weir/core/config/queue_pair.h"
 #include "weir/core/engine/engine.h"
 #include "weir/core/engine/timer.h"
+#include "weir/core/topology/topology.h"
+#include "weir/core/workload/call_skipper.h"
 #include "weir/core/workload/job_records.h"
-#include "weir/core/workload/step_index.h"
+#include "weir/core/workload/message_log.h"
+#include "weir/core/workload/script_runner.h"
 #include "weir/core/workload/workload_spec.h"
 
 namespace weir {
@@ -20,12 +25,15 @@ class Job;
 class JobHost {
  public:
   virtual Scheduler& scheduler_of(NodeId host) = 0;
-  virtual void post(Time now, QpId qp, StepId step, Bytes size) = 0;
+  // One run of one of the graph's transfers.
+  virtual void post(Time now, QpId qp, StepId step, uint32_t run, Bytes size) = 0;
+  // Whether a repeated call inside one host may do without its messages.
+  virtual bool may_skip_calls() const = 0;
   // These three are called by the coordinator.
   virtual void job_started(const Job& job) = 0;
   virtual void job_finished(Time at, const Job& job) = 0;
-  // Nothing of it is under way, and what is left waits in a circle.
-  virtual void job_deadlocked(Time at, const Job& job) = 0;
+  // In place of its start.
+  virtual void job_deadlocked(Time at, const Job& job, const std::string& why) = 0;
 
  protected:
   ~JobHost() = default;
@@ -33,18 +41,18 @@ class JobHost {
 
 struct JobConfig {
   const WorkloadSpec& spec;
-  const WorkloadGraph& graph;
+  const WorkloadGraph& graph;                  // sealed
   QpId first_qp;                               // the fabric's number for the graph's queue pair 0
-  std::span<const QueuePairSpec> queue_pairs;  // the graph's
-  uint32_t ranks_per_host;
+  std::span<const QueuePairSpec> queue_pairs;  // the fabric's
+  const Topology& topology;
   uint64_t seed;
 };
 
-// One workload under way: it starts each step of its graph when the steps before it are done.
+// One workload under way: it starts each run of a step when the runs that it waits for are done.
 //
 // Each host runs its own steps, and learns of the others' by the messages that reach it. What no
 // message tells, such as the end of an iteration, goes through the coordinator and takes no time.
-class Job : Immovable {
+class Job final : Immovable, TaskHost {
  public:
   Job(const JobConfig& config, Scheduler& coordinator, JobHost& host);
 
@@ -64,87 +72,127 @@ class Job : Immovable {
   const WorkloadSpec& spec() const { return spec_; }
   const PatternTraits& traits() const { return traits_; }
   const JobRecords& records() const { return records_; }
+  // Null unless its ranks follow scripts.
+  const ScriptRunner* scripts() const { return scripts_ ? &*scripts_ : nullptr; }
+  bool would_deadlock() const { return deadlock_.has_value(); }
   Time started_at() const { return started_at_; }
   Time finished_at() const { return finished_at_; }
   uint32_t iterations_done() const { return iteration_; }
   Time last_iteration_ended_at() const { return iteration_ended_at_; }
   // Whether time alone will move it on.
-  bool is_sleeping(Time now) const { return is_due_to_start_ || sleeps_until_ >= now; }
-  Bytes total_bytes() const { return bytes_per_iteration_ * spec_.iterations; }
+  bool is_sleeping() const;
+
+  // Its work, but for the packets: a turn is a task, a message or a delay.
+  double total_turns() const;
+  double turns_done() const;
+  Bytes total_fabric_bytes() const { return fabric_bytes_ * spec_.iterations; }
   // Of its flows, which leave out control traffic.
   Bytes total_payload() const;
-  // The argument has what has arrived of each sender's next message.
-  std::vector<FlowRecord> flows(std::span<const Bytes> of_next_messages) const;
-  // The senders of the messages that have not begun, by the fabric's numbers, in the graph's order.
+  // The part of that which skipped calls have stood for so far.
+  Bytes skipped_payload() const { return skipper_ ? skipper_->skipped_bytes() : 0_B; }
+  // The argument, if given, has what has arrived of each sender's next message.
+  std::vector<FlowRecord> flows(std::span<const Bytes> of_next_messages = {}) const;
+  // The senders that have yet to begin some message over the fabric, by the fabric's numbers.
   std::vector<QpId> unstarted_transfers() const;
 
  private:
+  // A pass in the upper half, and a run in the lower.
+  using Position = uint64_t;
+
+  // A delay; or a message that is in its stage; or, numbered after the steps, an actor's task.
+  struct Sleeper {
+    Time until;
+    StepId id;
+    uint32_t run;  // or a task's stream
+
+    bool operator>(const Sleeper& other) const {
+      if (until != other.until) return until > other.until;
+      return id != other.id ? id > other.id : run > other.run;
+    }
+  };
   // The job's part at one host, or at the coordinator.
   struct alignas(64) Part : Immovable {
-    using Sleeper = std::pair<Time, StepId>;  // a delay, or a transfer that is in its stage
-
     Part(Job& owner, Scheduler& own) : job(owner), scheduler(own), timer(own, *this) {}
-    void sleep_until(Time end, StepId id);
     void on_timer(Time now);
 
     Job& job;
     Scheduler& scheduler;
-    uint32_t unfinished = 0;
-    uint32_t far_from_done = 0;  // of the transfers that come to it over the fabric
-    uint32_t steps = 0;          // these two are the same for a whole iteration
-    uint32_t transfers = 0;
+    uint64_t unfinished = 0;     // of its turns
+    uint64_t far_from_done = 0;  // of the messages that come to it over the fabric
+    Time sleeps_until;
+    bool is_waking = false;
     Timer<Part> timer;
     std::priority_queue<Sleeper, std::vector<Sleeper>, std::greater<>> sleepers;
+    MessagePool messages;
+    uint64_t turns = 0;  // these two are the same for each iteration
+    uint64_t arrivals = 0;
   };
-  // One end of a connection. Its transfers are linked through `next_posted_`, in the order in which
-  // it was given them. The far end follows those links too, but only to a message that has reached
-  // it.
-  struct alignas(32) End {
+  // One end of a connection, with what it sends.
+  struct alignas(64) End {
     Part* part = nullptr;
+    Part* far_part = nullptr;
     bool uses_fabric = false;
     bool is_tree_member = false;
-    StepId first_posted = kNoStep;
-    StepId last_posted = kNoStep;
-    StepId last_sent = kNoStep;
-    StepId last_acknowledged = kNoStep;
-    StepId last_received = kNoStep;  // of the far end's
+    MessageLog log{};
+  };
+  // How far a step has come. A transfer's receiver has `done` and `early`, and its sender the rest.
+  struct alignas(32) Progress {
+    Position next = 0;  // to start
+    Position done = 0;  // the first that is not
+    StepId held_by = kNoStep;
+    uint32_t dependency = 0;  // the first that the next run may have to wait for
+    uint16_t early = 0;       // a bit for each run from `done` on that has arrived
+    uint8_t lane = 0;
+    bool is_coordinated = false;
   };
 
   Part& part_at(RankId rank);
   Part& part_of(StepId id);
-  StepId posted_after(StepId id, const End& sender) const {
-    return id == kNoStep ? sender.first_posted : next_posted_[id];
-  }
+  void plan_steps(std::span<const QueuePairSpec> queue_pairs);
+  void plan_scripts(const JobConfig& config);
+
   void start_iteration(Time now);
-  void start_step(Time now, StepId id, Part& part);
-  void start_transfer(Time now, StepId id, Part& part);
-  void post(Time now, StepId id);
-  // Tells the coordinator that the job is not stalled until then.
-  void note_sleep(Time now, Time end, Part& part);
-  // `part` is where the step is done.
-  void release_successors(Time now, StepId id, Part& part);
-  // Until then, the transfer is sure to take more than a lookahead.
+  // Starts all the runs that may start. `here` is the step's part, if the caller knows it.
+  void advance(Time now, StepId id, Part* here);
+  void start_run(Time now, StepId id, uint32_t run, Part& part);
+  void start_message(Time now, StepId id, uint32_t run, Part& part);
+  void post(Time now, StepId id, uint32_t run);
+  void sleep(Time now, const Sleeper& sleeper, Part& part);
+  void wake(Time now, const Sleeper& sleeper, Part& part);
+  // `part` is where the run is done.
+  void arrive(Time now, StepId id, uint32_t run, Part& part);
+  void complete_run(Time now, StepId id, Part& part);
+  // Until then, the message is sure to take more than a lookahead.
   void note_nearly_done(Time now, Part& receiver);
-  void finish_step(Time now, Part& part);
+  // Tells the coordinator that the job cannot end while the part sleeps.
+  void report_sleep(Time now, Part& part);
+  void finish_turn(Time now, Part& part);
   void finish_iteration(Time at);
+
+  void wait(Time now, uint32_t actor, uint32_t stream, Time duration) override;
+  void enter_call(Time now, uint32_t actor, uint32_t seat) override;
 
   const WorkloadSpec& spec_;
   const WorkloadGraph& graph_;
+  std::span<const Step> steps_;
+  const Topology& topology_;
   PatternTraits traits_;
+  std::optional<std::string> deadlock_;
   QpId first_qp_;
-  uint32_t ranks_per_host_;
-  uint64_t seed_;
   JobHost& host_;
-  StepIndex index_;
-  Bytes bytes_per_iteration_;
+  Bytes fabric_bytes_;  // these two are of an iteration
+  uint64_t turns_ = 0;
+  bool has_coordinated_steps_ = false;
   Part coordinator_;
   std::map<NodeId, Part> parts_;
+  std::vector<Part*> part_of_actor_;
   // Each entry of these is written by one host.
   std::vector<End> ends_;
-  std::vector<uint32_t> waiting_for_;
-  std::vector<StepId> next_posted_;
-  std::vector<Time> stage_free_at_;
+  std::vector<Progress> progress_;
+  std::vector<Time> stage_free_at_;  // by flow
   JobRecords records_;
+  std::optional<ScriptRunner> scripts_;
+  std::optional<CallSkipper> skipper_;
 
   // What the coordinator knows.
   Timer<Job> start_timer_;
@@ -152,8 +200,8 @@ class Job : Immovable {
   uint32_t iteration_ = 0;
   uint32_t unfinished_parts_ = 0;
   uint32_t parts_far_from_done_ = 0;
-  uint32_t coordinated_transfers_due_ = 0;  // those that may now arrive at any time
-  Time sleeps_until_{-1};
+  uint64_t coordinated_messages_due_ = 0;  // those that may now arrive at any time
+  Time sleeps_until_;
   Time started_at_ = kNever;
   Time iteration_ended_at_ = kNever;
   Time finished_at_ = kNever;

@@ -1,31 +1,32 @@
 #include "weir/core/workload/job_records.h"
 
-#include <utility>
-
 namespace weir {
-
-JobRecords::JobRecords(const WorkloadGraph& graph, QpId first_qp)
-    : graph_(graph), first_qp_(first_qp), computed_(graph.computing_ranks()) {}
 
 void JobRecords::begin_iteration(uint32_t iteration) {
   first_flow_ = flows_.size();
   for (const Flow& flow : graph_.flows())
-    flows_.push_back({first_qp_ + flow.qp, iteration, flow.size});
+    flows_.push_back({first_qp_ + flow.qp, iteration, flow.size, kNever, Time()});
   first_request_ = requests_.size();
   requests_.resize(first_request_ + graph_.request_count());
 }
 
-void JobRecords::end_iteration() {
-  Time longest;
-  for (Time& time : computed_) longest = std::max(longest, std::exchange(time, Time()));
-  compute_time_ += longest;
+void JobRecords::apply(std::span<const FlowCredit> credits,
+                       std::vector<FlowRecord>& records) const {
+  for (const FlowCredit& credit : credits) {
+    FlowRecord& record = records[first_flow_ + credit.flow];
+    record.delivered += credit.size;
+    record.start = std::min(record.start, credit.start);
+    record.end = std::max(record.end, credit.end);
+  }
 }
 
-std::vector<FlowRecord> JobRecords::flows(std::span<const Bytes> unacknowledged) const {
+std::vector<FlowRecord> JobRecords::flows(std::span<const FlowCredit> credits) const {
   std::vector<FlowRecord> started = flows_;
-  for (size_t flow = 0; flow < unacknowledged.size(); ++flow)
-    started[first_flow_ + flow].delivered += unacknowledged[flow];
+  apply(credits, started);
   std::erase_if(started, [](const FlowRecord& record) { return record.start == kNever; });
+  for (FlowRecord& record : started) {
+    if (record.delivered < record.size) record.end = kNever;
+  }
   std::ranges::stable_sort(started, {}, &FlowRecord::start);
   return started;
 }

@@ -23,24 +23,18 @@ WorkloadGraph Program::build() const {
     StepId last = kNoStep;
     for (const Instruction& instruction : script.instructions) {
       if (instruction.kind == Instruction::Kind::compute) {
-        const StepId step = graph.add_compute(script.rank, instruction.duration);
-        graph.order(last, step);
-        last = step;
+        last = graph.add_delay(script.rank, instruction.duration, last);
       } else {
         graph.order(last, ends[instruction.message].may_leave);
         last = ends[instruction.message].arrived;
       }
     }
   }
+  graph.seal();
   return graph;
 }
 
-PatternSize Program::bounds() const {
-  PatternSize size = FlowList(messages_).bounds();
-  for (const Script& script : scripts_)
-    size.steps += static_cast<double>(script.instructions.size());
-  return size;
-}
+PatternSize Program::bounds() const { return FlowList(messages_).bounds(); }
 
 PatternTraits Program::traits() const {
   PatternTraits traits = FlowList(messages_).traits();

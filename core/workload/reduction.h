@@ -21,12 +21,12 @@ struct Portion {
     return {offset + size / parts * index + Bytes(std::min<int64_t>(index, larger)),
             size / parts + (index < larger ? 1_B : 0_B), is_added};
   }
+  auto operator<=>(const Portion&) const = default;
 };
 
 struct Reduction {
   Bytes size;                               // of each rank's buffer
   std::vector<std::vector<RankId>> groups;  // each rank ends with the sum over its group
-  std::vector<Portion> portions;            // by step; empty ones carry nothing
 };
 
 }  // namespace weir

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "weir/core/workload/graph.h"
+#include "weir/core/workload/pattern.h"
 
 namespace weir {
 

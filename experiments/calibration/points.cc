@@ -29,7 +29,10 @@ double work_of(const Scenario& scenario, const Collective& collective) {
   const double senders = call.kind->run == all_to_all ? shape.ranks : shape.hosts;
   const double packets =
       shape.hosts == 1 ? 0 : senders * call.bus_factor() * call.size.over(scenario.transport.mtu);
-  return 2 * packets + kHopsInStep * collective.bounds().steps;
+  const WorkloadGraph graph = collective.build();
+  double runs = 0;
+  for (const Step& step : graph.steps()) runs += step.count;
+  return 2 * packets + kHopsInStep * runs;
 }
 
 bool runs_alike(const Point& a, const Point& b) {

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <map>
 
-#include "weir/core/error.h"
-#include "weir/formats/document.h"
 #include "weir/formats/import/importers.h"
 #include "weir/formats/import/nccl_hardware.h"
 #include "weir/formats/import/nccl_settings.h"
@@ -16,19 +14,14 @@
 namespace weir::formats {
 namespace {
 
-struct SizeLimit {
-  Bytes size;
-  std::string name;  // in notes
-};
-
-std::string sizes_of(const nccl::Series& series, const SizeLimit& limit, Draft& out) {
+std::string sizes_of(const nccl::Series& series, Bytes most, Draft& out) {
   std::vector<Bytes> sizes;
   for (const auto& [size, busbw] : series.busbw) {
-    if (size <= limit.size || sizes.empty()) sizes.push_back(size);
+    if (size <= most || sizes.empty()) sizes.push_back(size);
   }
-  if (sizes.size() < series.busbw.size()) out.ignored("the runs of sizes above " + limit.name);
-  if (sizes.back() > limit.size)
-    out.assumed(fmt::format("a test whose sizes are all above {} runs its smallest", limit.name));
+  if (sizes.size() < series.busbw.size()) out.ignored("the runs of sizes above --max-size");
+  if (sizes.back() > most)
+    out.assumed("a test whose sizes are all above --max-size runs its smallest");
   if (sizes.back() > 256_MiB) {
     out.assumed(fmt::format("sizes are run up to {}; --max-size 256MiB makes a shorter run",
                             approximately(sizes.back())));
@@ -77,8 +70,8 @@ void assume_cluster(const std::vector<nccl::Job>& jobs, Flags& flags, Draft& out
   }
 }
 
-Draft with_sweeps(Draft out, const std::vector<nccl::Job>& jobs, const nccl::Hardware& hardware,
-                  const SizeLimit& limit) {
+void write_sweeps(const std::vector<nccl::Job>& jobs, const nccl::Hardware& hardware, Bytes most,
+                  Draft& out) {
   out.line("workloads:");
   std::map<std::string, int> counts;
   std::string previous;
@@ -89,7 +82,7 @@ Draft with_sweeps(Draft out, const std::vector<nccl::Job>& jobs, const nccl::Har
       if (const int count = ++counts[name]; count > 1) name += fmt::format("-{}", count);
       nccl::write_workload(job, series.largest.operands, name, keys, out);
       if (!previous.empty()) out.line("    after: {}", quoted_yaml(previous));
-      out.line("    size: {}", sizes_of(series, limit, out));
+      out.line("    size: {}", sizes_of(series, most, out));
       previous = name;
       if (!job.is_whole) continue;
       out.line("    measured_busbw_GBps:");
@@ -97,37 +90,6 @@ Draft with_sweeps(Draft out, const std::vector<nccl::Job>& jobs, const nccl::Har
         out.line("      {}: {}", to_string(size), busbw);
     }
   }
-  return out;
-}
-
-bool is_valid_scenario(const Draft& draft) try {
-  parse_document({"import.yaml", draft.text});
-  return true;
-} catch (const InputError&) {
-  return false;
-}
-
-// Sweeps to gigabytes on many GPUs may have more messages than a run may have. How many depends
-// on NCCL's choices, and so the scenario's own reader is asked.
-void write_sweeps_that_fit(const std::vector<nccl::Job>& jobs, const nccl::Hardware& hardware,
-                           Bytes most, Draft& out) {
-  Draft whole = with_sweeps(out, jobs, hardware, {most, "--max-size"});
-  Bytes largest;
-  for (const nccl::Job& job : jobs) {
-    for (const nccl::Series& series : job.run->series)
-      largest = std::max(largest, std::min(series.largest.size, most));
-  }
-  if (largest > 1_MiB && !is_valid_scenario(whole)) {
-    for (Bytes size = largest / 2; size >= 1_MiB; size = size / 2) {
-      Draft fewer =
-          with_sweeps(out, jobs, hardware,
-                      {size, approximately(size) + " (more would be too much for one run)"});
-      if (!is_valid_scenario(fewer)) continue;
-      out = std::move(fewer);
-      return;
-    }
-  }
-  out = std::move(whole);
 }
 
 }  // namespace
@@ -143,8 +105,7 @@ void import_nccl_tests(SourceFiles files, Flags& flags, Ledger& ledger, Draft& o
   nccl::write_calibration(hardware, out);
   nccl::write_transport(jobs, out);
   const std::optional<Field> limit = flags.optional("max-size");
-  write_sweeps_that_fit(jobs, hardware, limit ? limit->quantity(1_B, kLargestSize) : kLargestSize,
-                        out);
+  write_sweeps(jobs, hardware, limit ? limit->quantity(1_B, kLargestSize) : kLargestSize, out);
   out.ignored("the in-place figures, and the warm-up and repeats: each size runs once");
 }
 

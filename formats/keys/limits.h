@@ -19,7 +19,7 @@ inline constexpr uint32_t kMostNics = 16;  // of a host, in the standard shapes
 inline constexpr Rate kFastestDomain = 100'000_Gbps;
 inline constexpr Bytes kLargestSize = 1000_GB;
 inline constexpr size_t kMostSizes = 64;  // of a sweep
-inline constexpr double kMostSteps = 100e6;
 inline constexpr double kMostConnections = 5e6;
+inline constexpr double kMostUses = 20e6;  // of a connection by a distinct call
 
 }  // namespace weir::formats

@@ -136,12 +136,17 @@ class WorkloadReader {
     const auto check = [&](double count, double most, std::string_view what) {
       if (count <= most) return;
       section.fail(
-          fmt::format("the workloads come to {:.3g} {}, and the limit is {:.3g}; use a "
-                      "smaller size or fewer hosts or iterations",
+          fmt::format("the workloads come to {:.3g} {}, and the limit is {:.3g}; use "
+                      "fewer hosts, channels or iterations",
                       count, what, most));
     };
-    check(total_.steps, kMostSteps, "messages");
     check(total_.connections, kMostConnections, "connections");
+    if (total_.uses > kMostUses) {
+      section.fail(fmt::format(
+          "the distinct calls of the workloads use a connection {:.3g} times, and the limit is "
+          "{:.3g}; use fewer different sizes, hosts or channels",
+          total_.uses, kMostUses));
+    }
     check(total_.bytes, kMostBytes, "bytes");
     check(flows_, kMostFlows, "flows");
     if (scenario_.workloads.size() == kMostWorkloads)

@@ -29,6 +29,15 @@ void combine(std::span<const uint8_t> from, std::span<uint8_t> to, bool adding) 
   std::copy_n(from.data(), from.size(), to.data());
 }
 
+size_t count_messages_with_values(const WorkloadGraph& graph) {
+  size_t count = 0;
+  for (const Step& step : graph.steps()) {
+    for (uint32_t run = 0; run < step.count; ++run)
+      count += graph.portion_of(step, run).size > 0_B ? 1U : 0U;
+  }
+  return count;
+}
+
 }  // namespace
 
 ReductionCheck::ReductionCheck(const Scenario& scenario, const TrafficPlan& plan, Bytes most_memory)
@@ -43,10 +52,9 @@ ReductionCheck::ReductionCheck(const Scenario& scenario, const TrafficPlan& plan
       unchecked_.push_back(spec.name);
       continue;
     }
-    const auto transfers = std::ranges::count_if(
-        reduction->portions, [](const Portion& portion) { return portion.size > 0_B; });
-    workloads_.push_back({spec, std::move(*reduction), static_cast<size_t>(transfers)});
     const TrafficPlan::Workload& planned = plan.workloads[i];
+    workloads_.push_back(
+        {spec, planned.graph, std::move(*reduction), count_messages_with_values(planned.graph)});
     for (size_t qp = 0; qp < 2 * planned.graph.connections().size(); ++qp) {
       (streams_[planned.first_qp + qp] = std::make_unique<Stream>())->workload = &workloads_.back();
     }
@@ -116,10 +124,11 @@ size_t ReductionCheck::payload_size(const Message& message, uint64_t packet) con
   return static_cast<size_t>(std::min(mtu, left).count());
 }
 
-void ReductionCheck::posted(QpId sender, StepId step, Bytes size) {
+void ReductionCheck::posted(QpId sender, StepId step, uint32_t run, Bytes size) {
   Stream* stream = streams_[sender].get();
   if (stream == nullptr) return;
-  const Portion& portion = stream->workload->reduction.portions[step];
+  const WorkloadGraph& graph = stream->workload->graph;
+  const Portion portion = graph.portion_of(graph.steps()[step], run);
   if (portion.size > 0_B && stream->workload->transfers_left == 0) fill(*stream->workload);
   const Bytes mtu = scenario_.transport.mtu;
   const uint64_t first = stream->posted;

@@ -19,7 +19,7 @@ class ReductionCheck final : public TransferListener {
   // Before any is posted. To touch that much new memory later could make a wall clock late.
   void fill_first_iterations();
 
-  void posted(QpId sender, StepId step, Bytes size) override;
+  void posted(QpId sender, StepId step, uint32_t run, Bytes size) override;
   // Throws RunError if that ends an iteration, and a value is wrong.
   void delivered(QpId sender) override;
   void acknowledged(QpId sender) override;
@@ -39,6 +39,7 @@ class ReductionCheck final : public TransferListener {
   using Values = std::vector<uint8_t>;
   struct Checked {
     const WorkloadSpec& spec;
+    const WorkloadGraph& graph;
     Reduction reduction;
     size_t transfers;  // that carry values, in each iteration
     size_t transfers_left = 0;

@@ -71,8 +71,12 @@ TcpTransports::TcpTransports(FabricContext& context, const TrafficPlan& plan,
   for (size_t i = 0; i < plan.workloads.size(); ++i) {
     const auto& [graph, first_qp] = plan.workloads[i];
     for (const Step& step : graph.steps()) {
-      if (step.kind == Step::Kind::transfer)
-        messages_[first_qp + step.subject] += context.scenario.workloads[i].iterations;
+      if (step.kind != Step::Kind::transfer) continue;
+      for (uint32_t turn = 0; turn < step.lanes; ++turn) {
+        const uint64_t runs = (step.runs() + step.lanes - 1 - turn) / step.lanes;
+        messages_[first_qp + step.subject + 2 * ((step.first_lane + turn) % step.lanes)] +=
+            runs * context.scenario.workloads[i].iterations;
+      }
     }
   }
 }

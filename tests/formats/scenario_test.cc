@@ -158,9 +158,7 @@ INSTANTIATE_TEST_SUITE_P(
                 "s.yaml:29:", "write it as a list"},
         Mistake{"PresetBesideThresholds", "kind: adaptive", "kind: adaptive\n    preset: hpcc",
                 "s.yaml:20:", "no effect"},
-        Mistake{"TooManyHosts", "per_leaf: 4", "per_leaf: 60000", "s.yaml:3:", "the limits are"},
-        Mistake{"TooManyMessages", "size: 8MB", "size: 1000GB, window: 16KiB",
-                "s.yaml:32:", "smaller size"}),
+        Mistake{"TooManyHosts", "per_leaf: 4", "per_leaf: 60000", "s.yaml:3:", "the limits are"}),
     [](const auto& test) { return test.param.name; });
 
 TEST(Scenario, RefusesNothingToRunAndRunawayAliases) {

@@ -4,7 +4,7 @@
 
 #include "sim/simulated.h"
 #include "weir/core/scenario/traffic_plan.h"
-#include "weir/core/workload/step_index.h"
+#include "weir/core/workload/coordination.h"
 #include "weir/experiments/calibration/estimate.h"
 #include "weir/formats/keys/calibration.h"
 
@@ -200,13 +200,13 @@ TEST(NcclGraphs, TheirBoundsHoldAndAreNotFarOff) {
         const Scenario scenario = scenario_of(servers(hosts, gpus, call + ", queue_pairs: 2"));
         const Pattern& pattern = *scenario.workloads.at(0).pattern;
         const WorkloadGraph graph = pattern.build();
-        const auto steps = static_cast<double>(graph.steps().size());
+        const auto connections = static_cast<double>(graph.connections().size());
         SCOPED_TRACE(fmt::format("{} on {} x {}", call, hosts, gpus));
-        EXPECT_LE(steps, pattern.bounds().steps);
-        EXPECT_LE(graph.connections().size(), pattern.bounds().connections + 1e-6);
-        if (steps > 3000) {
-          EXPECT_GT(steps, pattern.bounds().steps / 2.5);
+        EXPECT_LE(connections, pattern.bounds().connections + 1e-6);
+        if (connections > 100) {
+          EXPECT_GT(connections, pattern.bounds().connections / 2);
         }
+        EXPECT_LE(graph.steps().size(), 6 * pattern.bounds().uses + 3 * hosts * gpus);
       }
     }
   }
@@ -220,11 +220,9 @@ TEST(NcclGraphs, NoHostWaitsForWhatNoMessageTellsIt) {
   const Scenario scenario =
       scenario_of(servers(3, 4, fmt::format("kind: training, steps: [{}]", steps)));
   const TrafficPlan plan(scenario);
-  std::vector<bool> uses_fabric;
-  for (const QueuePairSpec& spec : plan.queue_pairs) uses_fabric.push_back(!spec.within_host);
-  const StepIndex index(plan.workloads.at(0).graph, uses_fabric, 4);
-  EXPECT_FALSE(index.has_coordinated_steps());
-  EXPECT_FALSE(index.has_deadlock());
+  EXPECT_THAT(
+      find_coordinated_steps(plan.workloads.at(0).graph, plan.queue_pairs, scenario.topology),
+      ::testing::Each(false));
 }
 
 TEST(NcclEstimate, TheClosedFormThatSteersAFitIsNearThePackets) {

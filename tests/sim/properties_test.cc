@@ -16,7 +16,6 @@ Bytes planned_payload(const Scenario& scenario) {
   Bytes total;
   for (const WorkloadSpec& spec : scenario.workloads) {
     const WorkloadGraph graph = spec.pattern->build();
-    RC_ASSERT(graph.steps().size() <= spec.pattern->bounds().steps);
     RC_ASSERT(graph.connections().size() <= spec.pattern->bounds().connections);
     for (const Flow& flow : graph.flows()) total += flow.size * spec.iterations;
   }

@@ -2,6 +2,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <map>
+#include <set>
+
 #include "support/scenarios.h"
 #include "weir/core/error.h"
 #include "weir/lab/frames/reduction_check.h"
@@ -15,39 +21,44 @@ uint64_t play(const Scenario& scenario, uint64_t seed, std::optional<int> damage
   const TrafficPlan plan(scenario);
   const WorkloadGraph& graph = plan.workloads[0].graph;
   lab::ReductionCheck check(scenario, plan, 1_GB);
-  std::vector<int> waiting_for(graph.steps().size());
-  std::multimap<StepId, StepId> successors;
-  for (const auto& [first, then] : graph.dependencies()) {
-    ++waiting_for[then];
-    successors.emplace(first, then);
-  }
-  std::map<QpId, std::deque<StepId>> posted;
+  const std::vector<Step>& steps = graph.steps();
+  std::vector<uint32_t> started(steps.size());
+  std::vector<uint32_t> done(steps.size());
+  std::set<std::pair<StepId, uint32_t>> arrived;
+  std::map<QpId, std::deque<std::pair<StepId, uint32_t>>> posted;
   std::map<QpId, uint32_t> psns;
-  std::function<void(StepId)> start;
-  const auto finish = [&](StepId id) {
-    for (auto [next, end] = successors.equal_range(id); next != end; ++next) {
-      if (--waiting_for[next->second] == 0) start(next->second);
+  std::function<void(StepId)> advance;
+  const auto finish = [&](StepId id, uint32_t run) {
+    arrived.emplace(id, run);
+    while (arrived.erase({id, done[id]}) != 0) ++done[id];
+    for (const StepId next : graph.successors_of(steps[id])) advance(next);
+  };
+  advance = [&](StepId id) {
+    const Step& step = steps[id];
+    const auto is_met = [&](const Dependency& on) {
+      return done[on.first] >= std::min<int64_t>(on.pace.needs(started[id]), steps[on.first].count);
+    };
+    while (started[id] < step.count && std::ranges::all_of(graph.dependencies_of(step), is_met)) {
+      const uint32_t run = started[id]++;
+      if (step.kind != Step::Kind::transfer) {
+        finish(id, run);
+        continue;
+      }
+      const QpId qp = step.subject + 2 * ((step.first_lane + run) % step.lanes);
+      check.posted(qp, id, run, graph.size_of(step, run));
+      posted[qp].emplace_back(id, run);
     }
   };
-  start = [&](StepId id) {
-    const Step& step = graph.steps()[id];
-    if (step.kind != Step::Kind::transfer) return finish(id);
-    check.posted(step.subject, id, Bytes(step.amount));
-    posted[step.subject].push_back(id);
-  };
-  const std::vector<int> at_first = waiting_for;
-  for (StepId id = 0; id < at_first.size(); ++id) {
-    if (at_first[id] == 0) start(id);
-  }
+  for (StepId id = 0; id < steps.size(); ++id) advance(id);
   RandomStream draws(seed, Draw::jitter, 0);
   for (int packets = 0; !posted.empty();) {
     const auto chosen = std::next(posted.begin(), static_cast<int64_t>(draws.below(posted.size())));
     const QpId qp = chosen->first;
-    const StepId id = chosen->second.front();
+    const auto [id, run] = chosen->second.front();
     chosen->second.pop_front();
     if (chosen->second.empty()) posted.erase(chosen);
-    for (Bytes left(graph.steps()[id].amount); left > 0_B && !plan.queue_pairs[qp].within_host;
-         left -= scenario.transport.mtu) {
+    for (Bytes left = graph.size_of(steps[id], run);
+         left > 0_B && !plan.queue_pairs[qp].within_host; left -= scenario.transport.mtu) {
       const std::span<const uint8_t> values = check.payload_of(qp, {.psn = psns[qp]});
       std::vector<uint8_t> payload(values.begin(), values.end());
       if (!payload.empty()) {
@@ -59,7 +70,7 @@ uint64_t play(const Scenario& scenario, uint64_t seed, std::optional<int> damage
     }
     check.delivered(qp);
     check.acknowledged(qp);
-    finish(id);
+    finish(id, run);
   }
   return check.values_checked();
 }

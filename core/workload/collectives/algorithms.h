@@ -2,7 +2,7 @@
 // `ready`, and the result says when it is done.
 #pragma once
 
-#include <utility>
+#include <span>
 #include <vector>
 
 #include "weir/core/workload/collectives/communicator.h"
@@ -14,11 +14,25 @@ struct Operation {
   const Group& group;
   Portion data;
   const Frontier& ready;
-  uint32_t local_size = 1;  // of the hierarchical algorithm's inner groups
+  uint32_t local_size = 1;           // of the hierarchical algorithm's inner groups
+  std::span<const double> shares{};  // of an uneven all-to-all
 
   const Method& method() const { return communicator.method(); }
   // Each member deals with the last slice that it gets, of at most this size.
   Frontier receive(Frontier arrived, Bytes slice) const;
+};
+
+// Collects what each member has to wait for, and then joins that in one step.
+class Gathering {
+ public:
+  explicit Gathering(size_t members) : steps_(members) {}
+
+  void add(uint32_t member, StepId step) { steps_[member].push_back(step); }
+  void add(const Frontier& steps);
+  Frontier join(WorkloadGraph& graph) const;
+
+ private:
+  std::vector<std::vector<StepId>> steps_;
 };
 
 using Algorithm = Frontier (*)(const Operation& operation);
@@ -50,9 +64,14 @@ Frontier all_to_all(const Operation& operation);
 Frontier send_to_next(const Operation& operation);
 Frontier send_to_second(const Operation& operation);
 
-// As NCCL schedules ncclSend and ncclRecv: `size` from the first member of each pair to the second.
-Frontier send_in_rounds(const Operation& operation,
-                        const std::vector<std::pair<uint32_t, uint32_t>>& pairs, Bytes size);
+// Between two members, by their place in the group.
+struct Send {
+  uint32_t from;
+  uint32_t to;
+  Bytes size;
+};
+// As NCCL schedules ncclSend and ncclRecv.
+Frontier send_in_rounds(const Operation& operation, const std::vector<Send>& sends);
 
 // Bare chains and trees stay busy only while slices follow each other, so theirs are small: this
 // many, if that makes them from 32 KiB up to what the window allows.

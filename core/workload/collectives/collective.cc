@@ -12,8 +12,6 @@ double just_one(double /*ranks*/) { return 1; }
 double others_share(double ranks) { return (ranks - 1) / ranks; }
 double twice_others_share(double ranks) { return 2 * others_share(ranks); }
 double all_others(double ranks) { return ranks - 1; }
-double one_lap(double ranks) { return 2 * ranks; }
-double two_laps(double ranks) { return 4 * ranks; }
 double four(double /*ranks*/) { return 4; }
 double rounds(double ranks) { return 2 * std::log2(ranks); }
 
@@ -22,24 +20,22 @@ constexpr ChannelShape kRing = ChannelShape::ring;
 constexpr ChannelShape kTree = ChannelShape::tree;
 
 constexpr std::array<CollectiveKind, 15> kCollectiveKinds{{
-    {"all-reduce", "ring", ring_all_reduce, twice_others_share, just_one, two_laps, kRing},
-    {"all-reduce", "tree", double_tree_all_reduce, twice_others_share, four, four, kTree},
-    {"all-reduce", "nvls", nvls_all_reduce, twice_others_share, four, four, kDirect},
+    {"all-reduce", "ring", ring_all_reduce, twice_others_share, just_one, kRing},
+    {"all-reduce", "tree", double_tree_all_reduce, twice_others_share, four, kTree},
+    {"all-reduce", "nvls", nvls_all_reduce, twice_others_share, four, kDirect},
     {"all-reduce", "halving-doubling", halving_doubling_all_reduce, twice_others_share, rounds,
-     rounds, kDirect},
-    {"all-reduce", "hierarchical", hierarchical_all_reduce, twice_others_share, four, two_laps,
      kDirect},
-    {"all-reduce", "in-network", in_network_all_reduce, twice_others_share, just_one, just_one,
-     kDirect},
-    {"all-gather", "ring", ring_all_gather, others_share, just_one, one_lap, kRing},
-    {"all-gather", "doubling", doubling_all_gather, others_share, rounds, rounds, kDirect},
-    {"reduce-scatter", "ring", ring_reduce_scatter, others_share, just_one, one_lap, kRing},
-    {"broadcast", "ring", chain_broadcast, just_one, just_one, just_one, kRing},
-    {"reduce", "ring", chain_reduce, just_one, just_one, just_one, kRing},
-    {"gather", "direct", direct_gather, others_share, just_one, just_one, kDirect},
-    {"scatter", "direct", direct_scatter, others_share, just_one, just_one, kDirect},
-    {"all-to-all", "direct", all_to_all, others_share, all_others, all_others, kDirect},
-    {"send-receive", "direct", send_to_next, just_one, just_one, just_one, kDirect},
+    {"all-reduce", "hierarchical", hierarchical_all_reduce, twice_others_share, four, kDirect},
+    {"all-reduce", "in-network", in_network_all_reduce, twice_others_share, just_one, kDirect},
+    {"all-gather", "ring", ring_all_gather, others_share, just_one, kRing},
+    {"all-gather", "doubling", doubling_all_gather, others_share, rounds, kDirect},
+    {"reduce-scatter", "ring", ring_reduce_scatter, others_share, just_one, kRing},
+    {"broadcast", "ring", chain_broadcast, just_one, just_one, kRing},
+    {"reduce", "ring", chain_reduce, just_one, just_one, kRing},
+    {"gather", "direct", direct_gather, others_share, just_one, kDirect},
+    {"scatter", "direct", direct_scatter, others_share, just_one, kDirect},
+    {"all-to-all", "direct", all_to_all, others_share, all_others, kDirect},
+    {"send-receive", "direct", send_to_next, just_one, just_one, kDirect},
 }};
 
 }  // namespace
@@ -47,7 +43,7 @@ constexpr std::array<CollectiveKind, 15> kCollectiveKinds{{
 std::span<const CollectiveKind> collective_kinds() { return kCollectiveKinds; }
 
 const CollectiveKind& send_kind() {
-  static constexpr CollectiveKind kSend{"send",   "direct", send_to_second, just_one,
+  static constexpr CollectiveKind kSend{"send",   "direct", send_to_second,
                                         just_one, just_one, kDirect};
   return kSend;
 }
@@ -56,26 +52,45 @@ Frontier CollectiveCall::add_to(Communicator& communicator, const std::vector<Ra
                                 const Frontier& ready) const {
   const uint32_t channels = method.channels;
   communicator.launch(method, ranks, ready);
-  Frontier done(ranks.size(), kNoStep);
-  for (uint32_t channel = 0; channel < std::min<int64_t>(channels, size.count()); ++channel) {
+  Gathering done(ranks.size());
+  // A call with no data still makes its ranks meet.
+  for (uint32_t channel = 0; channel < std::clamp<int64_t>(size.count(), 1, channels); ++channel) {
     const Group everyone{ranks, channel, kind->shape};
-    const Frontier part = in_subgroups(
-        {communicator, everyone, Portion{.size = size}.part(channels, channel), ready, local_size},
-        group_size, stride, kind->run);
-    for (size_t i = 0; i < done.size(); ++i) done[i] = communicator.graph().join(done[i], part[i]);
+    done.add(in_subgroups({communicator, everyone, Portion{.size = size}.part(channels, channel),
+                           ready, local_size, shares},
+                          group_size, stride, kind->run));
   }
-  return communicator.close(ranks, ready, std::move(done));
+  return communicator.close(ranks, ready, done.join(communicator.graph()));
+}
+
+std::vector<std::vector<RankId>> CollectiveCall::groups_of(const std::vector<RankId>& ranks) const {
+  std::vector<std::vector<RankId>> groups(ranks.size() / group_size);
+  for (size_t i = 0; i < ranks.size(); ++i)
+    groups[i / (size_t{group_size} * stride) * stride + i % stride].push_back(ranks[i]);
+  return groups;
+}
+
+double CollectiveCall::bus_factor() const {
+  if (shares.empty()) return kind->bus_factor(group_size);
+  double sent = 0;
+  for (size_t i = 0; i < shares.size(); ++i) sent += i % (group_size + 1) == 0 ? 0 : shares[i];
+  return sent / group_size;
+}
+
+bool CollectiveCall::is_barrier() const {
+  if (std::ranges::count(shares, 0.0) > 0) return false;
+  return group_size == 2 || kind->run == all_to_all || !(is_chain() || is_made_of_sends());
 }
 
 Bytes CollectiveCall::window_of_flow(const CommunicatorSettings& settings) const {
   return (method.slice * method.slices_in_window).scaled(wire_ratio()) / settings.queue_pairs;
 }
 
-WorkloadGraph Collective::build(std::vector<Portion>* portions) const {
+WorkloadGraph Collective::build() const {
   WorkloadGraph graph;
-  graph.reserve(static_cast<size_t>(bounds().steps));
-  Communicator communicator(graph, settings_, portions);
+  Communicator communicator(graph, settings_);
   call_.add_to(communicator, ranks_, Frontier(ranks_.size(), kNoStep));
+  graph.seal();
   return graph;
 }
 
@@ -100,15 +115,7 @@ std::optional<Reduction> Collective::reduction() const {
       (blocks > 1 && call_.size.count() % (blocks * call_.method.channels) != 0)) {
     return std::nullopt;
   }
-  Reduction reduction{
-      call_.size, std::vector<std::vector<RankId>>(ranks_.size() / call_.group_size), {}};
-  for (size_t i = 0; i < ranks_.size(); ++i) {
-    const size_t block = i / (size_t{call_.group_size} * call_.stride);
-    reduction.groups[block * call_.stride + i % call_.stride].push_back(ranks_[i]);
-  }
-  const size_t steps = build(&reduction.portions).steps().size();
-  reduction.portions.resize(steps);
-  return reduction;
+  return Reduction{call_.size, call_.groups_of(ranks_)};
 }
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "weir/core/workload/collectives/algorithms.h"
+#include "weir/core/workload/pattern.h"
 
 namespace weir {
 
@@ -12,10 +13,7 @@ struct CollectiveKind {
   std::string_view algorithm;
   Algorithm run;
   double (*bus_factor)(double ranks);  // as nccl-tests has it
-  // For each rank, or for the mean of a gather's: at most this many peers, and messages that are
-  // not slices of a longer one.
-  double (*peers)(double ranks);
-  double (*messages)(double ranks);
+  double (*peers)(double ranks);       // at most, for each rank or for the mean of a gather's
   ChannelShape shape;
 
   // Whether NCCL may choose it.
@@ -38,14 +36,17 @@ struct CollectiveCall {
   uint32_t local_size = 1;
   GroupShape shape{};
   Method method{};  // planning.h chooses it
-  // Of an uneven all-to-all: the share of `size` that each member sends to each, row by row. A row
-  // comes to 1. Empty: the shares are equal.
+  // Of an uneven all-to-all: the share of `size` that each member sends to each, row by row. The
+  // mean row comes to 1, and a share of 0 sends nothing. Empty: the shares are equal.
   std::vector<double> shares{};
 
   Frontier add_to(Communicator& communicator, const std::vector<RankId>& ranks,
                   const Frontier& ready) const;
   PatternSize bounds(size_t ranks, const CommunicatorSettings& settings) const;
-  double bus_factor() const { return kind->bus_factor(group_size); }
+  std::vector<std::vector<RankId>> groups_of(const std::vector<RankId>& ranks) const;
+  double bus_factor() const;
+  // Whether no member can end it before all have begun it.
+  bool is_barrier() const;
   double wire_ratio() const { return weir::wire_ratio(method.protocol.value_or(Protocol::simple)); }
   bool is_in_network() const { return kind->run == in_network_all_reduce; }
   bool is_nvls() const { return kind->run == nvls_all_reduce; }
@@ -54,6 +55,7 @@ struct CollectiveCall {
   bool has_one_peer() const { return kind->run == send_to_next || kind->run == send_to_second; }
   // The most that one of its flows has under way.
   Bytes window_of_flow(const CommunicatorSettings& settings) const;
+  bool operator==(const CollectiveCall&) const = default;
 };
 
 class Collective final : public Pattern {
@@ -62,15 +64,13 @@ class Collective final : public Pattern {
              const CommunicatorSettings& settings)
       : ranks_(std::move(ranks)), call_(call), settings_(settings) {}
 
-  WorkloadGraph build() const override { return build(nullptr); }
+  WorkloadGraph build() const override;
   std::optional<Reduction> reduction() const override;
   PatternSize bounds() const override { return call_.bounds(ranks_.size(), settings_); }
   PatternTraits traits() const override;
   const CollectiveCall& call() const { return call_; }
 
  private:
-  WorkloadGraph build(std::vector<Portion>* portions) const;
-
   std::vector<RankId> ranks_;
   CollectiveCall call_;
   CommunicatorSettings settings_;

@@ -1,5 +1,7 @@
 #include "weir/core/workload/collectives/communicator.h"
 
+#include "weir/core/random.h"
+
 namespace weir {
 
 void Communicator::launch(const Method& method, const std::vector<RankId>& ranks,
@@ -32,7 +34,7 @@ StepId Communicator::once_launched(RankId rank, StepId ready) const {
 }
 
 Carriage Communicator::carriage(RankId from, RankId to) const {
-  Carriage out{method_.slice, method_.slices_in_window};
+  Carriage out{method_.slices_in_window};
   if (!settings_.calibration || !method_.protocol) return out;
   out.wire_ratio = wire_ratio(*method_.protocol);
   out.stage =
@@ -40,28 +42,60 @@ Carriage Communicator::carriage(RankId from, RankId to) const {
   return out;
 }
 
-Pipe& Communicator::pipe(const Group& group, uint32_t from, uint32_t to) {
-  return pipe(group, from, to, carriage(group.ranks[from], group.ranks[to]));
+size_t Communicator::HashOfPipe::operator()(const PipeKey& key) const noexcept {
+  return hash_of(uint64_t{key[0]} << 32U | key[1], uint64_t{key[2]} << 32U | key[3]);
 }
 
-Pipe& Communicator::pipe(const Group& group, uint32_t from, uint32_t to, const Carriage& carriage) {
+Lanes Communicator::lanes_of(const Group& group, const Connection& ends, uint32_t queue_pairs,
+                             const std::optional<Stage>& stage) {
+  Link& link = links_[{ends.from, ends.to, group.channel, group.stream}];
+  if (link.flows.empty()) {
+    link.first_qp = graph_.connect(ends.from, ends.to, ends.nic);
+    for (uint32_t i = 1; i < queue_pairs; ++i) graph_.connect(ends.from, ends.to, ends.nic);
+  }
+  for (const auto& [known, first_flow] : link.flows) {
+    if (known == stage) return {link.first_qp, first_flow, queue_pairs};
+  }
+  link.flows.emplace_back(stage, graph_.add_flow(link.first_qp));
+  for (uint32_t i = 1; i < queue_pairs; ++i) graph_.add_flow(link.first_qp + 2 * i);
+  return {link.first_qp, link.flows.back().second, queue_pairs};
+}
+
+Pipe Communicator::pipe(const Group& group, uint32_t from, uint32_t to, const Slicing& slicing) {
+  return pipe(group, from, to, slicing, carriage(group.ranks[from], group.ranks[to]));
+}
+
+Pipe Communicator::pipe(const Group& group, uint32_t from, uint32_t to, const Slicing& slicing,
+                        const Carriage& carriage) {
   const Connection ends{group.ranks[from], group.ranks[to], group.nic};
   const bool is_local = settings_.host_of(ends.from) == settings_.host_of(ends.to);
   const Pipe::Kind kind = !settings_.calibration ? Pipe::Kind::ideal
                           : is_local             ? Pipe::Kind::shared_memory
                                                  : Pipe::Kind::proxied;
-  Pipe& found = pipes_
-                    .try_emplace({ends.from, ends.to, group.channel, group.stream}, graph_, ends,
-                                 kind, settings_.queue_pairs, portions_)
-                    .first->second;
-  found.open(carriage, launch_of(ends.from));
-  return found;
+  SeriesSpec series{slicing, carriage.wire_ratio, carriage.stage};
+  if (series.stage) series.stage->rate = series.stage->rate.scaled(carriage.wire_ratio);
+  const uint32_t queue_pairs = kind == Pipe::Kind::shared_memory ? 1 : settings_.queue_pairs;
+  return {graph_,
+          kind,
+          lanes_of(group, ends, queue_pairs, series.stage),
+          series,
+          from,
+          carriage.slices_in_window,
+          launch_of(ends.from)};
 }
 
-StepId Communicator::receive(RankId rank, StepId arrived, Bytes slice) {
+Pipe Communicator::send(const Group& group, uint32_t from, uint32_t to, const Portion& data,
+                        const Frontier& ready) {
+  Pipe out = pipe(group, from, to, {data, method_.slice});
+  out.open_window(ready[to]);
+  out.feed(ready[from]);
+  return out;
+}
+
+StepId Communicator::receive(RankId rank, StepId arrived, Bytes slice, Pace pace, uint32_t count) {
   if (!settings_.calibration) return arrived;
-  const StepId step =
-      graph_.add_delay(rank, receiving_time(method_, *settings_.calibration, slice), arrived);
+  const StepId step = graph_.add_delay(rank, receiving_time(method_, *settings_.calibration, slice),
+                                       arrived, pace, count);
   graph_.order(launch_of(rank), step);
   return step;
 }

@@ -3,10 +3,11 @@
 // a collective would look like an open-loop flood, and overstate PFC.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
-#include <tuple>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "weir/core/workload/collectives/method.h"
@@ -38,19 +39,18 @@ struct Group {
   std::vector<RankId> ranks;
   uint32_t channel = 0;
   ChannelShape shape = ChannelShape::direct;
-  std::optional<uint32_t> nic{};  // which of each receiver's; left out: any
-  uint32_t stream = 0;            // streams between the same two ranks have pipes of their own
+  std::optional<uint32_t> nic{};      // which of each receiver's; left out: any
+  uint32_t stream = 0;                // streams between the same two ranks have pipes of their own
+  std::vector<uint32_t> listed_at{};  // each member's place before the channel reordered them
 
   uint32_t size() const { return static_cast<uint32_t>(ranks.size()); }
 };
 
-// Keeps a pipe for as long as its graph, as NCCL keeps its queue pairs.
+// Keeps a pipe's connections for as long as its graph, as NCCL keeps its queue pairs.
 class Communicator {
  public:
-  // What each step carries is noted in `portions`, if that is given.
-  Communicator(WorkloadGraph& graph, const CommunicatorSettings& settings,
-               std::vector<Portion>* portions = nullptr)
-      : graph_(graph), settings_(settings), portions_(portions) {}
+  Communicator(WorkloadGraph& graph, const CommunicatorSettings& settings)
+      : graph_(graph), settings_(settings) {}
 
   // These two begin and end a call. The second returns when each rank is free for the next.
   void launch(const Method& method, const std::vector<RankId>& ranks, const Frontier& ready);
@@ -62,10 +62,15 @@ class Communicator {
   // How this call's slices go between two ranks.
   Carriage carriage(RankId from, RankId to) const;
   // Between two members, by their place in the group.
-  Pipe& pipe(const Group& group, uint32_t from, uint32_t to);
-  Pipe& pipe(const Group& group, uint32_t from, uint32_t to, const Carriage& carriage);
-  // The step that is done when a rank has dealt with a slice that it does not pass on.
-  StepId receive(RankId rank, StepId arrived, Bytes slice);
+  Pipe pipe(const Group& group, uint32_t from, uint32_t to, const Slicing& slicing);
+  Pipe pipe(const Group& group, uint32_t from, uint32_t to, const Slicing& slicing,
+            const Carriage& carriage);
+  // A pipe for data that is all there once its sender is `ready`.
+  Pipe send(const Group& group, uint32_t from, uint32_t to, const Portion& data,
+            const Frontier& ready);
+  // The step that is done when a rank has dealt with a slice that it does not pass on; or with
+  // `count` of them. Where that costs nothing, it is `arrived` itself.
+  StepId receive(RankId rank, StepId arrived, Bytes slice, Pace pace = {}, uint32_t count = 1);
   // Each member's queue pair in the group's reduction tree.
   const std::vector<QpId>& tree(const Group& group);
 
@@ -73,14 +78,27 @@ class Communicator {
   const CommunicatorSettings& settings() const { return settings_; }
 
  private:
+  // The two ranks, the channel and the stream.
+  using PipeKey = std::array<uint32_t, 4>;
+  struct HashOfPipe {
+    size_t operator()(const PipeKey& key) const noexcept;
+  };
+  // What the calls through one pipe share.
+  struct Link {
+    QpId first_qp = 0;
+    // The first of the flows, one for each queue pair, of the slices that have one cost.
+    std::vector<std::pair<std::optional<Stage>, FlowId>> flows;
+  };
+
   StepId launch_of(RankId rank) const;
+  Lanes lanes_of(const Group& group, const Connection& ends, uint32_t queue_pairs,
+                 const std::optional<Stage>& stage);
 
   WorkloadGraph& graph_;
   CommunicatorSettings settings_;
-  std::vector<Portion>* portions_;
   Method method_;
   std::unordered_map<RankId, StepId> launches_;
-  std::map<std::tuple<RankId, RankId, uint32_t, uint32_t>, Pipe> pipes_;
+  std::unordered_map<PipeKey, Link, HashOfPipe> links_;
   std::map<std::pair<std::vector<RankId>, uint32_t>, std::vector<QpId>> trees_;
 };
 

@@ -1,5 +1,6 @@
 // The algorithms in which members exchange whole blocks.
 #include <bit>
+#include <cmath>
 
 #include "weir/core/workload/collectives/algorithms.h"
 
@@ -12,44 +13,46 @@ Frontier exchange(const Operation& operation, const Frontier& ready, Block block
   Frontier received(ready.size());
   for (uint32_t member = 0; member < ready.size(); ++member) {
     const uint32_t other = partner(member);
-    received[other] = operation.communicator.pipe(operation.group, member, other)
-                          .send(block(member), ready[member], ready[other]);
+    received[other] =
+        operation.communicator.send(operation.group, member, other, block(member), ready).arrived();
   }
   return received;
 }
 
-Frontier shift_by(const Operation& operation, uint32_t distance, Bytes size) {
-  return exchange(
-      operation, operation.ready, [&](uint32_t /*member*/) { return Portion{.size = size}; },
-      [&](uint32_t member) { return (member + distance) % operation.group.size(); });
+// All at once for a bare algorithm, where a member is done when all that it receives has arrived.
+// With `awaits_sends`, so must all that it sends.
+Frontier send_all(const Operation& operation, const std::vector<Send>& sends, bool awaits_sends) {
+  if (!operation.method().is_ideal()) return send_in_rounds(operation, sends);
+  Gathering done(operation.group.size());
+  for (const auto& [from, to, size] : sends) {
+    const StepId arrived =
+        operation.communicator.send(operation.group, from, to, {.size = size}, operation.ready)
+            .arrived();
+    done.add(to, arrived);
+    if (awaits_sends) done.add(from, arrived);
+  }
+  return done.join(operation.communicator.graph());
 }
 
-// Each member with each of those from 1 to `farthest` after it.
-std::vector<std::pair<uint32_t, uint32_t>> pairs_within(uint32_t members, uint32_t farthest) {
-  std::vector<std::pair<uint32_t, uint32_t>> pairs;
+// From each member to each of those from 1 to `farthest` after it, so that each starts with a
+// different peer.
+std::vector<Send> sends_within(uint32_t members, uint32_t farthest, Bytes size) {
+  std::vector<Send> sends;
   for (uint32_t distance = 1; distance <= farthest; ++distance) {
     for (uint32_t member = 0; member < members; ++member)
-      pairs.emplace_back(member, (member + distance) % members);
+      sends.push_back({member, (member + distance) % members, size});
   }
-  return pairs;
+  return sends;
 }
 
 // Each other member's share of the data goes to the first member, or comes from it.
 Frontier with_root(const Operation& operation, bool is_inward) {
   const uint32_t members = operation.group.size();
-  const Bytes share = operation.data.size / members;
-  std::vector<std::pair<uint32_t, uint32_t>> pairs;
+  std::vector<Send> sends;
   for (uint32_t member = 1; member < members; ++member)
-    pairs.emplace_back(is_inward ? member : 0, is_inward ? 0 : member);
-  if (!operation.method().is_ideal()) return send_in_rounds(operation, pairs, share);
-  Frontier done(members, kNoStep);
-  for (const auto& [from, to] : pairs) {
-    const uint32_t member = is_inward ? from : to;
-    done[member] = operation.communicator.pipe(operation.group, from, to)
-                       .send({.size = share}, operation.ready[from], operation.ready[to]);
-    done[0] = operation.communicator.graph().join(done[0], done[member]);
-  }
-  return done;
+    sends.push_back(
+        {is_inward ? member : 0, is_inward ? 0 : member, operation.data.size / members});
+  return send_all(operation, sends, true);
 }
 
 }  // namespace
@@ -74,33 +77,25 @@ Frontier doubling_all_gather(const Operation& operation) {
 }
 
 Frontier send_to_next(const Operation& operation) {
-  if (operation.method().is_ideal()) return shift_by(operation, 1, operation.data.size);
-  return send_in_rounds(operation, pairs_within(operation.group.size(), 1), operation.data.size);
+  return send_all(operation, sends_within(operation.group.size(), 1, operation.data.size), false);
 }
 
 Frontier send_to_second(const Operation& operation) {
-  if (!operation.method().is_ideal())
-    return send_in_rounds(operation, {{0, 1}}, operation.data.size);
-  const StepId arrived = operation.communicator.pipe(operation.group, 0, 1)
-                             .send(operation.data, operation.ready[0], operation.ready[1]);
-  return {arrived, arrived};
+  return send_all(operation, {{0, 1, operation.data.size}}, true);
 }
 
 Frontier all_to_all(const Operation& operation) {
   const uint32_t members = operation.group.size();
-  if (!operation.method().is_ideal()) {
-    return send_in_rounds(operation, pairs_within(members, members - 1),
-                          operation.data.size / members);
-  }
-  Frontier done(members, kNoStep);
-  // Each member starts with a different peer.
-  for (uint32_t distance = 1; distance < members; ++distance) {
-    const Frontier received = shift_by(operation, distance, operation.data.size / members);
-    for (uint32_t member = 0; member < members; ++member) {
-      done[member] = operation.communicator.graph().join(done[member], received[member]);
-    }
-  }
-  return done;
+  std::vector<Send> sends = sends_within(members, members - 1, operation.data.size / members);
+  if (operation.shares.empty()) return send_all(operation, sends, false);
+  const auto share_of = [&](const Send& send) {
+    const std::vector<uint32_t>& listed_at = operation.group.listed_at;
+    return operation.shares[size_t{listed_at[send.from]} * members + listed_at[send.to]];
+  };
+  std::erase_if(sends, [&](const Send& send) { return share_of(send) == 0; });
+  for (Send& send : sends)
+    send.size = Bytes(std::llround(operation.data.size.over(1_B) * share_of(send)));
+  return send_all(operation, sends, false);
 }
 
 // Near partners swap the large blocks, which keeps most of the data off the spines.

@@ -68,11 +68,13 @@ Frontier in_subgroups(const Operation& whole, uint32_t size, uint32_t stride, Al
       Frontier ready;
       for (const uint32_t place : places) {
         group.ranks.push_back(whole.group.ranks[place]);
+        group.listed_at.push_back((place - first) / stride);
         ready.push_back(whole.ready[place]);
       }
       Portion data = whole.data;
       if (by_shard) data.offset += data.size * (first - block);
-      const Frontier part = algorithm({whole.communicator, group, data, ready, whole.local_size});
+      const Frontier part =
+          algorithm({whole.communicator, group, data, ready, whole.local_size, whole.shares});
       for (uint32_t i = 0; i < size; ++i) done[places[i]] = part[i];
     }
   }
@@ -89,6 +91,17 @@ std::vector<std::vector<uint32_t>> members_by_host(const Operation& operation) {
     hosts.back().push_back(member);
   }
   return hosts;
+}
+
+void Gathering::add(const Frontier& steps) {
+  for (uint32_t member = 0; member < steps.size(); ++member) add(member, steps[member]);
+}
+
+Frontier Gathering::join(WorkloadGraph& graph) const {
+  Frontier joined;
+  joined.reserve(steps_.size());
+  for (const std::vector<StepId>& steps : steps_) joined.push_back(graph.join(steps));
+  return joined;
 }
 
 Frontier Operation::receive(Frontier arrived, Bytes slice) const {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "weir/core/config/calibration.h"
-#include "weir/core/workload/graph.h"
+#include "weir/core/workload/series.h"
 
 namespace weir {
 
@@ -26,6 +26,8 @@ struct GroupShape {
   uint32_t nics_per_gpu = 1;
   Rate nic_rate{};
   bool is_even = true;  // whether every host of every group has as many GPUs
+
+  bool operator==(const GroupShape&) const = default;
 };
 
 // A connection's buffer has this many slots.
@@ -49,6 +51,7 @@ struct Method {
   bool uses_nvswitch = false;
 
   bool is_ideal() const { return !protocol; }
+  bool operator==(const Method&) const = default;
 };
 
 // A channel's work on each slice that it sends, whose size counts without flags.

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <optional>
-#include <vector>
 
 #include "weir/core/workload/collectives/method.h"
 #include "weir/core/workload/graph.h"
@@ -11,13 +9,13 @@ namespace weir {
 
 // How slices go through a pipe.
 struct Carriage {
-  Bytes largest_slice;
   uint32_t slices_in_window;
   double wire_ratio = 1;
   std::optional<Stage> stage{};  // its rate is of the data, before `wire_ratio`
 };
 
-// One direction of one channel between two ranks.
+// What one call sends in one direction of one channel between two ranks. Its steps have a run for
+// each slice.
 class Pipe {
  public:
   enum class Kind : uint8_t {
@@ -26,42 +24,31 @@ class Pipe {
     shared_memory,  // the sender sees the receiver's buffer, and needs no grant
   };
 
-  Pipe(WorkloadGraph& graph, const Connection& ends, Kind kind, uint32_t queue_pairs,
-       std::vector<Portion>* portions);
+  // `member` is the sender's place in a ring. Nothing is sent before `launched`.
+  Pipe(WorkloadGraph& graph, Kind kind, const Lanes& lanes, SeriesSpec series, uint32_t member,
+       uint32_t slices_in_window, StepId launched);
 
-  // For one call. Nothing is sent before `launched`.
-  void open(const Carriage& carriage, StepId launched);
-  // Each returns the step that is done when the data has arrived. The data is there to send after
-  // `data_ready`, and the receiver has no room before `receiver_ready`.
-  StepId send_slice(const Portion& slice, StepId data_ready, StepId receiver_ready);
-  StepId send(const Portion& data, StepId data_ready, StepId receiver_ready);
-  // The step after which the sender has room for what follows its last slice.
+  // The slices are there to send as `data` runs.
+  void feed(StepId data, Pace pace = {});
+  // The receiver has no room before `ready`, and from then on a window's. Call it once, after
+  // whatever is fed from this pipe, which is then served before the next grant.
+  void open_window(StepId ready);
+  // Nor has it room for a slice until `passed_on` is done with the one a window earlier.
+  void hold_back(StepId passed_on);
+
+  // A run of this is done when a slice has arrived.
+  StepId arrived() const { return arrived_; }
+  // And one of this when the sender has room for what follows that slice.
   StepId passed_on() const { return passed_on_; }
 
  private:
-  // The flows, one for each queue pair, of the slices that have one cost.
-  struct Flows {
-    std::optional<Stage> stage;
-    FlowId first;
-  };
-
-  StepId add_grant(uint32_t queue_pair, StepId slot_free, StepId receiver_ready);
-  StepId add_write(uint32_t queue_pair, const Portion& part, StepId room, StepId data_ready);
-  StepId& arrival_of(uint64_t slice) { return arrivals_[slice % arrivals_.size()]; }
-
-  WorkloadGraph& graph_;
-  std::vector<Portion>* portions_;
-  Kind kind_;
-  uint32_t queue_pairs_;
-  QpId first_qp_;
-  Carriage carriage_{};
-  std::vector<Flows> flows_;
-  FlowId first_flow_ = kNoFlow;
-  StepId launched_ = kNoStep;
-  StepId passed_on_ = kNoStep;
-  uint64_t slices_ = 0;
-  uint64_t slices_before_call_ = 0;
-  std::array<StepId, kBufferSlots> arrivals_;
+  WorkloadGraph* graph_;
+  uint32_t slices_in_window_;
+  StepId admission_;  // what waits for room: the grants, or without any the writes
+  StepId first_write_ = kNoStep;
+  uint32_t writes_ = 1;
+  StepId arrived_;
+  StepId passed_on_;
 };
 
 }  // namespace weir

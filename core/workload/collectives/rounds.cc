@@ -7,7 +7,7 @@
 #include <bit>
 #include <map>
 #include <numeric>
-#include <set>
+#include <tuple>
 
 #include "weir/core/workload/collectives/algorithms.h"
 
@@ -41,10 +41,21 @@ StepId finish_sending(const Operation& operation, RankId rank, StepId granted, B
       communicator.graph().join(granted, communicator.once_launched(rank, kNoStep)));
 }
 
-}  // namespace
+struct Round {
+  uint32_t channel;
+  uint32_t batch;
+  uint32_t turn;
+  Send send;
+};
 
-Frontier send_in_rounds(const Operation& operation,
-                        const std::vector<std::pair<uint32_t, uint32_t>>& pairs, Bytes size) {
+// What one member does in one batch.
+struct Errands {
+  std::vector<StepId> steps;
+  Bytes largest;
+  bool receives = false;
+};
+
+std::vector<Round> schedule_rounds(const Operation& operation, const std::vector<Send>& sends) {
   const Method& method = operation.method();
   const std::vector<std::vector<uint32_t>> hosts = members_by_host(operation);
   uint32_t in_set = hosts.size() > 1 ? kRoundsAtOnce : 1;
@@ -52,51 +63,58 @@ Frontier send_in_rounds(const Operation& operation,
   const uint32_t sets = operation.group.size() / in_set;
   const std::vector<uint32_t> turns = turns_of_distances(sets);
 
-  struct Send {
-    uint32_t channel, batch, turn, from, to;
-    auto operator<=>(const Send&) const = default;
-  };
-  std::vector<Send> sends;
-  sends.reserve(pairs.size());
-  for (const auto& [from, to] : pairs) {
-    const uint32_t turn = turns[(to / in_set + sets - from / in_set) % sets];
+  std::vector<Round> rounds;
+  rounds.reserve(sends.size());
+  for (const Send& send : sends) {
+    const uint32_t turn = turns[(send.to / in_set + sets - send.from / in_set) % sets];
     const uint32_t batch = turn / method.send_channels * in_set / kRoundsAtOnce;
-    sends.push_back({turn % method.send_channels, batch, turn, from, to});
+    rounds.push_back({turn % method.send_channels, batch, turn, send});
   }
-  std::ranges::sort(sends);
+  std::ranges::sort(rounds, {}, [](const Round& round) {
+    return std::tuple(round.channel, round.batch, round.turn, round.send.from, round.send.to);
+  });
+  return rounds;
+}
 
+}  // namespace
+
+Frontier send_in_rounds(const Operation& operation, const std::vector<Send>& sends) {
+  const std::vector<Round> rounds = schedule_rounds(operation, sends);
+  const bool is_in_one_host = members_by_host(operation).size() == 1;
   WorkloadGraph& graph = operation.communicator.graph();
   Group group = operation.group;
   group.stream = kSendStream;
-  const Bytes last_slice = std::min(size, method.slice);
-  Frontier done(group.size(), kNoStep);
+  Gathering done(group.size());
   Frontier ready;
-  std::map<uint32_t, StepId> finished;  // by member, in one batch
-  std::set<uint32_t> receivers;
-  for (size_t i = 0; i < sends.size(); ++i) {
-    const auto [channel, batch, turn, from, to] = sends[i];
-    if (i == 0 || sends[i - 1].channel != channel) ready = operation.ready;
-    receivers.insert(to);
+  std::map<uint32_t, Errands> errands;  // by member
+  for (size_t i = 0; i < rounds.size(); ++i) {
+    const auto& [channel, batch, turn, send] = rounds[i];
+    if (i == 0 || rounds[i - 1].channel != channel) ready = operation.ready;
     group.nic = group.channel + turn;
-    Pipe& pipe = operation.communicator.pipe(group, from, to);
-    const StepId arrived = pipe.send({.size = size}, ready[from], ready[to]);
-    for (const auto& [member, step] : {std::pair(from, pipe.passed_on()), std::pair(to, arrived)}) {
-      StepId& all = finished.try_emplace(member, kNoStep).first->second;
-      all = graph.join(all, step);
+    const Pipe pipe =
+        operation.communicator.send(group, send.from, send.to, {.size = send.size}, ready);
+    for (const auto& [member, step] :
+         {std::pair(send.from, pipe.passed_on()), std::pair(send.to, pipe.arrived())}) {
+      Errands& own = errands[member];
+      own.steps.push_back(step);
+      own.largest = std::max(own.largest, send.size);
+      own.receives |= member == send.to;
     }
-    if (i + 1 < sends.size() && sends[i + 1].channel == channel && sends[i + 1].batch == batch)
+    if (i + 1 < rounds.size() && rounds[i + 1].channel == channel && rounds[i + 1].batch == batch)
       continue;
-    for (const auto& [member, step] : finished) {
+    for (const auto& [member, own] : errands) {
       const RankId rank = group.ranks[member];
-      ready[member] = receivers.contains(member) || hosts.size() == 1
-                          ? operation.communicator.receive(rank, step, last_slice)
-                          : finish_sending(operation, rank, graph.join(step, ready[member]), size);
-      done[member] = graph.join(done[member], ready[member]);
+      const StepId step = graph.join(own.steps);
+      ready[member] =
+          own.receives || is_in_one_host
+              ? operation.communicator.receive(rank, step,
+                                               std::min(own.largest, operation.method().slice))
+              : finish_sending(operation, rank, graph.join(step, ready[member]), own.largest);
+      done.add(member, ready[member]);
     }
-    finished.clear();
-    receivers.clear();
+    errands.clear();
   }
-  return done;
+  return done.join(graph);
 }
 
 }  // namespace weir

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
+#include <string>
 
 #include "weir/core/workload/collectives/collective.h"
 #include "weir/core/workload/script.h"
@@ -12,14 +14,16 @@ namespace weir {
 class Training final : public Pattern {
  public:
   // A collective or a send, which scripts may make any number of times. Each of its ranks makes it
-  // as often as the others of its group.
+  // as often as the others of its group. It takes memory once, and so do calls that are equal.
   struct Call {
     CollectiveCall collective;
-    std::vector<RankId> ranks;  // which `collective` divides into groups
-    // Calls with one number share their queue pairs, so a rank makes them all on one stream, and in
-    // the same order as its peers.
+    std::vector<RankId> ranks;  // which `collective` divides into groups; none is in it twice
+    // Calls with one number share their queue pairs. A rank makes their collectives one at a time,
+    // and must make them in the same order as its peers.
     uint32_t communicator = 0;
     Parallelism parallelism = Parallelism::other;
+
+    bool operator==(const Call&) const = default;
   };
 
   struct Settings {
@@ -30,15 +34,17 @@ class Training final : public Pattern {
     double jitter = 0;
   };
 
-  explicit Training(Settings settings) : settings_(std::move(settings)) {}
+  explicit Training(Settings settings);
 
   WorkloadGraph build() const override;
   PatternSize bounds() const override;
   PatternTraits traits() const override;
+  std::optional<std::string> find_deadlock(const RankNamer& name_of) const override;
   const Settings& settings() const { return settings_; }
 
  private:
   Settings settings_;
+  std::shared_ptr<const ScriptPlan> plan_;
 };
 
 }  // namespace weir

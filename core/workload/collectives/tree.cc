@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <bit>
+#include <map>
+#include <utility>
 
 #include "weir/core/workload/collectives/algorithms.h"
 
@@ -38,77 +40,72 @@ std::vector<Edge> host_tree(uint32_t count, bool is_second) {
   return edges;
 }
 
-// An edge with its pipes. A slice on its way down must not wait for the window of one on its way
-// up, so each way is a stream of its own.
-struct Branch : Edge {
-  Pipe* up;
-  Pipe* down;
-};
-
-// `adjust` may change how an edge carries slices up and down.
+// Reduces each slice up to the root, and broadcasts it down again. Each edge comes after those
+// below it, and `adjust` may change how it carries slices. Returns when each member has the last
+// sum.
 template <class Adjust>
-std::vector<Branch> connect_tree(const Operation& operation, const std::vector<Edge>& edges,
-                                 uint32_t first_stream, Adjust adjust) {
+Frontier reduce_and_broadcast(const Operation& operation, const std::vector<Edge>& edges,
+                              const Portion& data, uint32_t first_stream, Adjust adjust) {
   Communicator& communicator = operation.communicator;
+  WorkloadGraph& graph = communicator.graph();
+  const Bytes slice = pipeline_slice(data.size, operation.method());
   Group group = operation.group;
-  std::vector<Branch> branches(edges.size());
-  const auto pipe = [&](uint32_t from, uint32_t to, bool is_up) {
+  // A slice on its way down must not wait for the window of one on its way up, so each way is a
+  // stream of its own.
+  const auto connect = [&](uint32_t from, uint32_t to, bool is_up) {
     Carriage carriage = communicator.carriage(group.ranks[from], group.ranks[to]);
     adjust(from, to, is_up, carriage);
     group.stream = first_stream + (is_up ? 0 : 1);
-    return &communicator.pipe(group, from, to, carriage);
+    return communicator.pipe(group, from, to, {{data.offset, data.size, is_up}, slice}, carriage);
   };
-  for (size_t i = 0; i < edges.size(); ++i)
-    branches[i] = {edges[i], pipe(edges[i].child, edges[i].parent, true), nullptr};
-  for (size_t i = edges.size(); i-- > 0;)
-    branches[i].down = pipe(edges[i].parent, edges[i].child, false);
-  return branches;
-}
+  struct Node {
+    std::vector<StepId> from_children;
+    std::vector<StepId> to_children;
+    StepId passed_up = kNoStep;
+    StepId passed_down = kNoStep;
+  };
+  std::map<uint32_t, Node> nodes;
 
-std::vector<Branch> connect_tree(const Operation& operation, const std::vector<Edge>& edges,
-                                 uint32_t first_stream) {
-  return connect_tree(operation, edges, first_stream, [](auto&&...) {});
-}
+  std::vector<Pipe> ups;
+  ups.reserve(edges.size());
+  for (const auto& [child, parent] : edges) {
+    Pipe& up = ups.emplace_back(connect(child, parent, true));
+    up.feed(operation.ready[child]);
+    up.feed(graph.join_each(nodes[child].from_children), Pace::behind(0));
+    nodes[child].passed_up = up.passed_on();
+    nodes[parent].from_children.push_back(up.arrived());
+  }
+  const uint32_t root = edges.back().parent;
+  Frontier has = operation.ready;
+  has[root] = graph.join_each(nodes[root].from_children);
+  std::vector<Pipe> downs;
+  downs.reserve(edges.size());
+  for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
+    Pipe& down = downs.emplace_back(connect(edge->parent, edge->child, false));
+    down.feed(has[edge->parent], Pace::behind(0));
+    has[edge->child] = down.arrived();
+    nodes[edge->parent].to_children.push_back(down.passed_on());
+  }
 
-// Reduces each slice up to the root, and broadcasts it down again. Each branch comes after those
-// below it. Returns when each member has the last sum.
-Frontier reduce_and_broadcast(const Operation& operation, const std::vector<Branch>& branches,
-                              const Portion& data) {
-  const Bytes slice = pipeline_slice(data.size, operation.method());
-  WorkloadGraph& graph = operation.communicator.graph();
   // A member has room for a slice once it has passed on the one a window earlier. Otherwise the
   // leaves would run far ahead, and take link time from the slices that the root is waiting for.
-  std::vector<Frontier> room_going_up(operation.method().slices_in_window, operation.ready);
-  std::vector<Frontier> room_going_down = room_going_up;
-  const std::vector<Branch> top_down(branches.rbegin(), branches.rend());
-  const uint32_t root = branches.back().parent;
-  Frontier has;
-  size_t count = 0;
-  for (Bytes done; done < std::max(1_B, data.size); done += slice, ++count) {
-    const Portion sum{data.offset + done, std::min(data.size - done, slice)};
-    const Portion part{sum.offset, sum.size, true};
-    Frontier& up_room = room_going_up[count % room_going_up.size()];
-    Frontier& down_room = room_going_down[count % room_going_down.size()];
-    has = operation.ready;
-    for (const Branch& branch : branches) {
-      const StepId arrived = branch.up->send_slice(part, has[branch.child], up_room[branch.parent]);
-      up_room[branch.child] = branch.up->passed_on();
-      has[branch.parent] = graph.join(has[branch.parent], arrived);
-    }
-    Frontier passed_on(has.size(), kNoStep);
-    for (const Branch& branch : top_down) {
-      has[branch.child] = branch.down->send_slice(sum, has[branch.parent], down_room[branch.child]);
-      passed_on[branch.parent] = graph.join(passed_on[branch.parent], branch.down->passed_on());
-    }
-    up_room[root] = passed_on[root];
-    down_room = std::move(passed_on);
+  for (auto& [member, node] : nodes) node.passed_down = graph.join_each(node.to_children);
+  nodes[root].passed_up = nodes[root].passed_down;
+  for (size_t i = 0; i < edges.size(); ++i) {
+    ups[i].hold_back(nodes[edges[i].parent].passed_up);
+    ups[i].open_window(operation.ready[edges[i].parent]);
+  }
+  for (size_t i = 0; i < edges.size(); ++i) {
+    const uint32_t child = edges[edges.size() - 1 - i].child;
+    downs[i].hold_back(nodes[child].passed_down);
+    downs[i].open_window(operation.ready[child]);
   }
   return has;
 }
 
-void join_into(Frontier& done, const Frontier& more, WorkloadGraph& graph) {
-  for (size_t member = 0; member < done.size(); ++member)
-    done[member] = graph.join(done[member], more[member]);
+Frontier reduce_and_broadcast(const Operation& operation, const std::vector<Edge>& edges,
+                              const Portion& data, uint32_t first_stream) {
+  return reduce_and_broadcast(operation, edges, data, first_stream, [](auto&&...) {});
 }
 
 // Each of two trees over all the members takes half the data. Shifting by one makes every inner
@@ -120,12 +117,12 @@ Frontier bare_double_tree(const Operation& operation) {
     std::vector<Edge> edges;
     add_subtree(0, members, edges);
     for (Edge& edge : edges) edge = {member_at(edge.child), member_at(edge.parent)};
-    return reduce_and_broadcast(operation, connect_tree(operation, edges, 2 * shift),
-                                operation.data.part(2, shift));
+    return reduce_and_broadcast(operation, edges, operation.data.part(2, shift), 2 * shift);
   };
-  Frontier done = run(0);
-  join_into(done, run(1), operation.communicator.graph());
-  return done;
+  Gathering done(members);
+  done.add(run(0));
+  done.add(run(1));
+  return done.join(operation.communicator.graph());
 }
 
 constexpr uint32_t kTreeStreams = 2;
@@ -145,9 +142,8 @@ Frontier double_tree_all_reduce(const Operation& operation) {
   const bool is_second = operation.group.channel / method.channels_in_tree % 2 == 1;
   for (const auto& [child, parent] : host_tree(static_cast<uint32_t>(hosts.size()), is_second))
     edges.push_back({hosts[child].front(), hosts[parent].front()});
-  return operation.receive(
-      reduce_and_broadcast(operation, connect_tree(operation, edges, kTreeStreams), operation.data),
-      std::min(method.slice, operation.data.size));
+  return operation.receive(reduce_and_broadcast(operation, edges, operation.data, kTreeStreams),
+                           std::min(method.slice, operation.data.size));
 }
 
 // Each GPU is the head of a share of the data. NVSwitch adds that share up for it, a tree along its
@@ -173,7 +169,7 @@ Frontier nvls_all_reduce(const Operation& operation) {
   Group group = operation.group;
   group.nic = group.channel / 2;
   const Operation on_nic{operation.communicator, group, operation.data, operation.ready};
-  Frontier done(group.size(), kNoStep);
+  Gathering shares(hosts.size());
   for (uint32_t head = 0; head < heads; ++head) {
     const uint32_t neighbour = (head + 1) % heads;
     std::vector<Edge> edges;
@@ -182,16 +178,15 @@ Frontier nvls_all_reduce(const Operation& operation) {
     for (const auto& [child, parent] : between_hosts)
       edges.push_back({hosts[child][head], hosts[parent][head]});
     const Frontier has =
-        reduce_and_broadcast(operation, connect_tree(on_nic, edges, kNvlsStreams, adjust),
-                             operation.data.part(heads, head));
-    // Every GPU of a host needs every share.
-    for (const std::vector<uint32_t>& gpus : hosts) {
-      StepId& all = done[gpus.front()];
-      all = operation.communicator.graph().join(all, has[gpus[neighbour]]);
-    }
+        reduce_and_broadcast(on_nic, edges, operation.data.part(heads, head), kNvlsStreams, adjust);
+    for (uint32_t host = 0; host < hosts.size(); ++host)
+      shares.add(host, has[hosts[host][neighbour]]);
   }
-  for (const std::vector<uint32_t>& gpus : hosts) {
-    for (const uint32_t gpu : gpus) done[gpu] = done[gpus.front()];
+  // Every GPU of a host needs every share.
+  const Frontier all_shares = shares.join(operation.communicator.graph());
+  Frontier done(group.size());
+  for (uint32_t host = 0; host < hosts.size(); ++host) {
+    for (const uint32_t gpu : hosts[host]) done[gpu] = all_shares[host];
   }
   return operation.receive(std::move(done),
                            std::min(operation.method().slice * heads, operation.data.size));

@@ -1,0 +1,129 @@
+#include "weir/core/workload/call_skipper.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace weir {
+
+CallSkipper::CallSkipper(const WorkloadGraph& graph, std::span<const QueuePairSpec> queue_pairs,
+                         QpId first_qp)
+    : plan_(*graph.scripts()),
+      groups_(plan_.groups.size()),
+      seats_(plan_.seats.size()),
+      ranks_(plan_.actors.size()) {
+  for (const Step& step : graph.steps()) {
+    GroupState& group = groups_[step.group];
+    if (step.kind != Step::Kind::entry && step.kind != Step::Kind::exit) group.runs += step.count;
+    if (step.kind != Step::Kind::transfer) continue;
+    const bool is_local = queue_pairs[first_qp + step.subject].within_host;
+    group.uses_domain |= is_local;
+    group.is_skippable &= is_local;
+    if (group.is_skippable && step.record != kNoFlow)
+      group.flows.emplace_back(step.record, graph.size_of_pass(step));
+  }
+  // Nothing tells when another workload uses a GPU's links.
+  std::unordered_set<RankId> shared;
+  for (const auto& others : {queue_pairs.first(first_qp),
+                             queue_pairs.subspan(first_qp + 2 * graph.connections().size())}) {
+    for (const QueuePairSpec& spec : others) {
+      if (spec.within_host) shared.insert(spec.rank);
+    }
+  }
+  for (uint32_t seat = 0; seat < seats_.size(); ++seat) {
+    GroupState& group = groups_[plan_.seats[seat].group];
+    group.is_skippable &= group.uses_domain && plan_.call_of(seat).is_barrier &&
+                          !shared.contains(plan_.seats[seat].rank);
+  }
+}
+
+bool CallSkipper::may_skip(Time elapsed, uint32_t seat) {
+  const GroupState& group = groups_[plan_.seats[seat].group];
+  const RankState& rank = rank_at(seat);
+  const double seconds =
+      elapsed.over(1_s) + plan_.script_of(plan_.seats[seat].actor).compute_seconds;
+  return group.is_learnt && rank.calls == 0 &&
+         (rank.doubt + group.longest).over(1_s) <= kTolerance * seconds;
+}
+
+void CallSkipper::take_links(Time now, uint32_t seat) {
+  RankState& rank = rank_at(seat);
+  seats_[seat].overlaps_before = rank.overlaps;
+  if (rank.calls++ == 0) return;
+  ++rank.overlaps;
+  rank.doubt += std::max(Time(), std::exchange(rank.skips_until, Time()) - now);
+}
+
+CallSkipper::Verdict CallSkipper::enter(Time now, Time elapsed, uint32_t seat) {
+  const ScriptPlan::Group& members = plan_.groups[plan_.seats[seat].group];
+  GroupState& group = groups_[plan_.seats[seat].group];
+  if (!group.is_skippable) {
+    if (group.uses_domain) take_links(now, seat);
+    return Verdict::run;
+  }
+  if (group.entered == 0) group.is_held = may_skip(elapsed, seat);
+  if (++group.entered < members.size()) return group.is_held ? Verdict::hold : Verdict::run;
+
+  group.entered = 0;
+  group.all_entered_at = now;
+  group.is_disturbed = false;
+  group.is_skipped = group.is_held;
+  for (uint32_t each = members.first_seat; each < members.end_of_seats; ++each) {
+    group.is_skipped = group.is_skipped && may_skip(elapsed, each);
+    take_links(now, each);
+  }
+  if (!group.is_skipped) return group.is_held ? Verdict::run_group : Verdict::run;
+  for (uint32_t each = members.first_seat; each < members.end_of_seats; ++each)
+    rank_at(each).skips_until = now + time_of(each);
+  return Verdict::skip_group;
+}
+
+void CallSkipper::leave(Time now, uint32_t seat) {
+  GroupState& group = groups_[plan_.seats[seat].group];
+  if (!group.uses_domain) return;
+  RankState& rank = rank_at(seat);
+  --rank.calls;
+  if (!group.is_skippable) return;
+  if (!group.is_learnt) {
+    seats_[seat].time = now - group.all_entered_at;
+    group.is_disturbed |= rank.overlaps != seats_[seat].overlaps_before;
+  }
+  if (++group.left < plan_.groups[plan_.seats[seat].group].size()) return;
+  group.left = 0;
+  if (group.is_skipped) {
+    ++group.skips;
+    ++group.skips_in_all;
+    group.first_skip = std::min(group.first_skip, group.all_entered_at);
+    group.last_skip_end = now;
+  } else if (!group.is_learnt && !group.is_disturbed) {
+    group.is_learnt = true;
+    group.longest = now - group.all_entered_at;
+  }
+}
+
+std::vector<FlowCredit> CallSkipper::credits() const {
+  std::vector<FlowCredit> all;
+  for (const GroupState& group : groups_) {
+    if (group.skips == 0) continue;
+    for (const auto& [flow, size] : group.flows)
+      all.push_back({flow, size * group.skips, group.first_skip, group.last_skip_end});
+  }
+  return all;
+}
+
+void CallSkipper::begin_iteration() {
+  for (GroupState& group : groups_) {
+    group.skips = 0;
+    group.first_skip = kNever;
+  }
+}
+
+Bytes CallSkipper::skipped_bytes() const {
+  Bytes total;
+  for (const GroupState& group : groups_) {
+    for (const auto& [flow, size] : group.flows)
+      total += size * static_cast<int64_t>(group.skips_in_all);
+  }
+  return total;
+}
+
+}  // namespace weir

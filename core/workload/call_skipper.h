@@ -1,0 +1,92 @@
+#pragma once
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "weir/core/config/queue_pair.h"
+#include "weir/core/workload/graph.h"
+#include "weir/core/workload/job_records.h"
+#include "weir/core/workload/script_plan.h"
+
+namespace weir {
+
+// Decides which calls of a fast run need no messages. A call whose group is in one host takes the
+// same time whenever it has those GPUs' links to itself. So it is run until that time is known, and
+// from then on only waited for.
+//
+// It runs in full while another call uses those links. One that starts during a skipped call cannot
+// slow that, so the time of such overlaps is counted, and a rank skips nothing that could take it
+// past kTolerance.
+//
+// Each host learns for itself, so no result depends on the threads.
+class CallSkipper {
+ public:
+  static constexpr double kTolerance = 0.005;  // of the time so far plus an iteration's compute
+
+  enum class Verdict : uint8_t {
+    run,        // this rank goes ahead
+    hold,       // it waits for the rest of its group
+    run_group,  // it is the last, and they all go ahead
+    skip_group  // it is the last, and each ends after time_of() its seat
+  };
+
+  // `queue_pairs` are those of all workloads, among which the graph's start at `first_qp`.
+  CallSkipper(const WorkloadGraph& graph, std::span<const QueuePairSpec> queue_pairs,
+              QpId first_qp);
+
+  // `elapsed` is since the job's start.
+  Verdict enter(Time now, Time elapsed, uint32_t seat);
+  void leave(Time now, uint32_t seat);
+  Time time_of(uint32_t seat) const { return seats_[seat].time; }
+  // In one pass, but for its entries and exits.
+  uint64_t runs_of(uint32_t group) const { return groups_[group].runs; }
+
+  // The rest is for the coordinator. What this iteration's skipped calls would have sent.
+  std::vector<FlowCredit> credits() const;
+  void begin_iteration();
+  // The same in all iterations.
+  Bytes skipped_bytes() const;
+
+ private:
+  struct GroupState {
+    bool uses_domain = false;
+    bool is_skippable = true;
+    bool is_learnt = false;
+    bool is_held = false;  // these five are of the present pass
+    bool is_skipped = false;
+    bool is_disturbed = false;
+    uint32_t entered = 0;
+    uint32_t left = 0;
+    Time all_entered_at;
+    Time longest;  // of its seats' times
+    uint64_t runs = 0;
+    std::vector<std::pair<FlowId, Bytes>> flows;  // of one pass
+
+    uint64_t skips_in_all = 0;
+    uint32_t skips = 0;  // these three are of this iteration
+    Time first_skip = kNever;
+    Time last_skip_end;
+  };
+  struct SeatState {
+    Time time;  // from the last entry to its exit
+    uint32_t overlaps_before = 0;
+  };
+  struct RankState {
+    uint32_t calls = 0;  // that use its links now
+    uint32_t overlaps = 0;
+    Time skips_until;
+    Time doubt;  // for how long other calls have overlapped its skipped ones
+  };
+
+  RankState& rank_at(uint32_t seat) { return ranks_[plan_.seats[seat].actor]; }
+  bool may_skip(Time elapsed, uint32_t seat);
+  void take_links(Time now, uint32_t seat);
+
+  const ScriptPlan& plan_;
+  std::vector<GroupState> groups_;
+  std::vector<SeatState> seats_;
+  std::vector<RankState> ranks_;  // by actor
+};
+
+}  // namespace weir
