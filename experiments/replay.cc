@@ -49,7 +49,8 @@ std::vector<std::string> list_differences(const formats::StoredRun& stored,
       lines.push_back(fmt::format("{} was {}, and is now {}", name, shown(value),
                                   shown(again.metrics.value(name))));
   }
-  for (const std::string_view name : formats::kRunFolderFiles) {
+  for (const std::filesystem::path& file : formats::possible_files_of_run()) {
+    const std::string name = file;
     if (!is_compared_as_text(name)) continue;
     const std::optional<std::string> before = stored_text(stored, name);
     const std::string now = stored_text(again, name).value_or("");

@@ -21,6 +21,11 @@ std::string csv_text(std::string_view text) {
 
 std::vector<CsvRow> parse_csv(std::string_view text) {
   std::vector<CsvRow> rows;
+  for_each_csv_row(text, [&](CsvRow& row) { rows.push_back(std::move(row)); });
+  return rows;
+}
+
+void for_each_csv_row(std::string_view text, const std::function<void(CsvRow&)>& visit) {
   CsvRow row;
   std::string cell;
   bool inside_quotes = false;
@@ -34,11 +39,13 @@ std::vector<CsvRow> parse_csv(std::string_view text) {
     } else {
       if (cell.starts_with('\'')) cell.erase(0, 1);
       row.push_back(std::exchange(cell, {}));
-      if (c == '\n') rows.push_back(std::exchange(row, {}));
+      if (c == '\n') {
+        visit(row);
+        row.clear();
+      }
     }
     previous = c;
   }
-  return rows;
 }
 
 }  // namespace weir::formats

@@ -1,6 +1,7 @@
 // CSV as RFC 4180 has it.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,5 +15,6 @@ using CsvRow = std::vector<std::string>;
 
 // Undoes csv_text().
 std::vector<CsvRow> parse_csv(std::string_view text);
+void for_each_csv_row(std::string_view text, const std::function<void(CsvRow&)>& visit);
 
 }  // namespace weir::formats

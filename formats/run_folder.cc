@@ -11,7 +11,9 @@
 
 #include "weir/formats/control_files.h"
 #include "weir/formats/csv.h"
+#include "weir/formats/results/ranks_csv.h"
 #include "weir/formats/results/result_json.h"
+#include "weir/formats/results/trace_json.h"
 #include "weir/formats/run_record.h"
 #include "weir/formats/text/encoding.h"
 #include "weir/formats/text/text.h"
@@ -95,6 +97,17 @@ nlohmann::ordered_json run_json(const RunNotes& notes) {
 
 }  // namespace
 
+std::vector<std::filesystem::path> possible_files_of_run() {
+  std::vector<std::filesystem::path> files(kRunFolderFiles.begin(), kRunFolderFiles.end());
+  files.insert(files.end(), kScriptFiles.begin(), kScriptFiles.end());
+  return files;
+}
+
+std::vector<std::filesystem::path> files_of_run(const Scenario& scenario) {
+  if (has_scripts(scenario)) return possible_files_of_run();
+  return {kRunFolderFiles.begin(), kRunFolderFiles.end()};
+}
+
 void write_results(const std::filesystem::path& folder, const Scenario& scenario,
                    const RunResult& result, const RunNotes& notes) {
   os::write_file(folder / kFlowsFile, flows_csv(scenario, result));
@@ -104,8 +117,12 @@ void write_results(const std::filesystem::path& folder, const Scenario& scenario
   os::write_file(folder / kFlowDecisionsFile, flow_decisions_csv(scenario, result));
   os::write_file(folder / kAlarmsFile, alarms_csv(result));
   os::write_file(folder / kIncidentsFile, incidents_json(scenario, result));
+  if (has_scripts(scenario)) {
+    os::write_file(folder / kRanksFile, ranks_csv(scenario, result));
+    os::write_file(folder / kTraceFile, trace_json(scenario, result));
+  }
   os::write_file(folder / kResultFile, result_json(scenario, result, notes.backend));
-  std::vector<std::filesystem::path> files(kRunFolderFiles.begin(), kRunFolderFiles.end());
+  std::vector<std::filesystem::path> files = files_of_run(scenario);
   if (std::filesystem::exists(folder / kCaptureFolder))
     std::ranges::move(capture_files(scenario.topology), std::back_inserter(files));
   write_run_record(folder, run_json(notes), files);
@@ -113,7 +130,8 @@ void write_results(const std::filesystem::path& folder, const Scenario& scenario
 
 StoredRun read_run(const std::filesystem::path& folder) {
   // A folder from elsewhere must not get this machine's files into a report.
-  for (const std::string_view name : kRunFolderFiles) os::require_no_special_file(folder / name);
+  for (const std::filesystem::path& name : possible_files_of_run())
+    os::require_no_special_file(folder / name);
   const std::filesystem::path result = folder / kResultFile;
   const std::string text = read_text_file(result, kLargestResultFile);
   require_decoded(text, Location::start_of(result));

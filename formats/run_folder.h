@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <vector>
 
 #include "weir/core/results/result.h"
 #include "weir/formats/engine_kind.h"
@@ -26,6 +27,13 @@ inline constexpr std::string_view kIncidentsFile = "incidents.json";
 inline constexpr std::array kRunFolderFiles{
     kScenarioFile, kResultFile,    kRunFile,           kFlowsFile,  kPortsFile,
     kQueuesFile,   kDecisionsFile, kFlowDecisionsFile, kAlarmsFile, kIncidentsFile};
+// A run also has these if the ranks of a workload follow scripts.
+inline constexpr std::string_view kRanksFile = "ranks.csv";
+inline constexpr std::string_view kTraceFile = "trace.json";
+inline constexpr std::array kScriptFiles{kRanksFile, kTraceFile};
+// Those of both lists.
+std::vector<std::filesystem::path> possible_files_of_run();
+std::vector<std::filesystem::path> files_of_run(const Scenario& scenario);
 
 inline constexpr Bytes kLargestResultFile = 4_GB;
 

@@ -117,8 +117,7 @@ void note_missing_lab(const fs::path& folder, const std::string& why) {
   auto notes = nlohmann::ordered_json::parse(text_or_nothing(folder / kRunFile));
   notes.erase(kChecksumsKey);
   notes[kMissingLabKey] = why;
-  write_run_record(folder, std::move(notes),
-                   std::vector<fs::path>(kRunFolderFiles.begin(), kRunFolderFiles.end()));
+  write_run_record(folder, std::move(notes), possible_files_of_run());
 }
 
 std::string why_lab_is_missing(const fs::path& folder) {

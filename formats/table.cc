@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/trim.hpp>
 #include <charconv>
+#include <locale>
 
 #include "weir/core/error.h"
 #include "weir/formats/run_folder.h"
@@ -17,15 +18,31 @@ bool is_blank(const CsvRow& row) { return std::ranges::all_of(row, &std::string:
 
 }  // namespace
 
-Table::Table(std::filesystem::path file) : file_(std::move(file)) {
+Table::Table(std::filesystem::path file, const std::function<void(Table&, size_t, CsvRow&)>& take)
+    : file_(std::move(file)) {
   const std::string text = read_text_file(file_, kLargestResultFile) + '\n';
   require_decoded(text, Location::start_of(file_));
-  lines_ = parse_csv(text);
-  for (CsvRow& row : lines_) {
-    for (std::string& cell : row) boost::trim(cell);
-  }
-  header_ = static_cast<size_t>(std::ranges::find_if_not(lines_, is_blank) - lines_.begin());
-  if (header_ == lines_.size()) fail(0, "the file is empty");
+  size_t lines = 0;
+  for_each_csv_row(text, [&](CsvRow& cells) {
+    const size_t index = lines++;
+    for (std::string& cell : cells) boost::trim(cell, std::locale::classic());
+    if (is_blank(cells)) return;
+    if (!header_.empty()) return take(*this, index, cells);
+    header_ = std::move(cells);
+    header_index_ = index;
+  });
+  if (header_.empty()) fail(0, "the file is empty");
+}
+
+Table::Table(std::filesystem::path file)
+    : Table(std::move(file), [](Table& table, size_t index, CsvRow& cells) {
+        table.lines_.emplace_back(index, std::move(cells));
+      }) {}
+
+void Table::scan(std::filesystem::path file, const std::function<void(const Row&)>& visit) {
+  const Table scanned(std::move(file), [&](Table& table, size_t index, CsvRow& cells) {
+    visit(Row(table, index, cells));
+  });
 }
 
 void Table::fail(size_t index, std::string_view problem) const {
@@ -35,18 +52,17 @@ void Table::fail(size_t index, std::string_view problem) const {
 
 std::vector<Table::Row> Table::rows() const {
   std::vector<Row> rows;
-  for (size_t index = header_ + 1; index < lines_.size(); ++index) {
-    if (!is_blank(lines_[index])) rows.emplace_back(*this, index);
-  }
+  rows.reserve(lines_.size());
+  for (const auto& [index, cells] : lines_) rows.emplace_back(*this, index, cells);
   return rows;
 }
 
 const std::string& Table::Row::text(std::string_view column) const {
-  const CsvRow& header = table_->lines_[table_->header_];
-  const CsvRow& cells = table_->lines_[index_];
+  const CsvRow& header = table_->header_;
+  const CsvRow& cells = *cells_;
   const auto position = static_cast<size_t>(std::ranges::find(header, column) - header.begin());
   if (position == header.size())
-    table_->fail(table_->header_, fmt::format("there is no column '{}'", column));
+    table_->fail(table_->header_index_, fmt::format("there is no column '{}'", column));
   if (position >= cells.size())
     table_->fail(index_, fmt::format("the row ends before '{}'", column));
   return cells[position];

@@ -28,8 +28,7 @@ ExitStatus lab_run_command(const Command& self, const Arguments& arguments) {
   require_lab_machine();
 
   os::OutputFolder staged =
-      run_output(output, run_files("", request.capture ? &loaded.scenario.topology : nullptr),
-                 force_of(*parsed));
+      run_output(output, run_files(loaded.scenario, "", request.capture), force_of(*parsed));
   const auto lab = claim_lab(request.name, output);
   const std::vector runs{run_in_lab(loaded, request, *lab, staged.path())};
   staged.publish();

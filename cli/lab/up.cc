@@ -100,8 +100,8 @@ void keep_lab(const formats::LoadedScenario& loaded, LabRequest request,
   lab::LabFolder folder(request.name, true);
   self.log_to(folder.path() / lab::kLabLog);
   const fs::path output = chosen_output.value_or(folder.path() / "results");
-  os::OutputFolder staged = run_output(
-      output, run_files("", request.capture ? &loaded.scenario.topology : nullptr), force);
+  os::OutputFolder staged =
+      run_output(output, run_files(loaded.scenario, "", request.capture), force);
   folder.record.staging = output;
   folder.save_record();
   request.options.on_ready = [&] {

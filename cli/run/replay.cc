@@ -34,7 +34,7 @@ void refuse_code(const fs::path& file, const Scenario& scenario) {
 // Another run may take the stored one's place before the replay has ended.
 fs::path copy_of_run(const fs::path& folder, const fs::path& copy) {
   fs::create_directories(copy);
-  for (const fs::path& name : run_files()) {
+  for (const fs::path& name : formats::possible_files_of_run()) {
     if (fs::exists(folder / name)) fs::copy_file(folder / name, copy / name);
   }
   return copy;
@@ -115,9 +115,9 @@ ExitStatus replay_command(const Command& self, const Arguments& arguments) {
       if (std::error_code absent; fs::equivalent(output / inner, run.folder, absent))
         throw InputError("-o would replace the stored run; choose another folder");
     }
-    std::ranges::move(run_files(place), std::back_inserter(planned));
     const fs::path file = run.folder / formats::kScenarioFile;
     const Scenario& scenario = scenarios.emplace_back(formats::load_scenario(file)).scenario;
+    std::ranges::move(run_files(scenario, place), std::back_inserter(planned));
     if (!parsed->has("run-code")) refuse_code(file, scenario);
     run.folder = copy_of_run(run.folder, scratch.path() / "stored" / place);
     if (simulators.emplace_back(simulator_to_replay(run, scenario, engine))) continue;

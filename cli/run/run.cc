@@ -38,9 +38,9 @@ std::optional<MissingLab> attempt_lab(const std::function<void()>& run_lab) try 
   return MissingLab{std::string("the lab failed: ") + error.what()};
 }
 
-std::vector<fs::path> files_of_pair(const Topology* captured) {
-  std::vector<fs::path> files = run_files("sim");
-  std::ranges::move(run_files("lab", captured), std::back_inserter(files));
+std::vector<fs::path> files_of_pair(const Scenario& scenario, bool is_captured) {
+  std::vector<fs::path> files = run_files(scenario, "sim");
+  std::ranges::move(run_files(scenario, "lab", is_captured), std::back_inserter(files));
   files.emplace_back(experiments::kReportFile);
   return files;
 }
@@ -56,8 +56,7 @@ ExitStatus run_command(const Command& self, const Arguments& arguments) {
   require_lab_support(loaded.scenario, request.options.data_path);
 
   os::OutputFolder staged =
-      run_output(output, files_of_pair(request.capture ? &loaded.scenario.topology : nullptr),
-                 force_of(*parsed));
+      run_output(output, files_of_pair(loaded.scenario, request.capture), force_of(*parsed));
   const std::optional<std::string> obstacle = lab::machine_obstacle();
   const auto lab = obstacle ? nullptr : claim_lab(request.name, output);
   std::vector runs{run_simulation(loaded, {formats::EngineKind::ns3}, staged.path() / "sim")};

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "weir/cli/common/printable.h"
 #include "weir/core/error.h"
 #include "weir/experiments/report/page.h"
@@ -50,10 +53,10 @@ os::FileOrigins earlier_runs(const fs::path& output) {
 
 }  // namespace
 
-std::vector<fs::path> run_files(const fs::path& place, const Topology* captured) {
+std::vector<fs::path> run_files(const Scenario& scenario, const fs::path& place, bool is_captured) {
   std::vector<fs::path> files;
-  if (captured != nullptr) files = formats::capture_files(*captured);
-  files.insert(files.end(), formats::kRunFolderFiles.begin(), formats::kRunFolderFiles.end());
+  if (is_captured) files = formats::capture_files(scenario.topology);
+  std::ranges::move(formats::files_of_run(scenario), std::back_inserter(files));
   for (fs::path& file : files) file = place / file;
   return files;
 }
@@ -77,8 +80,8 @@ fs::path publish_run(os::OutputFolder& staged, const formats::Metrics& run, cons
     return output;
   }
   fs::path aside = output / kPartialFolder;
-  os::OutputFolder beside = run_output(aside, run_files(), force);
-  for (const fs::path& name : run_files()) {
+  os::OutputFolder beside = run_output(aside, {}, force);
+  for (const fs::path& name : formats::possible_files_of_run()) {
     if (fs::exists(staged.path() / name)) fs::rename(staged.path() / name, beside.path() / name);
   }
   beside.publish();

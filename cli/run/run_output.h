@@ -10,9 +10,10 @@
 
 namespace weir::cli {
 
-// The files of one backend's run in the subfolder `place`, with any captures of this topology.
-std::vector<std::filesystem::path> run_files(const std::filesystem::path& place = "",
-                                             const Topology* captured = nullptr);
+// The files of one backend's run in the subfolder `place`, with or without captures of its links.
+std::vector<std::filesystem::path> run_files(const Scenario& scenario,
+                                             const std::filesystem::path& place = "",
+                                             bool is_captured = false);
 
 // For a run that will write the `planned` files, in place of all earlier runs and their reports.
 // Throws InputError.

@@ -18,7 +18,7 @@ ExitStatus sim_command(const Command& self, const Arguments& arguments) {
       experiments::simulator_for(loaded.scenario, engine_request(*parsed));
   const std::filesystem::path output = output_folder(*parsed);
 
-  os::OutputFolder staged = run_output(output, run_files(), force_of(*parsed));
+  os::OutputFolder staged = run_output(output, run_files(loaded.scenario), force_of(*parsed));
   const auto [run, interruption] = run_interruptible_simulation(loaded, simulator, staged.path());
   const std::filesystem::path folder = publish_run(staged, run.metrics, output, force_of(*parsed));
   const ExitStatus status =

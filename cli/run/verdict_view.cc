@@ -4,6 +4,7 @@
 
 #include "weir/experiments/collective_table.h"
 #include "weir/experiments/figures.h"
+#include "weir/experiments/time_spent.h"
 
 namespace weir::cli {
 namespace fs = std::filesystem;
@@ -24,9 +25,17 @@ experiments::Verdict judge(const std::vector<formats::StoredRun>& runs, const Sc
 
 ExitStatus print_results(const std::vector<formats::StoredRun>& runs,
                          const experiments::Verdict& verdict, const fs::path& where) {
-  fmt::print("\n{}{}", experiments::collective_tables(runs.front().metrics),
-             experiments::figure_table(metrics_of(runs)));
-  return print_verdict(verdict, where);
+  const formats::Metrics& first = runs.front().metrics;
+  fmt::print("\n{}{}{}", experiments::collective_tables(first),
+             experiments::figure_table(metrics_of(runs)), experiments::where_the_time_went(first));
+  const ExitStatus status = print_verdict(verdict, where);
+  // A pair's report lies above its runs.
+  const fs::path trace = where.parent_path() /
+                         (where.filename() == formats::kResultFile ? "" : "sim") /
+                         formats::kTraceFile;
+  if (!where.empty() && !experiments::scripted_workloads(first).empty())
+    fmt::print("The trace is in {}; open it at ui.perfetto.dev.\n", trace.string());
+  return status;
 }
 
 ExitStatus print_verdict(const experiments::Verdict& verdict, const fs::path& where) {

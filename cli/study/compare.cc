@@ -9,6 +9,7 @@
 #include "weir/experiments/compare/side_by_side.h"
 #include "weir/experiments/report/page.h"
 #include "weir/experiments/text_table.h"
+#include "weir/experiments/time_spent.h"
 #include "weir/formats/yaml/node.h"
 #include "weir/os/files.h"
 
@@ -81,6 +82,12 @@ experiments::Plan plan_comparison(const Parsed& parsed) {
 void print_tables(const experiments::SweepResults& results,
                   const experiments::Comparison& comparison) {
   const experiments::Design& design = results.design();
+  if (results.sample()) {
+    for (const std::string& workload : experiments::scripted_workloads(*results.sample())) {
+      if (const auto rows = experiments::time_spent_rows(results, workload); !rows.empty())
+        fmt::print("\n{}", experiments::text_table(rows, 1));
+    }
+  }
   if (design.has_variants()) {
     fmt::print("\n{}", experiments::text_table(experiments::side_by_side_rows(results), 1));
     if (design.settings() > 2) return;  // the report has each against the first

@@ -1,6 +1,7 @@
 #include "weir/experiments/compare/side_by_side.h"
 
 #include "weir/core/results/figure_name.h"
+#include "weir/experiments/time_spent.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments {
@@ -30,15 +31,14 @@ std::vector<SideColumn> side_columns(const formats::Metrics& run) {
   return columns;
 }
 
-}  // namespace
-
-std::vector<std::vector<std::string>> side_by_side_rows(const SweepResults& results) {
+std::vector<std::vector<std::string>> rows_of_means(const SweepResults& results,
+                                                    const std::string& heading,
+                                                    const std::vector<SideColumn>& columns) {
   const Design& design = results.design();
-  std::vector<std::vector<std::string>> rows{{design.axes.front().key}};
+  std::vector<std::vector<std::string>> rows{{heading}};
   for (size_t setting = 0; setting < design.settings(); ++setting)
     rows.push_back({design.name_of(setting)});
-  if (!results.sample()) return rows;
-  for (const auto& [figure, least] : side_columns(*results.sample())) {
+  for (const auto& [figure, least] : columns) {
     std::vector<std::string> cells{figure.label};
     bool is_shown = false;
     for (size_t setting = 0; setting < design.settings(); ++setting) {
@@ -48,6 +48,30 @@ std::vector<std::vector<std::string>> side_by_side_rows(const SweepResults& resu
     }
     for (size_t row = 0; is_shown && row < rows.size(); ++row) rows[row].push_back(cells[row]);
   }
+  return rows;
+}
+
+}  // namespace
+
+std::vector<std::vector<std::string>> side_by_side_rows(const SweepResults& results) {
+  return rows_of_means(
+      results, results.design().axes.front().key,
+      results.sample() ? side_columns(*results.sample()) : std::vector<SideColumn>());
+}
+
+std::vector<std::vector<std::string>> time_spent_rows(const SweepResults& results,
+                                                      const std::string& workload) {
+  const std::string iteration = "workloads[].iteration_us"_figure.of(workload);
+  const TimeUnit unit(results.sample() ? results.sample()->value(iteration).value_or(0) : 0);
+  std::vector<SideColumn> columns;
+  const auto add = [&](const std::string& label, const std::string& metric, double least) {
+    columns.push_back({{"", label, metric, 0, 1 / unit.in_us, std::nullopt}, least});
+  };
+  add("iteration", iteration, 0);
+  for (const TimePart& part : parts_of_iteration(workload)) add(part.name, part.metric, 1e-9);
+  add("of that, congestion", "workloads[].per_iteration.congestion_us"_figure.of(workload), 0);
+  auto rows = rows_of_means(results, fmt::format("time of {} ({})", workload, unit.name), columns);
+  if (rows.front().size() < 3) rows.clear();
   return rows;
 }
 

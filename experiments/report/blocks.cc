@@ -94,6 +94,18 @@ Json intervals(const std::string& title, const std::string& axis,
   return block;
 }
 
+Json stacked_bars(const std::string& title, const std::string& axis,
+                  const std::vector<std::string>& parts, const std::vector<Bar>& bars) {
+  if (bars.empty()) return nullptr;
+  Json block{{"type", "bars"}, {"title", title}, {"axis", axis}, {"parts", parts}};
+  for (const Bar& bar : bars) {
+    std::vector<double> lengths = bar.lengths;
+    for (double& length : lengths) length = trimmed(length);
+    block["bars"].push_back({{"label", bar.label}, {"lengths", lengths}});
+  }
+  return block;
+}
+
 void Choice::add(const std::string& label, Blocks blocks) {
   blocks = without_nulls(std::move(blocks));
   if (!blocks.empty()) options_.push_back({{"label", label}, {"blocks", blocks}});

@@ -63,6 +63,14 @@ struct Interval {
 Json intervals(const std::string& title, const std::string& axis,
                const std::vector<Interval>& rows);
 
+struct Bar {
+  std::string label;
+  std::vector<double> lengths;  // of each part
+};
+// A part that no bar has is left out. Each keeps its colour, which goes by its place.
+Json stacked_bars(const std::string& title, const std::string& axis,
+                  const std::vector<std::string>& parts, const std::vector<Bar>& bars);
+
 // One at a time, from a list.
 class Choice {
  public:

@@ -30,15 +30,14 @@ std::vector<FlowTimes> times_of(const ShownRun& run) {
       times.push_back({family_of(workload)});
     places[workload.name] = times.size() - 1;
   }
-  const std::optional<formats::Table> flows = run.table(formats::kFlowsFile);
-  for (const formats::Table::Row& row :
-       flows ? flows->rows() : std::vector<formats::Table::Row>()) {
+  if (!std::filesystem::exists(run.folder / formats::kFlowsFile)) return times;
+  formats::Table::scan(run.folder / formats::kFlowsFile, [&](const formats::Table::Row& row) {
     const auto place = places.find(row.text("workload"));
-    if (place == places.end()) continue;
+    if (place == places.end()) return;
     if (!row.text("fct_us").empty()) times[place->second].fct_us.push_back(row.number("fct_us"));
     if (!row.text("slowdown").empty())
       times[place->second].slowdown.push_back(row.number("slowdown"));
-  }
+  });
   return times;
 }
 

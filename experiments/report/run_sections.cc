@@ -30,8 +30,8 @@ Series ShownRuns::series(size_t run, const std::string& name) const {
 }
 
 Blocks detail_sections(const ShownRuns& shown) {
-  Blocks sections{topology_section(shown), queues_section(shown), pauses_section(shown),
-                  flows_section(shown), bandwidth_section(shown)};
+  Blocks sections{time_section(shown),   topology_section(shown), queues_section(shown),
+                  pauses_section(shown), flows_section(shown),    bandwidth_section(shown)};
   for (Json& each : sections) {
     if (!each.is_null() && !shown.which.empty())
       each["note"] = shown.which + ' ' + each["note"].get<std::string>();

@@ -35,12 +35,13 @@ struct ShownRuns {
   Series series(size_t run, const std::string& name) const;
 };
 
+Json time_section(const ShownRuns& shown);
 Json topology_section(const ShownRuns& shown);
 Json queues_section(const ShownRuns& shown);
 Json pauses_section(const ShownRuns& shown);
 Json flows_section(const ShownRuns& shown);
 Json bandwidth_section(const ShownRuns& shown);
-// Those five.
+// Those six.
 Blocks detail_sections(const ShownRuns& shown);
 Json scenario_section(const ShownRuns& shown);
 

@@ -93,7 +93,7 @@ RunRecord RunStore::read(const std::string& key) const try {
 }
 
 void RunStore::add(const std::string& key, const fs::path& made) const {
-  for (const std::string_view name : formats::kRunFolderFiles) {
+  for (const fs::path& name : formats::possible_files_of_run()) {
     if (!keeps_details_ && name != formats::kScenarioFile && name != formats::kResultFile &&
         name != formats::kRunFile)
       fs::remove(made / name);

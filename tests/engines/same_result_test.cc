@@ -4,8 +4,10 @@
 
 #include <rapidcheck.h>
 
+#include <atomic>
 #include <map>
 #include <string>
+#include <utility>
 
 #include "support/any_scenario.h"
 #include "weir/formats/run_folder.h"
@@ -69,19 +71,19 @@ class Engines : public ::testing::Test {
     EXPECT_TRUE(have_other_threads_taken_turns());
   }
 
- private:
-  using Files = std::map<std::string_view, std::string>;
+  using Files = std::map<std::string, std::string>;
 
   Files files_of(const Scenario& scenario, const RunResult& result) const {
     formats::write_results(folder_.path(), scenario, result, formats::RunNotes("sim"));
     Files files;
-    for (const std::string_view name : formats::kRunFolderFiles) {
+    for (const std::filesystem::path& name : formats::files_of_run(scenario)) {
       if (name != formats::kScenarioFile && name != formats::kRunFile)
         files[name] = text_of(folder_.path() / name);
     }
     return files;
   }
 
+ private:
   os::TemporaryFolder folder_{"weir-test-"};
   std::map<unsigned, uint64_t> turns_of_other_threads_;
 };
@@ -89,6 +91,25 @@ class Engines : public ::testing::Test {
 TEST_F(Engines, AgreeOnRoceUnderAnyRateControlControllerAndFault) { check(any_eventful_roce); }
 
 TEST_F(Engines, AgreeOnAnyFabricTransportAndFault) { check(any_eventful_crossing); }
+
+TEST_F(Engines, ToHearOfProgressAtEveryChanceChangesNoResult) {
+  const Scenario scenario = scenario_of(kSmallIncast, {"workloads.incast.start=1us"});
+  const Files expected = files_of(scenario, sim::simulate_natively(scenario).result);
+  std::atomic<bool> is_due = true;
+  int heard = 0;
+  const ProgressListener eager{[&](const Progress& /*progress*/) {
+                                 ++heard;
+                                 is_due = true;
+                                 return true;
+                               },
+                               &is_due};
+  EXPECT_TRUE(files_of(scenario, sim::simulate_natively(scenario, {}, eager).result) == expected);
+  EXPECT_GT(std::exchange(heard, 0), 100);
+#ifndef WEIR_WITHOUT_NS3
+  EXPECT_TRUE(files_of(scenario, sim::simulate(scenario, eager)) == expected);
+  EXPECT_GT(heard, 100);
+#endif
+}
 
 TEST_F(Engines, AgreeOnADeadlockThatTheWatchdogEnds) {
   check_until_shared(scenario_of(shipped("pfc-deadlock")));

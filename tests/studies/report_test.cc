@@ -87,6 +87,19 @@ TEST_F(Report, ARunShowsItsFilesAndExportsEachFigure) {
   EXPECT_EQ(peak, figure("fabric.queue_peak_bytes"));
 }
 
+TEST_F(Report, AJobShowsWhereItsTimeWentRankByRank) {
+  write("job.yaml",
+        "topology: {kind: star, hosts: 4}\n"
+        "workloads: [{name: job, kind: training, stragglers: {h2: 1.5},\n"
+        "             steps: [{compute: 100us}, {collective: all-reduce, size: 40KB}]}]\n");
+  open("$WEIR sim job.yaml -o out; $WEIR report out");
+  EXPECT_EQ(texts("h2").at(0), "Where the time went");
+  std::map<std::string, std::string> saved = save_everything();
+  EXPECT_THAT(saved["an-iteration-of-job.csv"], HasSubstr("the mean of all ranks,112.5,"));
+  EXPECT_THAT(saved["the-ranks-of-job.csv"], HasSubstr("\nh2,150,"));
+  EXPECT_THAT(saved["slowest-ranks-of-job.csv"], HasSubstr("\nh2,150.0,+33.3%"));
+}
+
 TEST_F(Report, AQueueZoomsAndADecisionTellsItsReason) {
   open("$WEIR sim $S/demo.yaml --set calibration=ideal -o out; $WEIR report out");
   const auto centre = [&](const std::string& selector) -> std::array<double, 2> {

@@ -1,7 +1,7 @@
 // Figures with axes.
 /* global WIDTH, INK, FAINT, GOOD, BAD, colourOf, formatNumber, shorten, withMicro, showTip,
    hideTip, onHover, addSvg, addText, addLegend, addExports */
-/* exported drawChart, drawIntervals */
+/* exported drawChart, drawIntervals, drawBars */
 
 const STYLES = {
   line: { width: 1.5 },
@@ -209,5 +209,48 @@ function drawIntervals(parent, block) {
   addExports(figure, block.title, () => [
     ["figure", "change_percent", "low_percent", "high_percent", "allowed_percent"],
     ...block.rows.map((row) => [row.label, row.value, row.low, row.high, row.allowed || ""]),
+  ]);
+}
+
+// Compute is blue, the kinds of communication follow, and the bubble is grey.
+const PART_COLOURS = [0, 1, 2, 4, 5, 6, 7];
+
+function plotBars(svg, { bars, parts, axis }) {
+  const [left, step] = [230, bars.length > 8 ? 18 : 30];
+  const shown = d3.range(parts.length).filter((i) => bars.some((bar) => bar.lengths[i] > 0));
+  const top = addLegend(svg, left, shown.map((i) => ({
+    name: parts[i],
+    draw: (entry) => entry.append("rect").attr("y", -6).attr("width", 22).attr("height", 12)
+      .attr("fill", colourOf(PART_COLOURS[i])),
+  })));
+  const bottom = top + step * bars.length;
+  const longest = d3.max(bars, (bar) => d3.sum(bar.lengths));
+  const x = d3.scaleLinear([0, longest || 1], [left, PLOT.right]);
+  svg.append("g").attr("transform", `translate(0,${bottom})`)
+    .call(d3.axisBottom(x).ticks(8).tickFormat(formatNumber).tickSize(top - bottom).tickPadding(8))
+    .call(styleAxis);
+  addText(svg, (left + PLOT.right) / 2, bottom + 36, withMicro(axis), "middle");
+  bars.forEach(({ label, lengths }, place) => {
+    const row = svg.append("g").attr("transform", `translate(0,${top + (place + 0.5) * step})`);
+    addText(row, left - 12, 0, shorten(label, 34), "end");
+    for (const i of shown.filter((part) => lengths[part] > 0)) {
+      const [from, width] = [x(d3.sum(lengths.slice(0, i))), x(lengths[i]) - left];
+      const share = d3.format(".1%")(lengths[i] / d3.sum(lengths));
+      const piece = row.append("g");
+      piece.append("rect").attr("x", from).attr("width", width).attr("y", 2 - step / 2)
+        .attr("height", step - 4).attr("fill", colourOf(PART_COLOURS[i]));
+      if (width > 48) addText(piece, from + width / 2, 0, share, "middle").attr("fill", "white");
+      onHover(piece, () => `${label}\n${parts[i]}: ${formatNumber(lengths[i])} (${share})`);
+    }
+  });
+  return bottom + 48;
+}
+
+function drawBars(parent, block) {
+  const figure = parent.append("figure");
+  addSvg(figure, block.title, (svg) => plotBars(svg, block));
+  addExports(figure, block.title, () => [
+    [block.axis, ...block.parts],
+    ...block.bars.map((bar) => [bar.label, ...bar.lengths]),
   ]);
 }

@@ -1,5 +1,5 @@
 // Lays out the report from its embedded data. Text goes in as text alone.
-/* global withMicro, addExports, drawChart, drawIntervals, drawTopology, drawTree */
+/* global withMicro, addExports, drawBars, drawChart, drawIntervals, drawTopology, drawTree */
 
 function drawTable(parent, block) {
   const [headings, ...rows] = block.rows;
@@ -38,6 +38,7 @@ function drawFolded(parent, block) {
 }
 
 const DRAWERS = {
+  bars: drawBars,
   chart: drawChart,
   choice: drawChoice,
   folded: drawFolded,
