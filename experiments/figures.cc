@@ -51,7 +51,9 @@ struct Headlines {
     if (is_one_size) return;
     if (has_any("workloads[].compute_us"_figure)) {
       add("iteration (us)", "workloads[].iteration_us"_figure, 1);
-      add("exposed comm. (us)", "workloads[].exposed_communication_us"_figure, 1);
+      // It has the bubble in it, and would seem to contradict the parts of an iteration.
+      if (!applies("workloads[].per_iteration.compute_us"_figure))
+        add("exposed comm. (us)", "workloads[].exposed_communication_us"_figure, 1);
     } else if (applies("workloads[].requests.completed"_figure)) {
       add("latency p50 (us)", "workloads[].requests.latency_us.p50"_figure, 1);
       add("latency p99 (us)", "workloads[].requests.latency_us.p99"_figure, 1, 1, kLessIsBetter);

@@ -68,7 +68,7 @@ TimeUnit::TimeUnit(double longest_us)
     : name(longest_us < 10'000 ? "us" : "ms"), in_us(longest_us < 10'000 ? 1 : 1000) {}
 
 std::string TimeUnit::show(double us) const {
-  return fmt::format("{:.{}f}", us / in_us, in_us == 1 ? 1 : 2);
+  return fmt::format("{:.{}f}", us / in_us, decimals());
 }
 
 std::string describe_iteration(const Metrics& run, const std::string& workload) {

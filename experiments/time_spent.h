@@ -23,6 +23,7 @@ std::vector<TimePart> parts_of_iteration(const std::string& workload);
 // One that suits a whole table of times.
 struct TimeUnit {
   explicit TimeUnit(double longest_us);
+  int decimals() const { return in_us == 1 ? 1 : 2; }
   std::string show(double us) const;
 
   std::string_view name;

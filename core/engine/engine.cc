@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace weir {
 
@@ -16,7 +17,11 @@ void Engine::limit_lookahead(Time delay) { lookahead_ = std::clamp(delay, Time(1
 
 void Engine::visit_when(std::atomic<bool>& is_due, std::function<void(Time now)> visit) {
   is_visit_due_ = &is_due;
-  visit_ = std::move(visit);
+  // Until time has passed there is nothing to see, and the visit stays due.
+  visit_ = [&is_due, action = std::move(visit)](Time now) {
+    if (now > Time()) return action(now);
+    is_due = true;
+  };
 }
 
 uint64_t Engine::arrivals() const {

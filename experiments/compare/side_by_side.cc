@@ -1,5 +1,7 @@
 #include "weir/experiments/compare/side_by_side.h"
 
+#include <fmt/format.h>
+
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/time_spent.h"
 #include "weir/experiments/wording.h"
@@ -43,7 +45,10 @@ std::vector<std::vector<std::string>> rows_of_means(const SweepResults& results,
     bool is_shown = false;
     for (size_t setting = 0; setting < design.settings(); ++setting) {
       const std::vector<double> values = values_of(results, setting, figure);
-      cells.push_back(values.empty() ? "-" : rounded(estimate(values).mean));
+      cells.push_back(values.empty() ? "-"
+                      : figure.decimals == 0
+                          ? rounded(estimate(values).mean)
+                          : fmt::format("{:.{}f}", estimate(values).mean, figure.decimals));
       is_shown = is_shown || (!values.empty() && estimate(values).mean >= least);
     }
     for (size_t row = 0; is_shown && row < rows.size(); ++row) rows[row].push_back(cells[row]);
@@ -65,7 +70,7 @@ std::vector<std::vector<std::string>> time_spent_rows(const SweepResults& result
   const TimeUnit unit(results.sample() ? results.sample()->value(iteration).value_or(0) : 0);
   std::vector<SideColumn> columns;
   const auto add = [&](const std::string& label, const std::string& metric, double least) {
-    columns.push_back({{"", label, metric, 0, 1 / unit.in_us, std::nullopt}, least});
+    columns.push_back({{"", label, metric, unit.decimals(), 1 / unit.in_us, std::nullopt}, least});
   };
   add("iteration", iteration, 0);
   for (const TimePart& part : parts_of_iteration(workload)) add(part.name, part.metric, 1e-9);

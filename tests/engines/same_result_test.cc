@@ -93,7 +93,7 @@ TEST_F(Engines, AgreeOnRoceUnderAnyRateControlControllerAndFault) { check(any_ev
 TEST_F(Engines, AgreeOnAnyFabricTransportAndFault) { check(any_eventful_crossing); }
 
 TEST_F(Engines, ToHearOfProgressAtEveryChanceChangesNoResult) {
-  const Scenario scenario = scenario_of(kSmallIncast, {"workloads.incast.start=1us"});
+  const Scenario scenario = scenario_of(kSmallIncast);
   const Files expected = files_of(scenario, sim::simulate_natively(scenario).result);
   std::atomic<bool> is_due = true;
   int heard = 0;

@@ -69,7 +69,7 @@ TEST_F(TimeSpent, AComparisonHasThePartsOfEachCandidate) {
       succeed("echo 'variants: {slow: seed=1, even: workloads.job.stragglers=null}' >> job.yaml;"
               "$WEIR compare job.yaml --seeds 2"),
       ::testing::ContainsRegex("time of job \\(us\\) +iteration +compute[^\n]*\n"
-                               "slow +[0-9.]+ +112.5 [^\n]*\neven +[0-9.]+ +100 "));
+                               "slow +[0-9.]+ +112.5 [^\n]*\neven +[0-9.]+ +100.0 "));
 }
 
 }  // namespace
