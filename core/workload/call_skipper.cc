@@ -9,7 +9,8 @@ CallSkipper::CallSkipper(const WorkloadGraph& graph, std::span<const QueuePairSp
                          QpId first_qp)
     : plan_(*graph.scripts()),
       groups_(plan_.groups.size()),
-      seats_(plan_.seats.size()),
+      times_(plan_.seats.size()),
+      overlaps_before_(plan_.seats.size()),
       ranks_(plan_.actors.size()) {
   for (const Step& step : graph.steps()) {
     GroupState& group = groups_[step.group];
@@ -29,7 +30,7 @@ CallSkipper::CallSkipper(const WorkloadGraph& graph, std::span<const QueuePairSp
       if (spec.within_host) shared.insert(spec.rank);
     }
   }
-  for (uint32_t seat = 0; seat < seats_.size(); ++seat) {
+  for (uint32_t seat = 0; seat < plan_.seats.size(); ++seat) {
     GroupState& group = groups_[plan_.seats[seat].group];
     group.is_skippable &= group.uses_domain && plan_.call_of(seat).is_barrier &&
                           !shared.contains(plan_.seats[seat].rank);
@@ -41,13 +42,13 @@ bool CallSkipper::may_skip(Time elapsed, uint32_t seat) {
   const RankState& rank = rank_at(seat);
   const double seconds =
       elapsed.over(1_s) + plan_.script_of(plan_.seats[seat].actor).compute_seconds;
-  return group.is_learnt && rank.calls == 0 &&
-         (rank.doubt + group.longest).over(1_s) <= kTolerance * seconds;
+  return !group.learnt.is_empty() && rank.calls == 0 &&
+         (rank.doubt + group.learnt.longest()).over(1_s) <= kTolerance * seconds;
 }
 
 void CallSkipper::take_links(Time now, uint32_t seat) {
   RankState& rank = rank_at(seat);
-  seats_[seat].overlaps_before = rank.overlaps;
+  overlaps_before_[seat] = rank.overlaps;
   if (rank.calls++ == 0) return;
   ++rank.overlaps;
   rank.doubt += std::max(Time(), std::exchange(rank.skips_until, Time()) - now);
@@ -60,18 +61,23 @@ CallSkipper::Verdict CallSkipper::enter(Time now, Time elapsed, uint32_t seat) {
     if (group.uses_domain) take_links(now, seat);
     return Verdict::run;
   }
-  if (group.entered == 0) group.is_held = may_skip(elapsed, seat);
+  if (group.entered == 0) {
+    group.is_held = !group.learnt.wants_sample() && may_skip(elapsed, seat);
+    group.first_entered_at = now;
+  }
   if (++group.entered < members.size()) return group.is_held ? Verdict::hold : Verdict::run;
 
   group.entered = 0;
   group.all_entered_at = now;
-  group.is_disturbed = false;
+  group.is_sample = !group.is_held;
+  group.learnt.count_pass(now - group.first_entered_at, group.is_sample);
   group.is_skipped = group.is_held;
   for (uint32_t each = members.first_seat; each < members.end_of_seats; ++each) {
     group.is_skipped = group.is_skipped && may_skip(elapsed, each);
     take_links(now, each);
   }
   if (!group.is_skipped) return group.is_held ? Verdict::run_group : Verdict::run;
+  group.learnt.recall(times_of(members));
   for (uint32_t each = members.first_seat; each < members.end_of_seats; ++each)
     rank_at(each).skips_until = now + time_of(each);
   return Verdict::skip_group;
@@ -83,20 +89,18 @@ void CallSkipper::leave(Time now, uint32_t seat) {
   RankState& rank = rank_at(seat);
   --rank.calls;
   if (!group.is_skippable) return;
-  if (!group.is_learnt) {
-    seats_[seat].time = now - group.all_entered_at;
-    group.is_disturbed |= rank.overlaps != seats_[seat].overlaps_before;
-  }
-  if (++group.left < plan_.groups[plan_.seats[seat].group].size()) return;
+  const ScriptPlan::Group& members = plan_.groups[plan_.seats[seat].group];
+  times_[seat] = now - group.all_entered_at;
+  group.is_sample &= rank.overlaps == overlaps_before_[seat];
+  if (++group.left < members.size()) return;
   group.left = 0;
   if (group.is_skipped) {
     ++group.skips;
     ++group.skips_in_all;
     group.first_skip = std::min(group.first_skip, group.all_entered_at);
     group.last_skip_end = now;
-  } else if (!group.is_learnt && !group.is_disturbed) {
-    group.is_learnt = true;
-    group.longest = now - group.all_entered_at;
+  } else if (group.is_sample) {
+    group.learnt.add_sample(times_of(members));
   }
 }
 

@@ -7,13 +7,14 @@
 #include "weir/core/config/queue_pair.h"
 #include "weir/core/workload/graph.h"
 #include "weir/core/workload/job_records.h"
+#include "weir/core/workload/learnt_times.h"
 #include "weir/core/workload/script_plan.h"
 
 namespace weir {
 
-// Decides which calls of a fast run need no messages. A call whose group is in one host takes the
-// same time whenever it has those GPUs' links to itself. So it is run until that time is known, and
-// from then on only waited for.
+// Decides which calls of a fast run need no messages. A call whose group is in one host takes about
+// the same time whenever it has those GPUs' links to itself. So it is run until that time is known,
+// and from then on mostly just waited for.
 //
 // It runs in full while another call uses those links. One that starts during a skipped call cannot
 // slow that, so the time of such overlaps is counted, and a rank skips nothing that could take it
@@ -38,7 +39,7 @@ class CallSkipper {
   // `elapsed` is since the job's start.
   Verdict enter(Time now, Time elapsed, uint32_t seat);
   void leave(Time now, uint32_t seat);
-  Time time_of(uint32_t seat) const { return seats_[seat].time; }
+  Time time_of(uint32_t seat) const { return times_[seat]; }
   // In one pass, but for its entries and exits.
   uint64_t runs_of(uint32_t group) const { return groups_[group].runs; }
 
@@ -52,14 +53,18 @@ class CallSkipper {
   struct GroupState {
     bool uses_domain = false;
     bool is_skippable = true;
-    bool is_learnt = false;
-    bool is_held = false;  // these five are of the present pass
-    bool is_skipped = false;
-    bool is_disturbed = false;
+    LearntTimes learnt;
+
+    // Of the pass that its ranks are entering.
+    bool is_held = false;
     uint32_t entered = 0;
+    Time first_entered_at;
+    // Of the last that all have entered.
+    bool is_skipped = false;
+    bool is_sample = false;
     uint32_t left = 0;
     Time all_entered_at;
-    Time longest;  // of its seats' times
+
     uint64_t runs = 0;
     std::vector<std::pair<FlowId, Bytes>> flows;  // of one pass
 
@@ -67,10 +72,6 @@ class CallSkipper {
     uint32_t skips = 0;  // these three are of this iteration
     Time first_skip = kNever;
     Time last_skip_end;
-  };
-  struct SeatState {
-    Time time;  // from the last entry to its exit
-    uint32_t overlaps_before = 0;
   };
   struct RankState {
     uint32_t calls = 0;  // that use its links now
@@ -80,13 +81,17 @@ class CallSkipper {
   };
 
   RankState& rank_at(uint32_t seat) { return ranks_[plan_.seats[seat].actor]; }
+  std::span<Time> times_of(const ScriptPlan::Group& members) {
+    return std::span(times_).subspan(members.first_seat, members.size());
+  }
   bool may_skip(Time elapsed, uint32_t seat);
   void take_links(Time now, uint32_t seat);
 
   const ScriptPlan& plan_;
   std::vector<GroupState> groups_;
-  std::vector<SeatState> seats_;
-  std::vector<RankState> ranks_;  // by actor
+  std::vector<Time> times_;                // from the last entry to a seat's exit
+  std::vector<uint32_t> overlaps_before_;  // by seat, its rank's when it entered
+  std::vector<RankState> ranks_;           // by actor
 };
 
 }  // namespace weir

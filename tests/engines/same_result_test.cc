@@ -144,5 +144,19 @@ TEST_F(Engines, AgreeUnderARateControlOfTheUsersOwn) {
       kSmallIncast, {"topology.hosts=17", "policy.classes.training.cc=\"" + file + '"'}));
 }
 
+TEST_F(Engines, AgreeOnAPipelineWhoseStagesOverlapTheirCalls) {
+  for (const Overrides& overrides : {Overrides(), Overrides{kIdealCalibration}}) {
+    EXPECT_EQ(differences(scenario_of(R"(topology: {kind: rail-optimised, hosts: 4, rails: 2}
+workloads:
+  - {kind: training, parallel: {tensor: 2, pipeline: 2}, iterations: 2, jitter: 5%, queue_pairs: 2,
+     steps: [{micro_batches: 3, layers: 4, activations: 200KB,
+       forward: [{compute: 10us}, {collective: all-gather, size: 100KB, group: tensor}],
+       backward: [{compute: 20us}, {collective: all-reduce, size: 100KB, group: data, overlap: true}]}]}
+)",
+                                      overrides)),
+              "");
+  }
+}
+
 }  // namespace
 }  // namespace weir::test

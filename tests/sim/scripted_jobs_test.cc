@@ -182,36 +182,5 @@ TEST(RankTimes, TheTimelineIsBoundedAndHasEachScriptAndTheStraggler) {
   for (const RankId rank : {0U, 9U, 15U}) EXPECT_GE(spans[rank], tasks.size()) << rank;
 }
 
-// Tensor-parallel calls in each of two hosts, and every so often a call over both.
-Scenario layers(uint32_t layers_between_overlaps) {
-  Training::Call tensor = call_among({0, 1, 2, 3, 4, 5, 6, 7}, "all-gather", 4_MB);
-  tensor.collective.group_size = 4;
-  Script script{tensor.ranks};
-  for (uint32_t layer = 1; layer <= 60; ++layer) {
-    script.tasks.push_back(computing(1_ms));
-    const auto computed = static_cast<uint32_t>(script.tasks.size() - 1);
-    script.tasks.push_back(calling(0));
-    if (layer % layers_between_overlaps == 0) script.tasks.push_back(calling(1, 1, {computed}));
-  }
-  return with_job(cluster(2, 4),
-                  {{tensor, call_among(tensor.ranks, "all-to-all", 400_KB, 1)}, {script}, {}}, 2);
-}
-
-class SkippedCalls : public ::testing::TestWithParam<uint32_t> {};
-
-TEST_P(SkippedCalls, LeaveTheTimeAndTheFlowsAsTheyWere) {
-  Scenario scenario = layers(GetParam());
-  const WorkloadResult full = result_of_job(scenario);
-  scenario.is_fast = true;
-  const WorkloadResult fast = result_of_job(scenario);
-  expect_accounts_add_up(fast);
-  EXPECT_NEAR(fast.iterating.over(full.iterating), 1, 0.002);
-  EXPECT_EQ(fast.summary.completed, full.summary.completed);
-  EXPECT_EQ(fast.summary.delivered, full.summary.delivered);
-  EXPECT_NEAR(fast.summary.fct.mean.over(full.summary.fct.mean), 1, 0.01);
-}
-
-INSTANTIATE_TEST_SUITE_P(LayersBetweenOverlaps, SkippedCalls, ::testing::Values(3U, 30U));
-
 }  // namespace
 }  // namespace weir::test

@@ -78,9 +78,9 @@ PatternSize Training::bounds() const {
     double ranks = 0;
   };
   // Calls that agree in all of these use the same connections, or the first few channels of them.
-  using Layout = std::tuple<uint32_t, std::string_view, uint32_t, uint32_t, uint32_t,
+  using Wiring = std::tuple<uint32_t, std::string_view, uint32_t, uint32_t, uint32_t,
                             const std::vector<RankId>&>;
-  std::map<Layout, Pipes> shared;
+  std::map<Wiring, Pipes> shared;
   PatternSize size;
   for (const ScriptPlan::Call& planned : plan_->calls) {
     const Call& call = settings_.calls[planned.origin];
@@ -97,7 +97,7 @@ PatternSize Training::bounds() const {
     pipes = {std::max(pipes.for_each_rank, each.connections),
              std::min(pipes.ranks + ranks, static_cast<double>(call.ranks.size()))};
   }
-  for (const auto& [layout, pipes] : shared) size.connections += pipes.for_each_rank * pipes.ranks;
+  for (const auto& [wiring, pipes] : shared) size.connections += pipes.for_each_rank * pipes.ranks;
   return size;
 }
 
