@@ -96,13 +96,10 @@ TEST_F(NcclSettings, ConnectionsKeepTheirQueuePairsTimeoutRetriesAndPxn) {
               HasSubstr("run.log:12: NCCL_IB_TIMEOUT of '$WAIT', since Weir takes 1 to 31"));
 }
 
-TEST_F(NcclSettings, SizesThatLlWouldCutIntoTooManyMessagesKeepOnlyTheirMeasurements) {
-  const NcclLog log{.hosts = 32, .first = 64_MiB, .last = 16384_MiB};
+TEST_F(NcclSettings, EverySizeIsRunHoweverManyMessagesLlCutsItInto) {
+  NcclLog log{.hosts = 32, .first = 64_MiB, .last = 16384_MiB};
+  log.messages = {"NCCL_PROTO=LL"};
   EXPECT_THAT(import_of(log), HasSubstr("size: [64MiB, 1GiB, 16GiB]"));
-  NcclLog in_ll = log;
-  in_ll.messages = {"NCCL_PROTO=LL"};
-  EXPECT_THAT(import_of(in_ll), AllOf(HasSubstr("too much for one run"),
-                                      HasSubstr("size: [64MiB, 1GiB]"), HasSubstr("16GiB: ")));
 }
 
 TEST_F(NcclSettings, TheCalibrationIsTheNearestToTheLogsHardware) {
