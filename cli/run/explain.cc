@@ -51,9 +51,9 @@ ExitStatus explain_command(const Command& self, const Arguments& arguments) {
   const fs::path& folder = runs.back().folder;
   const formats::Metrics& metrics = runs.back().metrics;
   const std::optional<std::string> port = parsed->text("port");
-  const Scenario scenario = formats::load_scenario(folder / formats::kScenarioFile, {},
-                                                   formats::Workloads::may_be_left_out)
-                                .scenario;
+  const Scenario scenario =
+      formats::load_scenario(folder / formats::kScenarioFile, {}, formats::Workloads::may_be_none)
+          .scenario;
   if (port) check_port(scenario.topology, *port);
 
   std::string text =

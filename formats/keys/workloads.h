@@ -3,6 +3,7 @@
 
 #include "weir/core/workload/size_distribution.h"
 #include "weir/formats/keys/limits.h"
+#include "weir/formats/keys/program.h"
 #include "weir/formats/keys/row.h"
 #include "weir/formats/keys/training.h"
 
@@ -19,31 +20,6 @@ inline Type distribution() {
 }
 
 // clang-format off
-struct ReceiveStep : Section {
-  ReceiveStep() : Section("receive", "A step of a `program` that waits for a message") {}
-
-  Row receive{this, "receive", one_host(), required("h1"), "From this rank"};
-};
-
-struct SendStep : Section {
-  SendStep() : Section("send", "A step of a `program` that lasts until its message has arrived") {}
-
-  const Row& compute = mention(of<ComputeStep>().compute);
-  const Row& receive = mention(of<ReceiveStep>().receive);
-  Row send{this, "send", one_host(), required("h1"), "To this rank"};
-  Key<Bytes> size{this, "size", kSize, required("4MB"), "Of the message"};
-};
-
-struct RankPrograms : Section {
-  RankPrograms() : Section("program", "[Each rank has its own steps](workloads.md#program)") {}
-
-  Row ranks{this, "ranks",
-      map_of("a list for each rank, of [compute](#compute), [send](#send) and [receive](#receive)",
-          list_of(either({mapping<ComputeStep>(), mapping<SendStep>(), mapping<ReceiveStep>()}))),
-      required("{h0: [{send: h1, size: 1MB}], h1: [{receive: h0}]}"),
-      "One iteration"};
-};
-
 struct Incast : Section {
   Incast() : Section("incast", "Many send to one") {}
 

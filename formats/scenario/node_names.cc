@@ -78,6 +78,18 @@ RankId read_rank(const Field& field, const std::string& name, const Topology& to
   return ranks_named(field, name, topology).first;
 }
 
+std::pair<RankId, RankId> read_rank_range(const Field& field, const std::string& text,
+                                          const Topology& topology) {
+  // A host's own name may have a dash.
+  const bool is_one = topology.find_node(text.substr(0, text.find('.'))) &&
+                      text.find('-', text.find('.')) == std::string::npos;
+  const size_t dash = is_one ? std::string::npos : text.find('-');
+  const RankId first = ranks_named(field, text.substr(0, dash), topology).first;
+  const RankId last = ranks_named(field, text.substr(dash + 1), topology).second;
+  if (last < first) field.fail(in_quotes(text) + " runs backwards; put the lower host first");
+  return {first, last};
+}
+
 std::vector<RankId> read_ranks(const Setting& field, const Topology& topology) {
   std::vector<RankId> ranks;
   if (field.is_word("all")) {
@@ -87,11 +99,7 @@ std::vector<RankId> read_ranks(const Setting& field, const Topology& topology) {
   }
   std::unordered_set<RankId> seen;
   for (const Setting& item : field.one_or_more()) {
-    const std::string& text = item.text();
-    const size_t dash = topology.find_node(text) ? std::string::npos : text.find('-');
-    const RankId first = ranks_named(item, text.substr(0, dash), topology).first;
-    const RankId last = ranks_named(item, text.substr(dash + 1), topology).second;
-    if (last < first) item.fail(in_quotes(text) + " runs backwards; put the lower host first");
+    const auto [first, last] = read_rank_range(item, item.text(), topology);
     for (RankId rank = first; rank <= last; ++rank) {
       if (!seen.insert(rank).second)
         item.fail(topology.rank_name(rank) + " is listed twice; remove one");

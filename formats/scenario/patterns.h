@@ -16,6 +16,7 @@ struct WorkloadSource {
   const Scenario& scenario;
   bool pxn;
   std::vector<std::string>& warnings;
+  bool must_run;  // or else it may be a stored run's, which has to open even if it could not end
 
   const Topology& topology() const { return scenario.topology; }
   RandomStream draws(Draw purpose) const {

@@ -54,7 +54,7 @@ Scenario read_scenario(const Setting& root, Workloads workloads) {
   if (workloads == Workloads::may_be_left_out) root.with_default(key.workloads, "none");
   const Setting list = root.at(key.workloads);
   if (!list.is_word("none")) {
-    read_workloads(root, list, scenario);
+    read_workloads(root, list, workloads, scenario);
   } else if (workloads == Workloads::needed) {
     list.fail("there is nothing to run; add a workload, or use `weir lab up`");
   }

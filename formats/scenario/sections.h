@@ -48,7 +48,7 @@ void read_transport(const Setting& section, Scenario& scenario);
 // Gives the classes the queues of a transport other than RoCE.
 void read_other_transport(const Setting& section, const Setting& policy, Scenario& scenario);
 void assign_second_lanes(const Setting& root, Scenario& scenario);
-void read_workloads(const Setting& root, const Setting& list, Scenario& scenario);
+void read_workloads(const Setting& root, const Setting& list, Workloads use, Scenario& scenario);
 // A name, one size, or points.
 SizeDistribution read_distribution(const Setting& field);
 void read_faults(const Setting& list, Scenario& scenario);
@@ -66,6 +66,9 @@ RankId read_rank(const Field& field, const std::string& name, const Topology& to
 inline RankId read_rank(const Field& field, const Topology& topology) {
   return read_rank(field, field.text(), topology);
 }
+// The first and the last of a host, a GPU or a range such as h0-h7.
+std::pair<RankId, RankId> read_rank_range(const Field& field, const std::string& text,
+                                          const Topology& topology);
 // `all`, or a list of hosts, GPUs and ranges such as h0-h7. A host means all its GPUs. None comes
 // twice.
 std::vector<RankId> read_ranks(const Setting& field, const Topology& topology);

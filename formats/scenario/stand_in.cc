@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string.hpp>
 #include <charconv>
 #include <numeric>
 #include <set>
@@ -41,7 +42,18 @@ std::set<std::string_view> keys_that_name_hosts() {
 struct Needs {
   // "h3", "h3.1", "h0-h7" or any other.
   void add_name(std::string_view name) {
-    if (name.empty() || name == "all") return;
+    if (name.find(',') != std::string_view::npos) {
+      std::vector<std::string> parts;
+      boost::split(parts, name, boost::is_any_of(", "));
+      for (const std::string& part : parts) add_name(part);
+      return;
+    }
+    if (name.empty() || name == "all" || name.starts_with('+') || name.starts_with('-')) return;
+    if (is_in_program && name.find_first_not_of("0123456789-") == std::string_view::npos) {
+      std::string_view last = name.substr(name.rfind('-') + 1);
+      ranks = std::max(ranks, take_number(last).value_or(0) + 1);
+      return;
+    }
     std::string_view host = name.substr(0, name.find('.'));
     std::string_view gpu = name.substr(std::min(name.size() - 1, name.rfind('.')) + 1);
     gpus = std::clamp(take_number(gpu).value_or(0) + 1, gpus, kMostNics);
@@ -68,6 +80,7 @@ struct Needs {
 
   void add(Node& node) {
     static const std::set<std::string_view> host_keys = keys_that_name_hosts();
+    if (const Node* kind = node.find("kind")) is_in_program = kind->text == "program";
     const bool names_hosts = host_keys.contains(node.key);
     if (names_hosts) add_name(node.text);
     ranks = std::max(ranks, number_in(node, "ranks"));
@@ -83,6 +96,7 @@ struct Needs {
     }
   }
 
+  bool is_in_program = false;  // whose ranks may go by number
   uint32_t numbered = 0;
   std::set<std::string> named;
   uint32_t gpus = 1;

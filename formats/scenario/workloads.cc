@@ -39,7 +39,8 @@ Rate fastest_rank(const Topology& topology, std::optional<Rate> cap) {
 
 class WorkloadReader {
  public:
-  WorkloadReader(const Setting& root, Scenario& scenario) : root_(root), scenario_(scenario) {
+  WorkloadReader(const Setting& root, Scenario& scenario, bool must_run)
+      : root_(root), scenario_(scenario), must_run_(must_run) {
     for (const TrafficClass& traffic_class : scenario.policy.classes)
       fastest_by_class_.push_back(fastest_rank(scenario.topology, traffic_class.max_rate));
   }
@@ -58,7 +59,8 @@ class WorkloadReader {
                       .pxn = read_pxn(section)};
     const Patterns patterns = std::visit(
         [&](const auto* rows) {
-          return read_patterns({section, root_, scenario_, spec.pxn, scenario_.warnings}, *rows);
+          return read_patterns({section, root_, scenario_, spec.pxn, scenario_.warnings, must_run_},
+                               *rows);
         },
         kind);
     if (const TrafficClass& own = scenario_.policy.classes[spec.traffic_class];
@@ -173,6 +175,7 @@ class WorkloadReader {
   const keys::Workload& key_ = keys::of<keys::Workload>();
   const Setting& root_;
   Scenario& scenario_;
+  bool must_run_;
   std::vector<Rate> fastest_by_class_;
   std::vector<double> earliest_ends_;      // in seconds, by workload
   std::map<std::string, size_t> last_of_;  // a sweep's name stands for its last workload
@@ -183,8 +186,8 @@ class WorkloadReader {
 
 }  // namespace
 
-void read_workloads(const Setting& root, const Setting& list, Scenario& scenario) {
-  WorkloadReader reader(root, scenario);
+void read_workloads(const Setting& root, const Setting& list, Workloads use, Scenario& scenario) {
+  WorkloadReader reader(root, scenario, use != Workloads::may_be_none);
   for (const Setting& section : list.items()) reader.read(section);
   if (scenario.workloads.empty()) list.fail("there is nothing to run; add a workload");
 }

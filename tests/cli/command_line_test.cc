@@ -107,12 +107,12 @@ TEST_F(CommandLine, ASweepPrintsTheTableOfNcclTests) {
   EXPECT_THAT(outcome.output, HasSubstr("\n       65536         16384     float     sum      -1 "));
 }
 
-TEST_F(CommandLine, AStallNamesWhoWaitsAndGivesStatus1) {
+TEST_F(CommandLine, ACircleOfWaitsIsRefusedBeforeTheRun) {
   const Outcome outcome = run({"sim"}, kOneFlow, {"--set", R"(workloads=[{kind: program, ranks: {
       h0: [{receive: h1}, {send: h1, size: 1MB}], h1: [{receive: h0}, {send: h0, size: 1MB}]}}])"});
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.errors,
-              HasSubstr("h0 waits for a message from h1, h1 waits for a message from h0"));
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.errors, HasSubstr("workloads.0.ranks.h0.0: "));
+  EXPECT_THAT(outcome.errors, HasSubstr("reorder this step"));
 }
 
 TEST_F(CommandLine, ALongRunWritesSmallFiles) {

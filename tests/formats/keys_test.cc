@@ -40,6 +40,12 @@ std::map<std::string_view, Site> sites_of_sections() {
         value,
         {"workloads.0={kind: program, ranks: {h0: [{send: h1, size: 1B}], h1: [{receive: h0}]}}"}};
   };
+  const auto together = [](const std::string& place, const std::string& value) {
+    return Site{"workloads.0." + place,
+                value,
+                {"workloads.0={kind: program, groups: {g: {}}, ranks: {0-1: [{compute: 1ms}, "
+                 "{collective: reduce, size: 1B, group: g}]}}"}};
+  };
   const auto fault = [](const std::string& value) {
     return Site{"faults.0", value, {"faults=[a]"}};
   };
@@ -121,6 +127,9 @@ std::map<std::string_view, Site> sites_of_sections() {
         "{kind: program, ranks: {h0: [{send: h1, size: 1B}], h1: [{receive: h0}]}}"}},
       {"send", instruction("h0", "{send: h1, size: 1B}")},
       {"receive", instruction("h1", "{receive: h0}")},
+      {"work", together("ranks.0-1.0", "{compute: 1ms}")},
+      {"group-step", together("ranks.0-1.0", "{collective: reduce, size: 1B}")},
+      {"group", together("groups.g", "{}")},
       {"incast", {"workloads.0", "{kind: incast, receiver: h0, size: 1MB}"}},
       {"flows", {"workloads.0", "{kind: flows, flows: [{src: h0, dst: h1, size: 1B}]}"}},
       {"flow",

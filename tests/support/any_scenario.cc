@@ -156,7 +156,7 @@ std::string any_waiting_workload(const Scenario& fabric) {
        "h1: [{{receive: h2}}, {{compute: {1}}}, {{send: h0, size: {0}}}], "
        "h2: [{{receive: h0}}, {{send: h1, size: {0}}}, {{compute: {1}}}]}}",
        "kind: program, ranks: {{h0: [{{compute: {1}}}, {{send: h1, size: {0}}}, {{receive: h1}}], "
-       "h1: [{{send: h0, size: {0}}}, {{receive: h0}}]}}",  // a deadlock
+       "h1: [{{send: h0, size: {0}}}, {{receive: h0}}]}}",  // both send at once
        "kind: flows, iterations: {2}, flows: [{{name: a, src: h0, dst: h1, size: {0}}}, "
        "{{name: b, src: h2, dst: h0, size: 5KB, after: [a]}}, "
        "{{src: h1, dst: h2, size: {0}, after: [a, b], start: {1}}}]",
