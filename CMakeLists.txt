@@ -44,7 +44,7 @@ foreach(folder bpf core os json plugins service formats sdn-controller agent sim
 endforeach()
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT WEIR_SANITIZE)
   # No packet passes through these, and they take the longest to compile.
-  foreach(layer formats service experiments cli benchmarks)
+  foreach(layer formats chakra service experiments cli benchmarks)
     target_compile_options(weir_${layer} PRIVATE -O1)
   endforeach()
 endif()

@@ -3,6 +3,7 @@
 #include "weir/cli/common/force_option.h"
 #include "weir/cli/convert/commands.h"
 #include "weir/cli/convert/conversion_options.h"
+#include "weir/formats/chakra/import_chakra.h"
 #include "weir/formats/document.h"
 
 namespace weir::cli {
@@ -20,15 +21,23 @@ constexpr auto kImportFacts = std::to_array<FactOption>({
     {"cable", "METRES", "sonic: the cables' length, where the files have none"},
     {"roce-dscp", "N", "sonic: what the hosts mark RoCE with"},
     {"cnp-dscp", "N", "sonic: what the hosts mark CNPs with"},
-    {"gpus", "N", "simai, nccl-tests: how many run the job"},
-    {"gpus-per-host", "N", "nccl-tests: of a log that lists no ranks"},
+    {"gpus", "N", "simai, nccl-tests, chakra: how many run the job"},
+    {"gpus-per-host", "N",
+     "nccl-tests: of a log that lists no ranks; chakra: of the topology that --rate adds"},
     {"collective", "NAME", "nccl-tests: the test to take, or that an old log is of"},
     {"max-size", "SIZE", "nccl-tests: run no larger size"},
     {"flow-format", "hpcc|ns3-rdma", "hpcc: whose columns the flows have, where they fit both"},
     {"size-unit", "SIZE", "cdf: what a size of 1 stands for"},
     {"start-unit", "ps|ns|us", "htsim: of the connections' starts"},
     {"size", "SIZE", "htsim: for connections that never end"},
+    {"tflops", "N", "chakra: what a GPU achieves, for compute that gives operations and no time"},
+    {"memory-bandwidth", "GB/S", "chakra: with --tflops, that of a GPU's memory"},
+    {"compute-scale", "N", "chakra: compute takes this many times as long; 0 leaves it out"},
+    {"cpu-ops", "on|off", "chakra: whether the CPU's operations take their time"},
 });
+
+// Its files are no text, so it finds and reads them itself.
+constexpr std::string_view kChakra = "chakra";
 
 os::OutputFile import_file(const std::filesystem::path& path, os::Force force) {
   return {path, {"import", "from an earlier import"}, force};
@@ -75,6 +84,7 @@ ExitStatus import_command(const Command& self, const Arguments& arguments) {
   std::vector<std::string_view> names;
   for (const formats::ImportFormat& format : formats::import_formats())
     names.push_back(format.name);
+  names.push_back(kChakra);
   po::options_description options(
       fmt::format("FORMAT is one of {}.\n\nOptions", fmt::join(names, ", ")), 100);
   options.add_options()("output,o", text_value("OUT.yaml")->required(),
@@ -92,8 +102,10 @@ ExitStatus import_command(const Command& self, const Arguments& arguments) {
     throw InputError(output + " will not do for a scenario; name a .yaml file");
   const os::OutputFile file = import_file(output, force_of(*parsed));
 
-  const formats::Draft draft =
-      formats::import_files(format, read_files(paths), flags_of(*parsed, kImportFacts));
+  const formats::Flags flags = flags_of(*parsed, kImportFacts);
+  const formats::Draft draft = format == kChakra
+                                   ? formats::import_chakra(paths, flags)
+                                   : formats::import_files(format, read_files(paths), flags);
   print_notes(stdout, draft);
   std::fflush(stdout);
   const formats::Document::Kind kind = kind_of(draft.text, output, force_of(*parsed));
