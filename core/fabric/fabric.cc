@@ -66,7 +66,7 @@ void Fabric::add_host(NodeId node, uint64_t seed, const Backend& backend,
   Host& host = *hosts_.emplace_back(new Host{{config_.transport, scheduler, listener, {}},
                                              queue_pairs_,
                                              gpu_links_,
-                                             {topology_, scheduler, listener}});
+                                             {topology_, node, scheduler, listener}});
   for (const PortId id : topology_.node(node).ports)
     ports_[id] =
         std::make_unique<Nic>(configure_nic(config_, id, seed), host, backend.host_path(id));

@@ -57,8 +57,10 @@ FlowSummary summarise_flows(const std::vector<FlowResult>& flows) {
 // rest over the slowest, and an ACK back.
 Time time_alone(const Scenario& scenario, Routing& routing, const QueuePairSpec& qp, Bytes size) {
   const Topology& topology = scenario.topology;
-  if (qp.within_host)
-    return time_to_send(size, topology.fast_domain().rate) + topology.fast_domain().delay;
+  if (qp.within_host) {
+    const LinkSpec link = topology.fast_link(qp.rank, qp.peer_rank);
+    return time_to_send(size, link.rate) + link.delay;
+  }
   const Framing& framing = scenario.transport.framing;
   const Bytes mtu = scenario.transport.mtu;
   Time time;

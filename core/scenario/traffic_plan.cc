@@ -9,11 +9,18 @@ namespace {
 constexpr uint64_t kFirstSourcePort = 0xc000;
 constexpr uint64_t kSourcePorts = 0x4000;
 
-// The NIC of a rank's host that is on the same rail as one of the `owner`'s own.
+// The NIC of a rank's host that is on the same rail as one of the `owner`'s own. A rail is a
+// place among a host's NICs. If its host has no such NIC, or no other GPU, a rank uses its own.
 PortId nic_on_rail_of(const Topology& topology, RankId rank, RankId owner, uint32_t choice) {
-  const uint32_t gpus = topology.ranks_per_host();
-  const std::span<const PortId> nics = topology.nics_of(rank - rank % gpus + owner % gpus);
-  return nics[choice % nics.size()];
+  const auto chosen = [&](RankId of) {
+    const std::span<const PortId> nics = topology.nics_of(of);
+    return nics[choice % nics.size()];
+  };
+  const NodeId host = topology.host_of(rank);
+  const std::vector<PortId>& nics = topology.node(host).ports;
+  const uint32_t rail = topology.port(chosen(owner)).index;
+  const bool may_cross = topology.ranks().count_of(host) > 1 || topology.layout().has_planes;
+  return may_cross && rail < nics.size() ? nics[rail] : chosen(rank);
 }
 
 // Those of the last workload. A member's two ends are on one NIC, which is its own unless the
@@ -29,7 +36,8 @@ void add_trees(const Topology& topology, TrafficPlan& plan) {
       QueuePairSpec& spec = plan.queue_pairs[member];
       if (topology.layout().has_planes) {
         spec.nic = spec.peer_nic =
-            nic_on_rail_of(topology, spec.rank, leader, channel / topology.ranks_per_host());
+            nic_on_rail_of(topology, spec.rank, leader,
+                           channel / topology.ranks().count_of(topology.host_of(leader)));
       }
       spec.within_host = false;
       plan.queue_pairs[far_qp(member)] = spec;

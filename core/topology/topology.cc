@@ -7,11 +7,13 @@ namespace weir {
 
 Topology::Topology(uint32_t host_count) : host_count_(host_count) {
   for (uint32_t host = 0; host < host_count; ++host) add_node("h" + std::to_string(host));
+  set_fast_domain(1, {});
 }
 
 Topology::Topology(const std::vector<std::string>& host_names)
     : host_count_(static_cast<uint32_t>(host_names.size())) {
   for (const std::string& name : host_names) add_node(name);
+  set_fast_domain(1, {});
 }
 
 NodeId Topology::add_node(std::string name) {
@@ -38,31 +40,45 @@ void Topology::add_latency(Time nic, Time in_switch) {
   }
 }
 
+void Topology::set_gpus(GpuWirings by_host) {
+  wirings_ = std::move(by_host);
+  std::vector<uint32_t> counts(host_count_);
+  for (NodeId host = 0; host < host_count_; ++host) counts[host] = wirings_[host]->gpu_count();
+  if (!counts.empty()) ranks_ = HostRanks(counts);
+}
+
 void Topology::set_fast_domain(uint32_t gpus_per_host, LinkSpec link) {
-  ranks_per_host_ = gpus_per_host;
-  fast_domain_ = link;
+  set_gpus(GpuWirings(host_count_, std::make_shared<GpuWiring>(gpus_per_host, link)));
 }
 
 std::string Topology::rank_name(RankId rank) const {
   const std::string& host = nodes_[host_of(rank)].name;
-  return ranks_per_host_ == 1 ? host : host + '.' + std::to_string(rank % ranks_per_host_);
+  if (ranks_.count_of(host_of(rank)) == 1) return host;
+  return host + '.' + std::to_string(ranks_.place_in_host(rank));
+}
+
+LinkSpec Topology::fast_link(RankId from, RankId to) const {
+  return gpu_wiring(host_of(from)).between(ranks_.place_in_host(from), ranks_.place_in_host(to));
 }
 
 std::span<const PortId> Topology::nics_of(RankId rank) const {
-  const std::span<const PortId> nics = nodes_[host_of(rank)].ports;
-  const size_t each = nics.size() / ranks_per_host_;
-  return nics.subspan(rank % ranks_per_host_ * each, each);
+  const NodeId host = host_of(rank);
+  const std::span<const PortId> nics = nodes_[host].ports;
+  const size_t each = nics.size() / ranks_.count_of(host);
+  return nics.subspan((rank - ranks_.first_of(host)) * each, each);
 }
 
 std::span<const PortId> Topology::bond_of(PortId nic) const {
   const PortInfo& port = ports_[nic];
-  const auto each = static_cast<uint32_t>(nodes_[port.node].ports.size()) / ranks_per_host_;
-  return nics_of(port.node * ranks_per_host_ + port.index / each);
+  const auto each = static_cast<uint32_t>(nodes_[port.node].ports.size()) / ranks_.count_of(port.node);
+  return nics_of(ranks_.first_of(port.node) + port.index / each);
 }
 
 bool Topology::has_bonded_nics() const {
-  return std::any_of(nodes_.begin(), nodes_.begin() + host_count_,
-                     [&](const NodeInfo& host) { return host.ports.size() > ranks_per_host_; });
+  for (NodeId host = 0; host < host_count_; ++host) {
+    if (nodes_[host].ports.size() > ranks_.count_of(host)) return true;
+  }
+  return false;
 }
 
 std::string Topology::port_name(PortId port) const {

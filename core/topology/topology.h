@@ -11,6 +11,8 @@
 
 #include "weir/core/config/link.h"
 #include "weir/core/ids.h"
+#include "weir/core/topology/gpu_wiring.h"
+#include "weir/core/topology/host_ranks.h"
 #include "weir/core/units.h"
 
 namespace weir {
@@ -45,7 +47,9 @@ class Topology {
   void connect(NodeId a, NodeId b, LinkSpec link);
   // After the last link. A packet spends `nic` in each NIC and `in_switch` in each switch.
   void add_latency(Time nic, Time in_switch);
-  // Divides each host's NICs among so many GPUs, in order, and joins the GPUs by this link.
+  // Divides each host's NICs among the GPUs of its wiring, in order.
+  void set_gpus(GpuWirings by_host);
+  // The same where every host has so many, on a switch.
   void set_fast_domain(uint32_t gpus_per_host, LinkSpec link);
   void set_layout(const Layout& layout) { layout_ = layout; }
 
@@ -66,12 +70,17 @@ class Topology {
   // Its own node and then its neighbour: "leaf0-h1". A second link between them is "leaf0-h1.2".
   std::string port_name(PortId port) const;
 
-  uint32_t ranks_per_host() const { return ranks_per_host_; }
-  uint32_t rank_count() const { return host_count_ * ranks_per_host_; }
-  NodeId host_of(RankId rank) const { return rank / ranks_per_host_; }
+  const HostRanks& ranks() const { return ranks_; }
+  uint32_t rank_count() const { return ranks_.first_of(host_count_); }
+  NodeId host_of(RankId rank) const { return ranks_.host_of(rank); }
+  // Whether some host has several GPUs.
+  bool has_fast_domain() const { return ranks_.most() > 1; }
   // "h1", or "h1.3" where a host has several.
   std::string rank_name(RankId rank) const;
-  const LinkSpec& fast_domain() const { return fast_domain_; }
+  const GpuWirings& gpu_wirings() const { return wirings_; }
+  const GpuWiring& gpu_wiring(NodeId host) const { return *wirings_[host]; }
+  // What two ranks of one host have between them.
+  LinkSpec fast_link(RankId from, RankId to) const;
   const Layout& layout() const { return layout_; }
   // A rank's own NICs, any of which can stand in for another.
   std::span<const PortId> nics_of(RankId rank) const;
@@ -89,8 +98,8 @@ class Topology {
   NodeId add_node(std::string name);
 
   uint32_t host_count_;
-  uint32_t ranks_per_host_ = 1;
-  LinkSpec fast_domain_;
+  HostRanks ranks_;
+  GpuWirings wirings_;
   Layout layout_;
   std::vector<NodeInfo> nodes_;
   std::vector<PortInfo> ports_;

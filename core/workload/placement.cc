@@ -34,7 +34,7 @@ std::vector<RankId> place(const std::vector<RankId>& ranks, Placement placement,
 uint32_t count_neighbours(const std::vector<RankId>& ranks, const Topology& topology) {
   const auto home = [&](RankId rank) {
     const NodeId host = topology.host_of(rank);
-    return topology.ranks_per_host() > 1 ? host : leaf_of(topology, host);
+    return topology.has_fast_domain() ? host : leaf_of(topology, host);
   };
   const auto stranger =
       std::ranges::find_if(ranks, [&](RankId rank) { return home(rank) != home(ranks[0]); });

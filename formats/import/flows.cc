@@ -33,9 +33,9 @@ std::string as_ranges(const std::set<uint32_t>& hosts) {
 }  // namespace
 
 void write_flows(const std::vector<ImportedFlow>& flows, const std::vector<std::string>& keys,
-                 Draft& out, uint32_t gpus_per_host) {
+                 Draft& out, const HostRanks& ranks) {
   const std::set<uint32_t> senders = incast_senders(flows);
-  const bool is_incast = senders.size() > 2 && gpus_per_host == 1;
+  const bool is_incast = senders.size() > 2 && ranks.most() == 1;
   out.line("  - kind: {}", is_incast ? "incast" : "flows");
   for (const std::string& key : keys) out.line("    {}", key);
   if (is_incast) {
@@ -50,8 +50,8 @@ void write_flows(const std::vector<ImportedFlow>& flows, const std::vector<std::
     for (const uint32_t earlier : flow.after) is_awaited[earlier] = true;
   }
   const auto name_of = [&](uint32_t rank) {
-    return gpus_per_host == 1 ? fmt::format("h{}", rank)
-                              : fmt::format("h{}.{}", rank / gpus_per_host, rank % gpus_per_host);
+    return ranks.most() == 1 ? fmt::format("h{}", rank)
+                              : fmt::format("h{}.{}", ranks.host_of(rank), ranks.place_in_host(rank));
   };
   out.line("    flows:");
   for (size_t i = 0; i < flows.size(); ++i) {

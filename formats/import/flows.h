@@ -1,6 +1,7 @@
 // Writes an import's flows.
 #pragma once
 
+#include "weir/core/topology/host_ranks.h"
 #include "weir/formats/convert/conversion.h"
 
 namespace weir::formats {
@@ -18,6 +19,6 @@ struct ImportedFlow {
 
 // One item of `workloads`: an incast if that is what they are. `keys` are more lines of the item.
 void write_flows(const std::vector<ImportedFlow>& flows, const std::vector<std::string>& keys,
-                 Draft& out, uint32_t gpus_per_host = 1);
+                 Draft& out, const HostRanks& ranks = HostRanks());
 
 }  // namespace weir::formats

@@ -269,7 +269,7 @@ class Converter {
     for (const auto& [priority, flows] : flows_) {
       std::vector keys{fmt::format("name: priority-{}", priority)};
       if (config_) keys.push_back(fmt::format("class: priority-{}", priority));
-      write_flows(flows, keys, out_, network_ ? network_->topology.ranks_per_host() : 1);
+      write_flows(flows, keys, out_, network_ ? network_->topology.ranks() : HostRanks());
     }
     if (!config_) out_.assumed("every flow is of the policy's first class");
   }

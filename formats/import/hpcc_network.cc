@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 #include <charconv>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -30,6 +31,7 @@ struct Counts {
   uint32_t nvswitches = 0;
   uint32_t switches = 0;
   uint32_t links = 0;
+  bool has_gpus = false;
 };
 
 struct Listing {
@@ -57,6 +59,7 @@ Counts read_counts(const Row& row) {
   const bool has_gpus = row.is_number(4) && !has_rates;
   const bool has_tors = row.is_number(3) && !has_gpus;
   Counts counts{row.at(0, "the number of nodes").count(3, kMostNodes)};
+  counts.has_gpus = has_gpus;
   if (has_gpus) {
     // The NVLinks say the same, and more.
     row.at(1, "the GPUs of a server").count(1, counts.nodes);
@@ -78,15 +81,16 @@ Counts read_counts(const Row& row) {
   return counts;
 }
 
-void read_wire(const Row& row, Listing& listing) {
+void read_wire(const Row& row, const Counts& counts, Listing& listing) {
   const auto last = static_cast<uint32_t>(listing.roles.size() - 1);
   Wire wire{
       row.at(0, "a node").count(0, last), row.at(1, "a node").count(0, last), {}, 0, row.where()};
   if (listing.roles[wire.b] == Role::endpoint) std::swap(wire.a, wire.b);
-  if (wire.a == wire.b || listing.roles[wire.b] == Role::endpoint)
+  const bool is_direct = listing.roles[wire.b] == Role::endpoint;
+  if (wire.a == wire.b || (is_direct && !counts.has_gpus))
     row.where().fail("a link joins a switch to a host or to another switch; change one end");
   const bool is_nvlink =
-      listing.roles[wire.a] == Role::nvswitch || listing.roles[wire.b] == Role::nvswitch;
+      is_direct || listing.roles[wire.a] == Role::nvswitch || listing.roles[wire.b] == Role::nvswitch;
   if (is_nvlink && listing.roles[wire.a] != Role::endpoint)
     row.where().fail("Weir's NVSwitches join only GPUs; link the GPUs to one NVSwitch instead");
   wire.spec = {
@@ -136,7 +140,7 @@ Listing read_listing(const SourceFile& file, Ledger& ledger) {
       role = listed < counts.nvswitches ? Role::nvswitch : Role::fabric_switch;
     }
   }
-  for (uint32_t left = counts.links; left > 0; --left) read_wire(rows.expect("a link"), listing);
+  for (uint32_t left = counts.links; left > 0; --left) read_wire(rows.expect("a link"), counts, listing);
   read_surplus(rows, counts);
   return listing;
 }
@@ -144,50 +148,67 @@ Listing read_listing(const SourceFile& file, Ledger& ledger) {
 struct Endpoint {
   Location where;  // of its first link
   uint32_t nics = 0;
-  Rate nvlink{};  // over all its NVSwitches
 };
 
-// How many GPUs NVLink joins in a server. Weir's hosts are all alike, so anything else is refused.
-uint32_t server_size(const Listing& listing, const std::map<uint32_t, Endpoint>& gpus) {
-  boost::disjoint_sets_with_storage<> servers(listing.roles.size());
-  for (const Wire& wire : listing.nvlinks) servers.union_set(wire.a, wire.b);
-  std::map<size_t, uint32_t> sizes;
-  for (const auto& [node, gpu] : gpus) ++sizes[servers.find_set(node)];
-  if (sizes.size() == gpus.size()) return 1;
-  const auto& [first_node, first] = *gpus.begin();
-  const uint32_t size = sizes[servers.find_set(first_node)];
-  if (uint64_t{size} * first.nics > kMostNics) {
-    first.where.fail(fmt::format(
-        "NVLink joins {} GPUs with {} NICs here, and a host may have {}; use smaller servers", size,
-        uint64_t{size} * first.nics, kMostNics));
-  }
-  uint32_t expected = 0;
+// The GPUs that NVLink joins, by the file's numbers.
+struct Server {
+  uint32_t first;
+  uint32_t gpus = 0;
+  std::vector<Wire> nvlinks{};
+};
+
+std::vector<Server> find_servers(const Listing& listing, const std::map<uint32_t, Endpoint>& gpus) {
+  boost::disjoint_sets_with_storage<> joined(listing.roles.size());
+  for (const Wire& wire : listing.nvlinks) joined.union_set(wire.a, wire.b);
+  std::vector<Server> servers;
+  std::map<size_t, size_t> places;
   for (const auto& [node, gpu] : gpus) {
-    const size_t server = servers.find_set(node);
-    if (node != expected++ || sizes[server] != size ||
-        server != servers.find_set(node / size * size)) {
-      gpu.where.fail(
-          fmt::format("the first server has {} GPUs, and GPU {} does not fit that pattern; give "
-                      "every server as "
-                      "many, numbered in a row from 0",
-                      size, node));
-    }
-    if (gpu.nics != first.nics || gpu.nvlink != first.nvlink) {
+    const auto [place, is_new] = places.try_emplace(joined.find_set(node), servers.size());
+    Server& server = is_new ? servers.emplace_back(Server{node}) : servers[place->second];
+    if (node != server.first + server.gpus++) {
       gpu.where.fail(fmt::format(
-          "GPU {} has {} NICs and {} of NVLink, but GPU 0 has {} and {}; make the GPUs alike", node,
-          gpu.nics, to_string(gpu.nvlink), first.nics, to_string(first.nvlink)));
+          "NVLink joins GPU {} to GPU {}, and not to all between; number a server's GPUs in a row", node,
+          server.first));
+    }
+    if (gpu.nics == 0) gpu.where.fail(fmt::format("GPU {} has no NIC; link it to a switch", node));
+    if (const uint32_t nics = gpus.at(server.first).nics; gpu.nics != nics) {
+      gpu.where.fail(fmt::format("GPU {} has {} NICs, but GPU {} of its server has {}; make them alike", node,
+                                 gpu.nics, server.first, nics));
+    }
+    if (!is_new && server.gpus * gpu.nics > kMostNics) {
+      gpu.where.fail(fmt::format(
+          "NVLink joins GPUs with over {} NICs here, which is a host's limit; use smaller servers", kMostNics));
     }
   }
-  return size;
+  for (const Wire& wire : listing.nvlinks) servers[places.at(joined.find_set(wire.a))].nvlinks.push_back(wire);
+  return servers;
 }
 
-// From one GPU through an NVSwitch to another.
-Time nvlink_delay(const std::vector<Wire>& nvlinks, Draft& out) {
-  const auto [least, most] =
-      std::ranges::minmax_element(nvlinks, {}, [](const Wire& wire) { return wire.spec.delay; });
-  if (least->spec.delay != most->spec.delay)
-    out.assumed("every NVLink has the longest of their delays, " + to_string(most->spec.delay));
-  return most->spec.delay * 2;
+// A server's NVSwitches count as one, and links with the same ends add up.
+std::shared_ptr<const GpuWiring> wiring_of(const Server& server, const Listing& listing, Draft& out) {
+  if (server.gpus == 1) {
+    if (!server.nvlinks.empty()) out.ignored("NVLink, where an NVSwitch has only one GPU; that is a host");
+    return std::make_shared<GpuWiring>(1, LinkSpec());
+  }
+  std::map<std::pair<uint32_t, uint32_t>, LinkSpec> by_ends;
+  for (const Wire& wire : server.nvlinks) {
+    const uint32_t far = listing.roles[wire.b] == Role::nvswitch ? kNvSwitch : wire.b - server.first;
+    const auto [known, is_new] = by_ends.try_emplace(std::minmax(wire.a - server.first, far), wire.spec);
+    if (is_new) continue;
+    LinkSpec& sum = known->second;
+    if (sum.delay != wire.spec.delay) out.assumed("NVLinks side by side have the longest of their delays");
+    sum = {sum.rate + wire.spec.rate, std::max(sum.delay, wire.spec.delay)};
+  }
+  std::vector<NvLink> links;
+  links.reserve(by_ends.size());
+  for (const auto& [ends, spec] : by_ends) links.push_back({ends.first, ends.second, spec});
+  const LinkSpec first = links.front().spec;
+  const auto is_usual = [&](const NvLink& link) {
+    return link.b == kNvSwitch && link.spec.rate == first.rate && link.spec.delay == first.delay;
+  };
+  if (std::ranges::all_of(links, is_usual))
+    return std::make_shared<GpuWiring>(server.gpus, LinkSpec{first.rate, first.delay * 2});
+  return std::make_shared<GpuWiring>(server.gpus, std::move(links));
 }
 
 }  // namespace
@@ -199,7 +220,10 @@ Network read_network(const SourceFile& file, Ledger& ledger, Draft& out) {
     return endpoints.try_emplace(wire.a, Endpoint{wire.where}).first->second;
   };
   std::set<uint32_t> switches;
-  for (const Wire& wire : listing.nvlinks) endpoint_of(wire).nvlink += wire.spec.rate;
+  for (const Wire& wire : listing.nvlinks) {
+    endpoint_of(wire);
+    if (listing.roles[wire.b] == Role::endpoint) endpoints.try_emplace(wire.b, Endpoint{wire.where});
+  }
   for (const Wire& wire : listing.wires) {
     switches.insert(wire.b);
     if (listing.roles[wire.a] == Role::endpoint) {
@@ -209,9 +233,11 @@ Network read_network(const SourceFile& file, Ledger& ledger, Draft& out) {
     }
   }
   if (endpoints.size() < 2) start_of(file).fail("fewer than two hosts have a link; add links");
-  const uint32_t gpus = server_size(listing, endpoints);
-  if (!listing.nvlinks.empty() && gpus == 1)
-    out.ignored("NVLink, since no NVSwitch has two GPUs; each GPU is a host");
+  const std::vector<Server> servers = find_servers(listing, endpoints);
+  const bool has_nvlink = servers.size() < endpoints.size();
+  // Flows and workloads name GPUs by these numbers.
+  if (const auto& [last, gpu] = *endpoints.rbegin(); has_nvlink && last + 1 != endpoints.size())
+    gpu.where.fail(fmt::format("GPU {} follows a gap; number the GPUs in a row from 0", last));
   std::vector<std::string> unlinked;
   for (uint32_t node = 0; node < listing.roles.size(); ++node) {
     if (listing.roles[node] != Role::nvswitch && !endpoints.contains(node) &&
@@ -222,26 +248,24 @@ Network read_network(const SourceFile& file, Ledger& ledger, Draft& out) {
 
   Network network;
   std::vector<std::string> hosts;
-  for (const auto& [node, endpoint] : endpoints) {
-    if (endpoint.nics == 0)
-      endpoint.where.fail(fmt::format("GPU {} has no NIC; link it to a switch", node));
-    if (node % gpus == 0) hosts.push_back(fmt::format("h{}", node / gpus));
-    network.nodes[node] = static_cast<NodeId>(hosts.size() - 1);
+  GpuWirings wirings;
+  for (const Server& server : servers) {
+    const auto host = static_cast<NodeId>(hosts.size());
+    for (uint32_t gpu = 0; gpu < server.gpus; ++gpu) network.nodes[server.first + gpu] = host;
+    hosts.push_back(fmt::format("h{}", has_nvlink ? host : server.first));
+    wirings.push_back(wiring_of(server, listing, out));
   }
   network.topology = Topology(hosts);
+  network.topology.set_gpus(std::move(wirings));
   for (const uint32_t node : switches)
     network.nodes[node] = network.topology.add_switch(fmt::format("sw{}", node));
   // A host's links go GPU by GPU, and a GPU's by their switch, so that planes line up.
-  if (gpus > 1)
+  if (has_nvlink)
     std::ranges::stable_sort(listing.wires, {},
                              [](const Wire& wire) { return std::pair(wire.a, wire.b); });
   for (const Wire& wire : listing.wires) {
     if (wire.error_rate > 0) network.error_rates[network.topology.port_count()] = wire.error_rate;
     network.topology.connect(network.nodes[wire.a], network.nodes[wire.b], wire.spec);
-  }
-  if (gpus > 1) {
-    network.topology.set_fast_domain(
-        gpus, {endpoints.begin()->second.nvlink, nvlink_delay(listing.nvlinks, out)});
   }
   return network;
 }

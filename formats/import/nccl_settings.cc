@@ -94,7 +94,7 @@ bool is_shaped_for_nvls(const Job& job) {
                             .size = 0_B,
                             .group_size = job.groups.size,
                             .stride = job.groups.stride};
-  return suits_nvls(shape_of(call, ranks, job.gpus_per_host()));
+  return suits_nvls(shape_of(call, ranks, HostRanks(job.gpus_per_host())));
 }
 
 class SettingsReader {

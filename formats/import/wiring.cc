@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <tuple>
 
 #include "weir/core/topology/shapes.h"
+#include "weir/formats/keys/topology.h"
 
 namespace weir::formats {
 namespace {
@@ -45,7 +47,8 @@ class Guesser {
   }
 
   std::optional<Guess> guess() const {
-    const uint32_t gpus = topology_.ranks_per_host();
+    const uint32_t gpus = topology_.ranks().most();
+    if (!topology_.ranks().is_even()) return std::nullopt;
     if (topology_.host_count() < 2 || (gpus > 1 && gpus != topology_.node(0).ports.size()))
       return std::nullopt;
     if (order_.size() != topology_.switch_count() || tiers_.empty() || tiers_.size() > 3)
@@ -86,11 +89,11 @@ class Guesser {
   std::optional<Guess> leaf_spine(const LeafSpineShape& shape) const {
     if (!has_links(uint64_t{shape.leaves} * (shape.hosts_per_leaf + shape.spines)))
       return std::nullopt;
-    std::string keys = topology_.ranks_per_host() > 1
+    std::string keys = topology_.has_fast_domain()
                            ? fmt::format("rail-optimised\n  hosts: {}\n  rails: {}",
                                          topology_.host_count(), shape.nics_per_host)
                            : fmt::format("leaf-spine\n  leaves: {}", shape.leaves);
-    if (shape.nics_per_host > topology_.ranks_per_host())
+    if (shape.nics_per_host > topology_.ranks().most())
       keys += fmt::format("\n  nics_per_host: {}", shape.nics_per_host);
     return Guess{
         make_leaf_spine(shape),
@@ -166,23 +169,80 @@ std::string names_of(const Topology& topology, NodeId first, NodeId end) {
   return text + ']';
 }
 
+// As "[0, 1]", or as a mapping if it differs from the usual.
+std::string link_text(const std::string& ends, LinkSpec link, LinkSpec usual) {
+  std::string differences;
+  if (link.rate != usual.rate) differences += ", rate: " + to_string(link.rate);
+  if (link.delay != usual.delay) differences += ", delay: " + to_string(link.delay);
+  return differences.empty() ? ends : fmt::format("{{link: {}{}}}", ends, differences);
+}
+
+void write_gpu_counts(const Topology& topology, Draft& out) {
+  const HostRanks& ranks = topology.ranks();
+  if (ranks.is_even()) return out.line("  gpus_per_host: {}", ranks.most());
+  out.line("  gpus_per_host:");
+  for (NodeId host = 0; host < topology.host_count(); ++host)
+    out.line("    {}: {}", quoted_yaml(topology.node(host).name), ranks.count_of(host));
+}
+
+// `links` is empty for a switch.
+struct DomainText {
+  std::string speed;
+  std::string links;
+  auto operator<=>(const DomainText&) const = default;
+};
+
+DomainText text_of_wiring(const GpuWiring& wiring) {
+  const std::vector<NvLink>& links = wiring.links();
+  const LinkSpec usual = links.empty() ? wiring.between(0, 1) : links.front().spec;
+  DomainText text{fmt::format("rate: {}, delay: {}", to_string(usual.rate), to_string(usual.delay)), ""};
+  if (links.empty()) return text;
+  const auto end_text = [](uint32_t end) {
+    return end == kNvSwitch ? std::string(keys::kNvSwitchName) : std::to_string(end);
+  };
+  const size_t gpus = wiring.gpu_count();
+  bool is_mesh = links.size() == gpus * (gpus - 1) / 2;
+  std::vector<std::string> items;
+  items.reserve(links.size());
+  for (const NvLink& link : links) {
+    items.push_back(link_text(fmt::format("[{}, {}]", end_text(link.a), end_text(link.b)), link.spec, usual));
+    is_mesh &= items.back().starts_with('[') && std::max(link.a, link.b) != kNvSwitch;
+  }
+  text.links = is_mesh ? "mesh" : fmt::format("[{}]", fmt::join(items, ", "));
+  return text;
+}
+
+void write_fast_domain(const Topology& topology, Draft& out) {
+  std::map<DomainText, std::vector<std::string>> kinds;  // the hosts of each
+  for (NodeId host = 0; host < topology.host_count(); ++host) {
+    if (topology.ranks().count_of(host) > 1)
+      kinds[text_of_wiring(topology.gpu_wiring(host))].push_back(quoted_yaml(topology.node(host).name));
+  }
+  const DomainText& usual =
+      std::ranges::max_element(kinds, {}, [](const auto& kind) { return kind.second.size(); })->first;
+  std::string text = usual.speed + (usual.links.empty() ? "" : ", links: " + usual.links);
+  std::vector<std::string> others;
+  for (const auto& [own, hosts] : kinds) {
+    if (own == usual) continue;
+    others.push_back(fmt::format("{{hosts: [{}], {}, links: {}}}", fmt::join(hosts, ", "), own.speed,
+                                 own.links.empty() ? keys::kNvSwitchName : own.links));
+  }
+  if (!others.empty()) text += fmt::format(", by_host: [\n    {}]", fmt::join(others, ",\n    "));
+  out.line("  fast_domain: {{{}}}", text);
+}
+
 void write_custom(const Topology& topology, LinkSpec usual, Draft& out) {
   out.line("  hosts: {}", has_numbered_hosts(topology)
                               ? std::to_string(topology.host_count())
                               : names_of(topology, 0, topology.host_count()));
-  if (topology.ranks_per_host() > 1 && topology.ranks_per_host() != topology.node(0).ports.size())
-    out.line("  gpus_per_host: {}", topology.ranks_per_host());
+  if (topology.has_fast_domain() && topology.has_bonded_nics()) write_gpu_counts(topology, out);
   out.line("  switches: {}\n  links:",
            names_of(topology, topology.host_count(), topology.node_count()));
   for (PortId port = 0; port < topology.port_count(); port += 2) {
     const LinkSpec& link = topology.port(port).link;
     const std::string ends = fmt::format("[{}, {}]", quoted_yaml(topology.owner_name(port)),
                                          quoted_yaml(topology.owner_name(far_port(port))));
-    std::string differences;
-    if (link.rate != usual.rate) differences += ", rate: " + to_string(link.rate);
-    if (link.delay != usual.delay) differences += ", delay: " + to_string(link.delay);
-    out.line("    - {}",
-             differences.empty() ? ends : fmt::format("{{link: {}{}}}", ends, differences));
+    out.line("    - {}", link_text(ends, link, usual));
   }
 }
 
@@ -200,10 +260,7 @@ Topology write_topology(const Topology& topology, const std::vector<std::string>
   const LinkSpec usual = topology.port(topology.node(0).ports.front()).link;
   out.line("topology:\n  kind: {}", renamed ? guess->keys : "custom");
   out.line("  rate: {}\n  delay: {}", to_string(usual.rate), to_string(usual.delay));
-  if (topology.ranks_per_host() > 1) {
-    out.line("  fast_domain: {{rate: {}, delay: {}}}", to_string(topology.fast_domain().rate),
-             to_string(topology.fast_domain().delay));
-  }
+  if (topology.has_fast_domain()) write_fast_domain(topology, out);
   for (const std::string& setting : settings) out.line("  {}", setting);
   if (!renamed) write_custom(topology, usual, out);
   return renamed.value_or(topology);

@@ -16,6 +16,16 @@ inline constexpr Values<double> kOversubscription{0.01, 1000};
 inline constexpr Values<Bytes> kMtu{256_B, 9000_B};
 inline constexpr Values<int64_t> kBareMtu{kMtu.least.count(), kMtu.most.count()};
 
+inline constexpr Values<uint32_t> kGpusInHost{1, kMostNics};
+inline constexpr std::string_view kNvSwitchName = "switch";
+
+inline Words gpu_wiring_names() { return {kNvSwitchName, "mesh", "ring"}; }
+
+inline Type gpu_link_ends() {
+  return called("pairs like `[0, 1]` or `[0, switch]`",
+                list_of(either({Values<uint32_t>{0, kMostNics - 1}.type(), one_of({kNvSwitchName})}), 2, 2));
+}
+
 // clang-format off
 struct Star : Section {
   Star() : Section("star", "One switch, `sw0`") {}
@@ -59,14 +69,43 @@ struct FatTree : Section {
       "Of the links to the cores. `auto` is the uplinks' rate"};
 };
 
+struct GpuLink : Section {
+  GpuLink() : Section("gpu-link", "A link of a `fast_domain` that differs from the rest") {}
+
+  Row link{this, "link", gpu_link_ends(), required("[0, 1]"), "Its ends"};
+  Key<Rate> rate{this, "rate", {kSlowestLink, kFastestDomain}, derived("The fast domain's"),
+      "Of payload, each way"};
+  Key<Time> delay{this, "delay", kLinkDelay, derived("The fast domain's"), "One way"};
+};
+
+inline Type gpu_links() {
+  return either({one_of(gpu_wiring_names()), list_of(either({gpu_link_ends(), mapping<GpuLink>()}), 1)});
+}
+
+struct HostsDomain : Section {
+  HostsDomain() : Section("by_host", "The fast domain of servers that differ from the rest") {}
+
+  Row hosts{this, "hosts", host_list(), required("h2-h3"), "Those servers"};
+  AutoKey<Rate> rate{this, "rate", {kSlowestLink, kFastestDomain}, derived("The fast domain's"),
+      "As in [`fast_domain`](#fast_domain)"};
+  AutoKey<Time> delay{this, "delay", {kLinkDelay.least, kLinkDelay.most},
+      derived("The fast domain's"), "Likewise"};
+  Row links{this, "links", gpu_links(), derived("The fast domain's"), "Likewise"};
+};
+
 struct FastDomain : Section {
   FastDomain() : Section("fast_domain", "Joins the GPUs of a server, as NVLink does") {}
 
   AutoKey<Rate> rate{this, "rate", {kSlowestLink, kFastestDomain}, by_default("auto"),
-      "Of payload, between two GPUs. `auto` is the calibration's `nvlink_rate`, or 3600Gbps if that "
-      "is `ideal`"};
+      "Of payload, between two GPUs or on each of `links`. `auto` is the calibration's "
+      "`nvlink_rate`, or 3600Gbps if that is `ideal`, divided among a GPU's `links`"};
   AutoKey<Time> delay{this, "delay", {kLinkDelay.least, kLinkDelay.most}, by_default("auto"),
       "One way. `auto` is 200ns, to which NCCL's steps add, or 1us if the calibration is `ideal`"};
+  Row links{this, "links", gpu_links(), implied("switch"),
+      "How the GPUs are [linked](scenario.md#servers). A list names them by their place in the "
+      "server, from 0"};
+  Row by_host{this, "by_host", list_of(mapping<HostsDomain>()), no_default(),
+      "Servers that differ in these"};
 };
 
 struct Rails : Section {
@@ -155,8 +194,10 @@ struct Custom : Section {
       required("[[h0, sw0], [h1, sw0]]"),
       "Switches may form separate planes, if every host has its NICs on them in one order"};
   Row fast_domain{this, "fast_domain", mapping<FastDomain>(), no_default(),
-      "Gives each host several GPUs, and joins them. Every host needs as many NICs, up to 16"};
-  Key<uint32_t> gpus_per_host{this, "gpus_per_host", {2, kMostNics}, derived("One for each NIC"),
+      "Gives each host a GPU for each of its NICs, up to 16, and joins them"};
+  Row gpus_per_host{this, "gpus_per_host",
+      either({kGpusInHost.type(), map_of("a mapping like `{h0-h3: 8, h4: 4}`", kGpusInHost.type())}),
+      derived("One for each NIC"),
       "A host's links are divided among its GPUs in order, and those of one GPU are bonded"};
 };
 

@@ -11,12 +11,13 @@ namespace {
 
 const keys::OneCollective& collective_keys() { return keys::of<keys::OneCollective>(); }
 
-// On the first rank's host.
+// On the first rank's host; or where servers differ, on the host that has fewest.
 uint32_t count_own_nics(const Topology& topology, const std::vector<RankId>& ranks) {
-  size_t nics = 0;
-  for (const RankId rank : ranks) {
-    if (topology.host_of(rank) == topology.host_of(ranks.front()))
-      nics += topology.nics_of(rank).size();
+  std::map<NodeId, size_t> by_host;
+  for (const RankId rank : ranks) by_host[topology.host_of(rank)] += topology.nics_of(rank).size();
+  size_t nics = by_host[topology.host_of(ranks.front())];
+  if (!topology.ranks().is_even()) {
+    for (const auto& [host, own] : by_host) nics = std::min(nics, own);
   }
   return static_cast<uint32_t>(nics);
 }
@@ -54,6 +55,8 @@ std::vector<Protocol> read_protocols(const Setting& section) {
   const Setting algorithm = section.at(collective_keys().algorithm);
   if (!calibration || !calibration->has_nvls)
     algorithm.fail("this calibration has no NVSwitch that adds; use ring or tree, or another one");
+  if (!call.shape.has_nvswitch)
+    algorithm.fail("NVLS needs an NVSwitch, and these GPUs are linked directly; use ring or tree");
   if (!suits_nvls(call.shape))
     algorithm.fail("NVLS needs three GPUs or more, and as many on every host; use ring or tree");
   algorithm.fail("NVLS runs only under the protocol simple; allow that, or use ring or tree");
@@ -99,7 +102,10 @@ CollectiveCall CallPlanner::plan(const Setting& section, CollectiveCall call, Ch
   const auto [known, is_new] = shapes_.try_emplace({call.group_size, call.stride, ranks});
   if (is_new) {
     const std::span<const PortId> nics = topology.nics_of(ranks.front());
-    known->second = shape_of(call, ranks, topology.ranks_per_host());
+    known->second = shape_of(call, ranks, topology.ranks());
+    known->second.has_nvswitch = std::ranges::none_of(ranks, [&](RankId rank) {
+      return topology.gpu_wiring(topology.host_of(rank)).has_direct_links();
+    });
     known->second.nics_per_gpu = static_cast<uint32_t>(nics.size());
     known->second.nic_rate = topology.port(nics.front()).link.rate;
   }
@@ -141,7 +147,8 @@ CommunicatorSettings CallPlanner::finish(const Setting& cause) const {
   const Setting& section = source_.section;
   const auto& key = collective_keys();
   CommunicatorSettings out{.calibration = calibration_,
-                           .ranks_per_host = source_.topology().ranks_per_host(),
+                           .ranks = source_.topology().ranks(),
+                           .wirings = source_.topology().gpu_wirings(),
                            .pxn = source_.pxn};
   if (const std::optional<std::string> ways = beyond_fit_.text()) {
     source_.warnings.push_back(fmt::format(

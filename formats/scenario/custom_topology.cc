@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
+#include <map>
 #include <unordered_set>
 
 #include "weir/formats/keys/topology.h"
@@ -90,24 +91,47 @@ void check_connected(const Setting& links, Topology& topology) {
   }
 }
 
+// Before any host has several GPUs, so that a rank is a host.
+std::vector<uint32_t> count_gpus(const Setting& section, const Topology& topology) {
+  std::vector<uint32_t> counts(topology.host_count());
+  const auto give = [&](NodeId host, const Setting& count) {
+    const NodeInfo& node = topology.node(host);
+    if (counts[host] != 0) count.fail(node.name + " is listed twice; remove one");
+    counts[host] = keys::kGpusInHost.read(count);
+    if (node.ports.size() % counts[host] == 0) return;
+    count.fail(fmt::format("the GPUs of {0} share its {1} NICs evenly; use a divisor of {1}", node.name,
+                           node.ports.size()));
+  };
+  const std::optional<Setting> given = section.optional(keys::of<keys::Custom>().gpus_per_host);
+  if (given && given->is(Node::Kind::mapping)) {
+    for (const auto& [hosts, count] : given->entries()) {
+      const auto [first, last] = read_rank_range(count, hosts, topology);
+      for (NodeId host = first; host <= last; ++host) give(host, count);
+    }
+  }
+  for (NodeId host = 0; host < counts.size(); ++host) {
+    if (given && !given->is(Node::Kind::mapping)) give(host, *given);
+    if (counts[host] == 0) counts[host] = static_cast<uint32_t>(topology.node(host).ports.size());
+  }
+  return counts;
+}
+
 void add_gpus(const Setting& section, const Setting& domain, Topology& topology) {
-  const NodeInfo& first = topology.node(0);
-  if (first.ports.size() < 2 || first.ports.size() > kMostNics) {
-    domain.fail(fmt::format("this joins GPUs that each have a NIC; give each host 2 to {} links",
-                            kMostNics));
+  for (NodeId host = 0; host < topology.host_count(); ++host) {
+    if (topology.node(host).ports.size() <= kMostNics) continue;
+    domain.fail(fmt::format("{} has too many NICs for this; give each host up to {} links",
+                            topology.node(host).name, kMostNics));
   }
-  for (NodeId host = 1; host < topology.host_count(); ++host) {
-    if (topology.node(host).ports.size() == first.ports.size()) continue;
-    domain.fail(fmt::format("{} and {} differ in their NICs; give every host as many links",
-                            first.name, topology.node(host).name));
+  std::map<uint32_t, std::shared_ptr<const GpuWiring>> by_count;
+  GpuWirings wirings;
+  wirings.reserve(topology.host_count());
+  for (const uint32_t count : count_gpus(section, topology)) {
+    if (!by_count.contains(count)) by_count[count] = std::make_shared<GpuWiring>(count, LinkSpec());
+    wirings.push_back(by_count[count]);
   }
-  const auto nics = static_cast<uint32_t>(first.ports.size());
-  const auto& key = keys::of<keys::Custom>();
-  const uint32_t gpus = section.given(key.gpus_per_host.up_to(nics)).value_or(nics);
-  if (nics % gpus != 0)
-    section.at(key.gpus_per_host)
-        .fail(fmt::format("the GPUs share a host's {0} NICs evenly; use a divisor of {0}", nics));
-  topology.set_fast_domain(gpus, {});
+  topology.set_gpus(std::move(wirings));
+  if (!topology.has_fast_domain())
+    domain.fail(fmt::format("this joins GPUs that each have a NIC; give a host 2 to {} of both", kMostNics));
 }
 
 }  // namespace

@@ -41,9 +41,10 @@ NodeId find_host(const Field& field, const std::string& name, const Topology& to
 // The first and the last.
 std::pair<RankId, RankId> ranks_named(const Field& field, const std::string& name,
                                       const Topology& topology) {
-  const uint32_t gpus = topology.ranks_per_host();
-  const size_t dot = gpus > 1 || name.ends_with(".0") ? name.find('.') : std::string::npos;
-  const RankId first = find_host(field, name.substr(0, dot), topology) * gpus;
+  const size_t dot = topology.has_fast_domain() || name.ends_with(".0") ? name.find('.') : std::string::npos;
+  const NodeId host = find_host(field, name.substr(0, dot), topology);
+  const RankId first = topology.ranks().first_of(host);
+  const uint32_t gpus = topology.ranks().count_of(host);
   if (dot == std::string::npos) return {first, first + gpus - 1};
   for (RankId rank = first; rank < first + gpus; ++rank) {
     if (name.substr(dot + 1) == std::to_string(rank - first)) return {rank, rank};

@@ -22,6 +22,8 @@ std::optional<Calibration> read_calibration(const Setting& section);
 Setting read_transport_kind(const Setting& section, Scenario& scenario);
 void read_topology(const Setting& section, Scenario& scenario);
 Topology read_custom_topology(const Setting& section, LinkSpec link);
+// For a topology whose hosts have their numbers of GPUs.
+void read_fast_domain(const Setting& section, Scenario& scenario);
 // Each of these two also refuses the parts of the policy that it leaves without effect.
 void read_switching(const Setting& root, Scenario& scenario);
 void refuse_roce_settings(const Setting& policy, const Setting& transport_kind);

@@ -207,13 +207,6 @@ Framing read_framing(const Setting& section, Framing out) {
   return out;
 }
 
-LinkSpec read_fast_domain(const Setting& section, const std::optional<Calibration>& calibration) {
-  const auto& key = section.allow<keys::FastDomain>();
-  const LinkSpec usual =
-      calibration ? LinkSpec{calibration->nvlink_rate, kNvlinkDelay} : LinkSpec{3600_Gbps, 1_us};
-  return {section.get(key.rate).value_or(usual.rate), section.get(key.delay).value_or(usual.delay)};
-}
-
 }  // namespace
 
 void read_topology(const Setting& section, Scenario& scenario) {
@@ -222,11 +215,8 @@ void read_topology(const Setting& section, Scenario& scenario) {
   const LinkSpec link{section.get(key.rate), section.get(key.delay)};
   scenario.topology =
       std::visit([&](const auto* own) { return read_shape(section, *own, link); }, kind);
-  if (const uint32_t gpus = scenario.topology.ranks_per_host(); gpus > 1) {
-    scenario.topology.set_fast_domain(
-        gpus,
-        read_fast_domain(section.at(keys::of<keys::Rails>().fast_domain), scenario.calibration));
-  }
+  if (scenario.topology.has_fast_domain())
+    read_fast_domain(section.at(keys::of<keys::Rails>().fast_domain), scenario);
   const Time nic_latency = section.get(key.nic_latency);
   scenario.topology.add_latency(nic_latency, section.get(key.switch_latency));
   scenario.switch_buffer = section.get(key.buffer);

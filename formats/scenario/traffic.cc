@@ -124,7 +124,7 @@ Patterns read_patterns(const WorkloadSource& source, const keys::Requests& key) 
                                .reply_sizes = read_distribution(section.at(key.reply)),
                                .service = section.get(key.service),
                                .target = section.given(key.target),
-                               .replies_apart = source.topology().ranks_per_host() > 1};
+                               .replies_apart = source.topology().has_fast_domain()};
   std::vector<bool> serves(source.topology().rank_count());
   for (const RankId server : settings.servers) serves[server] = true;
   const size_t both = std::erase_if(settings.clients, [&](RankId rank) { return serves[rank]; });

@@ -29,7 +29,9 @@ std::map<Bytes, double> read_measurements(const Setting& section) {
 Rate fastest_rank(const Topology& topology, std::optional<Rate> cap) {
   Rate fastest;
   for (RankId rank = 0; rank < topology.rank_count(); ++rank) {
-    Rate rate = topology.ranks_per_host() > 1 ? topology.fast_domain().rate : Rate();
+    const GpuWiring& wiring = topology.gpu_wiring(topology.host_of(rank));
+    Rate rate =
+        wiring.gpu_count() > 1 ? wiring.rate_of(topology.ranks().place_in_host(rank)) : Rate();
     for (const PortId nic : topology.nics_of(rank))
       rate += std::min(topology.port(nic).link.rate, cap.value_or(kFastestDomain));
     fastest = std::max(fastest, rate);
@@ -123,7 +125,7 @@ class WorkloadReader {
     if (section.get(key_.pxn)) return true;
     const Topology& topology = scenario_.topology;
     const Setting off = section.at(key_.pxn);
-    if (topology.ranks_per_host() == 1)
+    if (!topology.has_fast_domain())
       off.fail("this has no effect where each host has one GPU; remove it");
     if (topology.layout().has_planes)
       off.fail("no switch joins this fabric's planes, so only PXN crosses rails; remove this");

@@ -52,13 +52,27 @@ TEST_F(Simai, NvlinkIsKeptWithTwoNicsToAGpuAndInOneServer) {
   }
 }
 
-TEST_F(Simai, ServersThatDifferAreRefusedRatherThanLoseTheirNvlink) {
+TEST_F(Simai, ServersThatDifferKeepTheirOwnNvlink) {
+  EXPECT_THAT(imported({"simai", edited(cluster(2, 1, {1600}), {{"3 5 1600Gbps", "3 5 800Gbps"}})}),
+              HasSubstr("links: [[0, switch], {link: [1, switch], rate: 800Gbps}]"));
+  EXPECT_THAT(imported({"simai", edited(cluster(2, 1, {1600}), {{"2 5 1600Gbps", "2 4 1600Gbps"}}),
+                        write("f.txt", "1\n2 3 3 100 5000 0\n")}),
+              HasSubstr("{src: h0.2, dst: h1.0, size: 5KB}"));
   EXPECT_THAT(
-      import({"simai", edited(cluster(2, 1, {1600}), {{"3 5 1600Gbps", "3 5 800Gbps"}})}).errors,
-      HasSubstr("cluster.txt:9: GPU 3 has 1 NICs and 800Gbps of NVLink"));
-  EXPECT_THAT(
-      import({"simai", edited(cluster(2, 1, {1600}), {{"2 5 1600Gbps", "2 4 1600Gbps"}})}).errors,
-      HasSubstr("GPU 3 does not fit that pattern"));
+      import({"simai", edited(cluster(2, 1, {1600}), {{"3 5 1600Gbps", "3 4 1600Gbps"}})}).errors,
+      HasSubstr("number a server's GPUs in a row"));
+}
+
+TEST_F(Simai, GpusMayBeLinkedDirectly) {
+  const std::string nics = "0 6 100Gbps 1us 0\n1 6 100Gbps 1us 0\n2 6 100Gbps 1us 0\n"
+                           "3 6 100Gbps 1us 0\n4 6 100Gbps 1us 0\n5 6 100Gbps 1us 0\n";
+  const std::string text = imported(
+      {"simai", write("t.txt", "7 3 0 1 12 MI300\n6\n" + nics +
+                                   "0 1 400Gbps 1us 0\n1 2 400Gbps 1us 0\n2 0 400Gbps 1us 0\n"
+                                   "3 4 400Gbps 1us 0\n3 4 400Gbps 1us 0\n4 5 400Gbps 1us 0\n")});
+  EXPECT_THAT(text, AllOf(HasSubstr("rate: 400Gbps, delay: 1us, links: mesh"),
+                          HasSubstr("{hosts: [h1], rate: 800Gbps, delay: 1us, links: [[0, 1], "
+                                    "{link: [1, 2], rate: 400Gbps}]}")));
 }
 
 TEST_F(Simai, FlowsOnItsTopologyGoBetweenGpus) {

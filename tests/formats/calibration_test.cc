@@ -39,7 +39,7 @@ TEST(CalibrationKey, AFileReadsBackAsItWasWritten) {
   const formats::LoadedScenario loaded =
       formats::parse_scenario(kTwoServers + "calibration: cluster.yaml", folder.path() / "s.yaml");
   EXPECT_EQ(formats::calibration_file_of(loaded.scenario.calibration.value()), text);
-  EXPECT_EQ(loaded.scenario.topology.fast_domain().rate, written.nvlink_rate);
+  EXPECT_EQ(loaded.scenario.topology.fast_link(0, 1).rate, written.nvlink_rate);
   // So that a stored run does not need the file.
   EXPECT_THAT(loaded.resolved, HasSubstr("proxy: 1234ns"));
 }
@@ -54,9 +54,9 @@ TEST(CalibrationKey, AnOverrideOfOneCostKeepsThePreset) {
 
 TEST(CalibrationKey, AGivenFastDomainHolds) {
   EXPECT_EQ(
-      scenario_of(kTwoServers, {"topology.fast_domain.rate=500G"}).topology.fast_domain().rate,
+      scenario_of(kTwoServers, {"topology.fast_domain.rate=500G"}).topology.fast_link(0, 1).rate,
       500_Gbps);
-  EXPECT_EQ(scenario_of(kTwoServers, {kIdealCalibration}).topology.fast_domain().rate, 3600_Gbps);
+  EXPECT_EQ(scenario_of(kTwoServers, {kIdealCalibration}).topology.fast_link(0, 1).rate, 3600_Gbps);
 }
 
 TEST(CalibrationKey, ARunOfTheFirstReleaseStaysIdeal) {

@@ -63,13 +63,13 @@ std::string any_protocol(const Scenario& fabric) {
 
 std::string any_nccl_algorithm(const Scenario& fabric, bool has_all_ranks) {
   const bool may_use_nvls = has_all_ranks && fabric.calibration && fabric.calibration->has_nvls &&
-                            fabric.topology.ranks_per_host() > 2;
+                            fabric.topology.ranks().most() > 2;
   if (may_use_nvls && *rc::gen::element(false, true)) return ", algorithm: nvls";
   return ", algorithm: " + any_of({"auto", "ring", "tree", "[tree, ring]"}) + any_protocol(fabric);
 }
 
 std::string any_pxn(const Topology& topology) {
-  if (topology.ranks_per_host() == 1 || topology.layout().has_planes) return "";
+  if (!topology.has_fast_domain() || topology.layout().has_planes) return "";
   return any_of({"", ", pxn: off"});
 }
 

@@ -36,10 +36,10 @@ inline Task calling(CallId call, StreamId stream = kComputeStream,
 inline Scenario with_job(Scenario scenario, Training::Settings job, uint32_t iterations = 1) {
   const Topology& topology = scenario.topology;
   job.communicator.calibration = scenario.calibration;
-  job.communicator.ranks_per_host = topology.ranks_per_host();
+  job.communicator.ranks = topology.ranks();
   for (auto& [call, ranks, communicator, parallelism] : job.calls) {
     if (!scenario.calibration) break;
-    call.shape = shape_of(call, ranks, topology.ranks_per_host());
+    call.shape = shape_of(call, ranks, topology.ranks());
     call.shape.nic_rate = topology.port(topology.nics_of(0).front()).link.rate;
     plan_as_nccl(call, {{call.kind}}, *scenario.calibration, job.communicator.window);
   }

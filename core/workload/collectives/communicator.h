@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "weir/core/topology/gpu_wiring.h"
+#include "weir/core/topology/host_ranks.h"
 #include "weir/core/workload/collectives/method.h"
 #include "weir/core/workload/collectives/pipe.h"
 
@@ -20,11 +22,12 @@ struct CommunicatorSettings {
   uint32_t queue_pairs = 1;                  // for each connection
   Bytes window = 4_MiB;                      // a connection's buffer under Simple: NCCL_BUFFSIZE
   Bytes switch_memory = 4_MB;                // for in-network reduction
-  uint32_t ranks_per_host = 1;
+  HostRanks ranks{};
+  GpuWirings wirings{};  // empty: every host has a switch
   bool pxn = true;
   Time timeout{};  // 0: the transport's
 
-  uint32_t host_of(RankId rank) const { return rank / ranks_per_host; }
+  uint32_t host_of(RankId rank) const { return ranks.host_of(rank); }
 };
 
 // For each member of a group, the step after which it is ready, or done; kNoStep for at once.

@@ -1,11 +1,24 @@
 // How a collective's ranks form groups, and the order in which a channel takes them.
 #include <algorithm>
+#include <span>
 #include <unordered_map>
 
 #include "weir/core/workload/collectives/algorithms.h"
 
 namespace weir {
 namespace {
+
+// Where GPUs are linked directly, a channel follows the links.
+void follow_links(const Operation& whole, std::span<uint32_t> places, bool is_whole_group) {
+  const CommunicatorSettings& settings = whole.communicator.settings();
+  const std::vector<RankId>& ranks = whole.group.ranks;
+  const GpuWiring& wiring = *settings.wirings[settings.host_of(ranks[places.front()])];
+  const std::vector<uint32_t> listed(places.begin(), places.end());
+  std::vector<uint32_t> gpus(listed.size());
+  for (size_t i = 0; i < gpus.size(); ++i) gpus[i] = settings.ranks.place_in_host(ranks[listed[i]]);
+  const std::vector<uint32_t> order = wiring.order_for(gpus, whole.group.channel, is_whole_group);
+  for (size_t i = 0; i < order.size(); ++i) places[i] = listed[order[i]];
+}
 
 // Turns each host's members, given by their places in the whole, one further for each channel, as
 // NCCL does. Returns how many the first host has.
@@ -21,7 +34,12 @@ uint32_t turn_within_hosts(const Operation& whole, std::vector<uint32_t>& places
         first, places.end(), [&](uint32_t place) { return host_at(place) != host_at(*first); });
     const auto count = static_cast<uint32_t>(end - first);
     if (first == places.begin()) on_first_host = count;
-    std::rotate(first, first + group.channel % count, end);
+    if (count > 2 && !settings.wirings.empty() &&
+        settings.wirings[host_at(*first)]->has_direct_links()) {
+      follow_links(whole, {first, end}, count == places.size());
+    } else {
+      std::rotate(first, first + group.channel % count, end);
+    }
     // Without PXN a ring stays on its rails by entering each host where it left the last.
     if (runs_backwards) std::reverse(first, end);
     runs_backwards = !runs_backwards && !settings.pxn && group.shape == ChannelShape::ring;

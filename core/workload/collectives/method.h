@@ -25,7 +25,8 @@ struct GroupShape {
   uint32_t gpus_per_host = 0;
   uint32_t nics_per_gpu = 1;
   Rate nic_rate{};
-  bool is_even = true;  // whether every host of every group has as many GPUs
+  bool is_even = true;       // whether every host of every group has as many GPUs
+  bool has_nvswitch = true;  // in every host
 
   bool operator==(const GroupShape&) const = default;
 };

@@ -133,7 +133,9 @@ class TuningModel {
 
 }  // namespace
 
-bool suits_nvls(const GroupShape& shape) { return shape.is_even && shape.gpus_per_host > 2; }
+bool suits_nvls(const GroupShape& shape) {
+  return shape.has_nvswitch && shape.is_even && shape.gpus_per_host > 2;
+}
 
 std::optional<double> expected_by_nccl(const TuningCase& call, NcclAlgorithm algorithm,
                                        Protocol protocol) {

@@ -163,7 +163,7 @@ std::vector<const CollectiveKind*> usual_algorithms(std::string_view collective)
 }
 
 GroupShape shape_of(const CollectiveCall& call, const std::vector<RankId>& ranks,
-                    uint32_t ranks_per_host) {
+                    const HostRanks& layout) {
   GroupShape shape{call.group_size, 0, call.group_size};
   uint32_t fewest_hosts = call.group_size;
   const size_t span = size_t{call.group_size} * call.stride;
@@ -171,7 +171,7 @@ GroupShape shape_of(const CollectiveCall& call, const std::vector<RankId>& ranks
     for (size_t first = block; first < block + call.stride; ++first) {
       std::map<uint32_t, uint32_t> gpus_by_host;
       for (size_t at = first; at < block + span; at += call.stride)
-        ++gpus_by_host[ranks[at] / ranks_per_host];
+        ++gpus_by_host[layout.host_of(ranks[at])];
       for (const auto& [host, gpus] : gpus_by_host)
         shape.gpus_per_host = std::min(shape.gpus_per_host, gpus);
       const auto hosts = static_cast<uint32_t>(gpus_by_host.size());

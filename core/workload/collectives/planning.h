@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "weir/core/topology/host_ranks.h"
 #include "weir/core/workload/collectives/collective.h"
 
 namespace weir {
@@ -20,9 +21,9 @@ struct Choices {
 // Those that `auto` stands for: NCCL's, or else the collective's only one.
 std::vector<const CollectiveKind*> usual_algorithms(std::string_view collective);
 
-// Of the groups that a call's ranks form. It leaves the NICs out.
+// Of the groups that a call's ranks form. It leaves the NICs and NVSwitch out.
 GroupShape shape_of(const CollectiveCall& call, const std::vector<RankId>& ranks,
-                    uint32_t ranks_per_host);
+                    const HostRanks& layout);
 
 // Sets the call's method.
 void plan_bare_call(CollectiveCall& call, uint32_t channels, Bytes window);
