@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <tuple>
 #include <unordered_map>
 
 #include "weir/formats/keys/limits.h"
@@ -114,8 +115,10 @@ class StepMaker {
 
   uint32_t add_step(const TraceNode& node, const std::vector<uint32_t>& awaited) {
     RankStep step = step_for(node);
-    const auto [known, is_new] =
-        stream_numbers_.try_emplace({step.kind, step.with}, streams_.size());
+    if (step.kind == Kind::send || step.kind == Kind::receive)
+      step.tag = messages_[{step.kind, step.with}]++ % 2;
+    const auto [known, is_new] = stream_numbers_.try_emplace(
+        {step.kind, step.with, step.kind == Kind::receive ? step.tag : 0}, streams_.size());
     if (is_new) streams_.emplace_back();
     Stream& stream = streams_[known->second];
     Placed own{std::move(step), node.name, known->second, stream.last};
@@ -157,7 +160,8 @@ class StepMaker {
   std::span<const uint32_t> families_;
   std::vector<Placed> steps_;
   std::vector<Stream> streams_;
-  std::map<std::pair<Kind, int64_t>, uint32_t> stream_numbers_;
+  std::map<std::tuple<Kind, int64_t, uint32_t>, uint32_t> stream_numbers_;
+  std::map<std::pair<Kind, int64_t>, uint32_t> messages_;  // so far, by way and peer
   // A node has ended when these steps have: the first and the count of its own in `handed_on_`.
   std::vector<std::pair<uint32_t, uint32_t>> ends_;
   std::vector<uint32_t> handed_on_;

@@ -16,6 +16,8 @@ struct RankStep {
   std::string_view collective{};
   Bytes size{};
   Time duration{};
+  // A pair's messages take two tags in turn, so that the next receive is posted before one ends.
+  uint32_t tag = 0;
   std::vector<uint32_t> after{};  // steps on other streams
 
   auto operator<=>(const RankStep&) const = default;

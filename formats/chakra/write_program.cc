@@ -181,9 +181,11 @@ class ProgramWriter {
     const std::string peer = sharers.ranks.size() > 1
                                  ? fmt::format("{:+}", step.with)
                                  : std::to_string(sharers.ranks[0] + step.with);
-    return step.kind == Kind::send
-               ? fmt::format("send: {0}, size: {1}, stream: to{0}", peer, to_string(step.size))
-               : fmt::format("receive: {0}, stream: from{0}", peer);
+    const std::string_view tag = step.tag == 0 ? "" : ", tag: 1";
+    return step.kind == Kind::send ? fmt::format("send: {0}, size: {1}{2}, stream: to{0}", peer,
+                                                 to_string(step.size), tag)
+                                   : fmt::format("receive: {0}{1}, stream: from{0}{2}", peer, tag,
+                                                 step.tag == 0 ? "" : "b");
   }
 
   void write_list(const std::vector<RankStep>& steps, const Sharers& sharers) {

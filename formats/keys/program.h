@@ -14,7 +14,9 @@ inline Values<Parallelism> parallelisms() {
   return values;
 }
 
-inline Type program_peer() { return called("a [rank](workloads.md#ranks-of-a-program)", one_host()); }
+inline Type program_peer() {
+  return called("a [rank](workloads.md#ranks-of-a-program)", one_host());
+}
 
 // clang-format off
 struct WorkStep : Section {
@@ -34,6 +36,8 @@ struct ReceiveStep : Section {
   ReceiveStep() : Section("receive", "A step of a `program` that waits for a message") {}
 
   Row receive{this, "receive", program_peer(), required("h1"), "From this rank"};
+  Key<uint32_t> tag{this, "tag", {0, INT32_MAX}, implied(0),
+      "A send meets only a receive with the same tag"};
   Key<bool> overlap{this, "overlap", {}, implied(false), "Whether later steps go on beside it"};
   const Row& name = share(of<WorkStep>().name);
   const Row& after = share(of<WorkStep>().after);
@@ -63,6 +67,7 @@ struct SendStep : Section {
   const Row& collective = mention(of<GroupStep>().collective);
   Row send{this, "send", program_peer(), required("h1"), "To this rank"};
   Key<Bytes> size{this, "size", kSize, required("4MB"), "Of the message"};
+  const Key<uint32_t>& tag = share(of<ReceiveStep>().tag);
   Key<bool> overlap{this, "overlap", {}, implied(true),
       "Whether later steps go on beside it. With `false` they wait until it has been sent"};
   Key<Parallelism> parallelism{this, "parallelism", parallelisms(), implied("pipeline"),

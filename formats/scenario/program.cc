@@ -27,6 +27,7 @@ struct StepList {
   struct Message {
     uint32_t step;
     bool is_receive;
+    uint32_t tag;
     Bytes size{};
     Parallelism parallelism{};
   };
@@ -91,7 +92,8 @@ class StepOrder {
   }
 
   void wait_for(uint32_t earlier, Task& task) const {
-    if (script_.tasks[earlier].stream != task.stream && std::ranges::count(task.after, earlier) == 0)
+    if (script_.tasks[earlier].stream != task.stream &&
+        std::ranges::count(task.after, earlier) == 0)
       task.after.push_back(earlier);
   }
 
@@ -120,8 +122,12 @@ class ProgramReader {
       if (group.field && !group.is_used) group.field->fail("no step uses this group; remove it");
     }
     for (size_t list = 0; list < lists_.size(); ++list) add_scripts(list);
-    for (const auto& [ends, route] : routes_) match(ends.first, ends.second, route);
-    if (out_.calls.empty()) ranks.fail("nothing is sent; add a collective, or a send and its receive");
+    for (const auto& [ends, by_tag] : routes_) {
+      for (const auto& [tag, route] : by_tag) match(ends.first, ends.second, tag, route);
+      ++communicators_;
+    }
+    if (out_.calls.empty())
+      ranks.fail("nothing is sent; add a collective, or a send and its receive");
     out_.communicator = planner_.finish(ranks);
     if (source_.must_run) check();
     return std::move(out_);
@@ -143,7 +149,7 @@ class ProgramReader {
     size_t script;
     const StepList::Message* message;
   };
-  // All that one rank sends to another.
+  // All that one rank sends to another with one tag.
   struct Route {
     std::vector<End> sends;
     std::vector<End> receives;
@@ -220,20 +226,25 @@ class ProgramReader {
                   &key.overlap);
       } else if (item.optional(keys::of<keys::ReceiveStep>().receive)) {
         const auto& key = item.allow<keys::ReceiveStep>();
-        order.add(item, {}, "from " + first_peer(item.at(key.receive), list), &key.overlap);
-        list.messages.push_back({place, true});
+        const uint32_t tag = item.get(key.tag);
+        order.add(item, {}, queue_name("from", item.at(key.receive), tag, list), &key.overlap);
+        list.messages.push_back({place, true, tag});
       } else {
         const auto& key = item.allow<keys::SendStep>();
-        order.add(item, {}, "to " + first_peer(item.at(key.send), list), &key.overlap);
-        list.messages.push_back({place, false, item.get(key.size), item.get(key.parallelism)});
+        const uint32_t tag = item.get(key.tag);
+        order.add(item, {}, queue_name("to", item.at(key.send), tag, list), &key.overlap);
+        list.messages.push_back({place, false, tag, item.get(key.size), item.get(key.parallelism)});
       }
     }
   }
 
   // Tells peers apart, however each is spelt.
-  std::string first_peer(const Setting& peer, const StepList& list) const {
-    if (list.script.ranks.size() > 1) return peer.text();
-    return std::to_string(names_.read_peer(peer, list.script.ranks.front()));
+  std::string queue_name(std::string_view way, const Setting& peer, uint32_t tag,
+                         const StepList& list) const {
+    const std::vector<RankId>& ranks = list.script.ranks;
+    return fmt::format(
+        "{} {} {}", way, tag,
+        ranks.size() > 1 ? peer.text() : std::to_string(names_.read_peer(peer, ranks[0])));
   }
 
   void check_membership(const Setting& item, const std::string& name,
@@ -256,8 +267,8 @@ class ProgramReader {
     const Words& kinds = key.collective.type.words;
     const std::string_view kind = kinds[item.at(key.collective).choice(kinds)];
     const Bytes size = item.get(key.size);
-    const auto [known, is_new] =
-        calls_.try_emplace({group.communicator, kind, size, group.parallelism}, out_.calls.size());
+    const auto [known, is_new] = calls_.try_emplace(
+        {group.communicator, kind, size, group.parallelism, 0}, out_.calls.size());
     if (is_new) {
       const Choices choices{usual_algorithms(kind)};
       const CollectiveCall call{choices.algorithms.front(), size, group.size, group.stride};
@@ -282,7 +293,8 @@ class ProgramReader {
                                                       : keys::of<keys::SendStep>().send);
         const RankId peer = names_.read_peer(named, rank);
         if (peer == rank) named.fail("this is the rank itself; name another");
-        (message.is_receive ? routes_[{peer, rank}].receives : routes_[{rank, peer}].sends)
+        (message.is_receive ? routes_[{peer, rank}][message.tag].receives
+                            : routes_[{rank, peer}][message.tag].sends)
             .push_back({out_.scripts.size(), &message});
       }
       out_.scripts.push_back({{rank}, list.script.tasks, list.script.labels});
@@ -294,25 +306,27 @@ class ProgramReader {
   }
 
   // The n-th send from one rank to another meets the n-th receive.
-  void match(RankId from, RankId to, const Route& route) {
+  void match(RankId from, RankId to, uint32_t tag, const Route& route) {
     const size_t pairs = std::min(route.sends.size(), route.receives.size());
     if (const bool lacks_send = route.receives.size() > pairs;
         lacks_send || route.sends.size() > pairs) {
       const End& end = (lacks_send ? route.receives : route.sends)[pairs];
       step_at(end.script, end.message->step)
-          .fail(fmt::format("nothing answers this; add a {} to the steps of {}",
-                            lacks_send ? "send" : "receive", names_.name(lacks_send ? from : to)));
+          .fail(fmt::format("nothing answers this; add a {}{} to the steps of {}",
+                            lacks_send ? "send" : "receive",
+                            tag == 0 ? "" : fmt::format(" with tag {}", tag),
+                            names_.name(lacks_send ? from : to)));
     }
-    const uint32_t communicator = communicators_++;
+    const uint32_t communicator = communicators_;
     for (size_t i = 0; i < pairs; ++i) {
       const StepList::Message& sent = *route.sends[i].message;
       const auto [known, is_new] = calls_.try_emplace(
-          {communicator, send_kind().name, sent.size, sent.parallelism}, out_.calls.size());
+          {communicator, send_kind().name, sent.size, sent.parallelism, tag}, out_.calls.size());
       if (is_new) {
         const std::vector<RankId> pair{from, to};
         out_.calls.push_back(
             {planner_.plan(source_.section, {&send_kind(), sent.size, 2}, {{&send_kind()}}, pair),
-             pair, communicator, sent.parallelism});
+             pair, communicator, sent.parallelism, tag});
       }
       for (const End& end : {route.sends[i], route.receives[i]})
         out_.scripts[end.script].tasks[end.message->step].call = known->second;
@@ -326,15 +340,15 @@ class ProgramReader {
     const auto step = [&](const TaskPlace& place) { return step_at(place.script, place.task); };
     const Setting first = step(fault->places.front());
     if (fault->kind == ScriptFault::Kind::unmatched) {
-      first.fail(fmt::format("{}; add it to the steps of {}", fault->sentence,
-                             names_.name(fault->absent)));
+      first.fail(fmt::format("{}; add it to the steps of {}, with the same size and group",
+                             fault->sentence, names_.name(fault->absent)));
     }
     const std::string other = step(fault->places[1 % fault->places.size()]).where().text();
-    first.fail(fault->kind == ScriptFault::Kind::circle
-                   ? fmt::format("{}; reorder this step or the one at {}, or let one overlap",
-                                 fault->sentence, other)
-                   : fmt::format("{}; make this step agree with the one at {}", fault->sentence,
-                                 other));
+    first.fail(
+        fault->kind == ScriptFault::Kind::circle
+            ? fmt::format("{}; reorder this step or the one at {}, or let one overlap",
+                          fault->sentence, other)
+            : fmt::format("{}; make this step agree with the one at {}", fault->sentence, other));
   }
 
   const WorkloadSource& source_;
@@ -345,9 +359,9 @@ class ProgramReader {
   std::vector<RankId> everyone_;
   std::vector<StepList> lists_;
   std::map<std::string, Group> groups_;
-  std::map<std::pair<RankId, RankId>, Route> routes_;
-  // By communicator and kind.
-  std::map<std::tuple<uint32_t, std::string_view, Bytes, Parallelism>, CallId> calls_;
+  std::map<std::pair<RankId, RankId>, std::map<uint32_t, Route>> routes_;
+  // By communicator, kind, size, parallelism and tag.
+  std::map<std::tuple<uint32_t, std::string_view, Bytes, Parallelism, uint32_t>, CallId> calls_;
   uint32_t communicators_ = 0;
   size_t tasks_ = 0;
   std::vector<size_t> list_of_script_;

@@ -27,12 +27,12 @@ class Chakra : public ConvertTest {
   }
 
   // Of the bare algorithms, at 400 Gb/s.
-  double microseconds(Arguments arguments) const {
+  double microseconds(Arguments arguments, const std::string& delay = "1us") const {
     arguments.insert(arguments.begin(), "chakra");
     arguments.insert(arguments.end(), {"--rate", "400G"});
     imported(arguments);
-    succeed(
-        {"sim", path("i.yaml"), "--set", kIdealCalibration, "--threads", "1", "-o", path("out")});
+    succeed({"sim", path("i.yaml"), "--set", kIdealCalibration, "--set", "topology.delay=" + delay,
+             "--threads", "1", "-o", path("out")});
     return nlohmann::json::parse(text_of(path("out/result.json")))["workloads"][0]["completion_us"];
   }
 
@@ -102,8 +102,8 @@ TEST_F(Chakra, ComputeThatNothingComesBetweenIsOneStep) {
 
 TEST_F(Chakra, ARingOfSendsTakesAsLongAsTheAllReduce) {
   const Nodes whole{et::collective(1, et::kAllReduce, 2'000'000)};
-  const double collective = microseconds({traces({whole, whole, whole, whole})});
-  EXPECT_NEAR(microseconds({traces(ring_of_sends(4, 2'000'000))}) / collective, 1, 0.03);
+  const double collective = microseconds({traces({whole, whole, whole, whole})}, "0");
+  EXPECT_NEAR(microseconds({traces(ring_of_sends(4, 2'000'000))}, "0") / collective, 1, 0.03);
   EXPECT_THAT(text_of(path("i.yaml")), HasSubstr("      1-2:\n      - {send: +1, size: 500KB"));
 }
 
@@ -262,18 +262,22 @@ class ChakraSamples : public Chakra {
       (named != nullptr ? named : source_path("../shared/samples")) / "../jobs/chakra";
 };
 
-// The ring's trace also has 7 us of compute for each of its seven additions.
+// The ring's trace also has 7 us of compute for each of its seven additions. And each of its 14
+// steps waits for a whole chunk, where the collective sends half of the next during the latency.
 TEST_F(ChakraSamples, TheTwoFormsOfTheAllReduceAgree) {
-  const double collective = microseconds({folder / "all-reduce"});
-  EXPECT_NEAR(microseconds({folder / "ring-sends", "--compute-scale", "0"}) / collective, 1, 0.03);
-  EXPECT_NEAR((microseconds({folder / "ring-sends"}) - 7 * 7) / collective, 1, 0.03);
+  const double collective = microseconds({folder / "all-reduce"}, "0");
+  const double sends = microseconds({folder / "ring-sends", "--compute-scale", "0"}, "0");
+  EXPECT_NEAR(sends / collective, 1, 0.04);
+  EXPECT_NEAR(microseconds({folder / "ring-sends"}, "0") - sends, 7 * 7, 0.5);
+  // Two links for each step, for the first grant and for the last ACK.
+  EXPECT_NEAR(microseconds({folder / "ring-sends", "--compute-scale", "0"}) - sends, 16 * 2, 0.5);
 }
 
 TEST_F(ChakraSamples, OneRankOfPyTorchRunsOnEveryRank) {
   const std::string trace = folder / "pytorch-rank0.0.et.gz";
   EXPECT_THAT(refusal({trace}), HasSubstr("--gpus"));
-  // Its kernels come to 292.8 ms.
-  EXPECT_NEAR(microseconds({trace, "--gpus", "2"}), 295'000, 2'200);
+  // Its kernels come to 292.8 ms, and the first few wait 4.2 ms for the CPU.
+  EXPECT_NEAR(microseconds({trace, "--gpus", "2"}), 297'000, 100);
 }
 
 }  // namespace

@@ -80,6 +80,14 @@ TEST_F(Programs, APeerMayBeADistance) {
   expect_refused("ranks: {0-1: [{send: +1, size: 1B}]}", "there is no rank 2");
 }
 
+TEST_F(Programs, TagsLetMessagesPassEachOther) {
+  EXPECT_NEAR(microseconds(R"(ranks: {
+      0: [{send: 1, size: 5MB, tag: 7}, {send: 1, size: 8B}],
+      1: [{receive: 0}, {compute: 1ms}, {receive: 0, tag: 7}]})"),
+              1111, 6);
+  expect_refused("ranks: {0: [{send: 1, size: 1B, tag: 2}], 1: []}", "add a receive with tag 2");
+}
+
 TEST_F(Programs, ASendIsCalibratedLikeAnyCall) {
   const std::string yaml = yaml_of("ranks: {h0: [{send: h1, size: 8B}], h1: [{receive: h0}]}");
   EXPECT_GT(completion_us(simulated(yaml, {"calibration=h100"})),
@@ -90,7 +98,8 @@ TEST_F(Programs, WhatCannotEndIsNamedWithItsLines) {
   expect_refused("ranks: {h0: [{collective: reduce, size: 1B}],\nh1: [{compute: 1ms}]}",
                  "s.yaml:5: .*add it to the steps of h1");
   expect_refused(
-      "ranks: {h0: [{collective: reduce, size: 1B}],\nh1: [{collective: reduce, size: 2B}]}",
+      "ranks: {h0: [{collective: reduce, size: 1B}, {collective: reduce, size: 2B}],\n"
+      "h1: [{collective: reduce, size: 2B}, {collective: reduce, size: 1B}]}",
       "s.yaml:[56]: .*agree with the one at s.yaml:[56]");
   const std::string circle =
       "ranks: {h0: [{receive: h1}, {send: h1, size: 1B}],\nh1: [{receive: h0}, {send: h0, size: "

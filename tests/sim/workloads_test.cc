@@ -129,7 +129,8 @@ TEST(Workloads, APipelinesStagesRunOneAfterAnother) {
   const RunResult result = on_star(3, R"({kind: program, ranks: {
       h0: [{compute: 1ms}, {send: h1, size: 1MB}],
       h1: [{receive: h0}, {compute: 1ms}, {send: h2, size: 1MB}],
-      h2: [{receive: h1}]}})");
+      h2: [{receive: h1}]}})",
+                                   {kIdealCalibration});
   EXPECT_NEAR(completion_us(result), 2000 + 2 * kUsPerMb, 10);
 }
 

@@ -37,7 +37,7 @@ inline Scenario with_job(Scenario scenario, Training::Settings job, uint32_t ite
   const Topology& topology = scenario.topology;
   job.communicator.calibration = scenario.calibration;
   job.communicator.ranks = topology.ranks();
-  for (auto& [call, ranks, communicator, parallelism] : job.calls) {
+  for (auto& [call, ranks, communicator, parallelism, tag] : job.calls) {
     if (!scenario.calibration) break;
     call.shape = shape_of(call, ranks, topology.ranks());
     call.shape.nic_rate = topology.port(topology.nics_of(0).front()).link.rate;

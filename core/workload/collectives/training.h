@@ -22,6 +22,7 @@ class Training final : public Pattern {
     // and must make them in the same order as its peers.
     uint32_t communicator = 0;
     Parallelism parallelism = Parallelism::other;
+    uint32_t tag = 0;  // sends that differ only in this can be under way together
 
     bool operator==(const Call&) const = default;
   };
