@@ -12,6 +12,7 @@ namespace po = cli::po;
 
 ExitStatus agent_command(const Command& self, const Arguments& arguments);
 ExitStatus engines_command(const Command& self, const Arguments& arguments);
+ExitStatus fast_command(const Command& self, const Arguments& arguments);
 ExitStatus hardware_command(const Command& self, const Arguments& arguments);
 ExitStatus lab_command(const Command& self, const Arguments& arguments);
 ExitStatus round_command(const Command& self, const Arguments& arguments);

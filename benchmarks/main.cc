@@ -10,6 +10,8 @@ namespace {
 constexpr auto kCommands = std::to_array<Command>({
     {"bench engines", "SCENARIO... [options]",
      "Time the native engine on each number of threads, ns-3, and another build", engines_command},
+    {"bench fast", "SCENARIO... [options]",
+     "Set --fast against packets, in each variant: the error, and the CPU time", fast_command},
     {"bench tuners", "SCENARIO... [options]", "Set each tuner against the best static thresholds",
      tuners_command},
     {"bench hardware", "FOLDER=RATE... [options]",

@@ -29,6 +29,7 @@ class Fifo {
     // Starting over keeps a short queue in the cache, however large it once grew.
     head_ = --size_ == 0 ? 0 : (head_ + 1) & (capacity_ - 1);
   }
+  T pop_back() { return (*this)[--size_]; }
   T pop() {
     const T& item = front();
     drop_front();

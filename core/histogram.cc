@@ -16,6 +16,15 @@ void DelayHistogram::tally_recent(std::vector<uint64_t>& buckets) const {
   }
 }
 
+void DelayHistogram::add(Time delay, uint64_t times) {
+  count_ += times;
+  if (delay <= Time() || times == 0) return;
+  longest_ = std::max(longest_, delay);
+  const size_t bucket = bucket_of(to_ns(delay));
+  if (bucket >= buckets_.size()) buckets_.resize(bucket + kPerOctave);
+  buckets_[bucket] += times;
+}
+
 void DelayHistogram::merge(const DelayHistogram& other) {
   count_ += other.count_;
   longest_ = std::max(longest_, other.longest_);

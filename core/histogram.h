@@ -24,6 +24,7 @@ class DelayHistogram {
     recent_count_ = 0;
   }
 
+  void add(Time delay, uint64_t times);
   void merge(const DelayHistogram& other);
 
   Time longest() const { return longest_; }

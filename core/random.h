@@ -26,7 +26,8 @@ enum class Draw : uint64_t {
   telemetry,
   routing,
   cnp_timer,
-  tail_drop
+  tail_drop,
+  fluid_marking
 };
 
 // Each component has a stream for each purpose, so a draw in one place moves no other.

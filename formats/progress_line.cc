@@ -24,6 +24,9 @@ ProgressLine::ProgressLine(std::string label)
 void ProgressLine::note(const Progress& progress) {
   const std::lock_guard lock(mutex_);
   phase_.clear();
+  // Another run has begun.
+  if (progress.now < progress_.now || progress.is_uncongested_twin != progress_.is_uncongested_twin)
+    left_ = {};
   progress_ = progress;
   left_.note(elapsed(), progress.share_done);
 }
@@ -52,10 +55,12 @@ void ProgressLine::print(bool is_last) {
   last_shown_ = elapsed();
   // Rounded down, so that a run which goes on is not at 100%.
   const double percent = std::floor(1000 * std::clamp(progress_.share_done, 0.0, 0.999)) / 10;
-  const std::string status = phase_.empty()
-                                 ? fmt::format("{:4.1f}{}{}{}", percent, kAfterShare,
-                                               approximately(progress_.now), left_.in_words())
-                                 : phase_;
+  const std::string status =
+      phase_.empty()
+          ? fmt::format("{:4.1f}{}{}{}{}", percent, kAfterShare, approximately(progress_.now),
+                        progress_.is_uncongested_twin ? " of a second run with no congestion" : "",
+                        left_.in_words())
+          : phase_;
   const std::string line =
       fmt::format("{}{:<10} {} ({:.1f} s){}", on_terminal_ ? "\r\x1b[K" : "", label_, status,
                   last_shown_.count(), is_last || !on_terminal_ ? "\n" : "");

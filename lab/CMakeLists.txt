@@ -1,5 +1,5 @@
 weir_layer(weir_lab PUBLIC weir_wire weir_os weir_agent weir_ovs_driver weir_plugins
-           PRIVATE weir_bpf_skeleton PkgConfig::bpf PkgConfig::xdp PkgConfig::mnl
+           PRIVATE weir_sim weir_bpf_skeleton PkgConfig::bpf PkgConfig::xdp PkgConfig::mnl
                    Threads::Threads ${PCAP_LIBRARY})
 
 # libpcap and the kernel each have a `bpf_insn`.

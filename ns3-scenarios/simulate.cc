@@ -5,6 +5,7 @@
 #include <ns3/version-defines.h>
 
 #include "weir/ns3-scenarios/helper/fabric_helper.h"
+#include "weir/sim/uncongested.h"
 
 namespace weir::sim {
 namespace {
@@ -22,11 +23,13 @@ struct SimulatorScope : Immovable {
 
 }  // namespace
 
-RunResult simulate(const Scenario& scenario, ProgressListener on_progress) {
+RunResult simulate(const Scenario& scenario, const ProgressListener& on_progress) {
   const SimulatorScope scope;
-  FabricHelper fabric(scenario, FabricHelper::Mode::fast, std::move(on_progress));
+  FabricHelper fabric(scenario, FabricHelper::Mode::fast, on_progress);
   ns3::Simulator::Run();
-  return fabric.result();
+  RunResult result = fabric.result();
+  add_uncongested_iterations(scenario, result, {}, on_progress);
+  return result;
 }
 
 std::string ns3_version() {

@@ -15,6 +15,6 @@ struct Simulation {
 // Runs a scenario on the native engine. The result does not depend on the threads. Throws
 // InputError for a transport that only ns-3 has.
 Simulation simulate_natively(const Scenario& scenario, Threads threads = {},
-                             ProgressListener on_progress = {});
+                             const ProgressListener& on_progress = {});
 
 }  // namespace weir::sim

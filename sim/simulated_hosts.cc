@@ -106,6 +106,28 @@ weir_pace SimulatedHosts::pace(QpId qp) const {
   return has_algorithm(qp) ? weir_sender_pace(&senders_[qp], most) : most;
 }
 
+BulkPath::Pace SimulatedHosts::count_sent(Time now, QpId qp, Bytes frames) {
+  State& state = states_[qp];
+  weir_path_send_data(state.path(), to_ns(now), static_cast<uint32_t>(frames.count()));
+  const weir_pace held = weir_cc_pace(&state.cc, &state.profile->cc);
+  const weir_dcqcn_state& dcqcn = state.cc.dcqcn;
+  // A packet would find that a cut has come due, but fluid has to be woken for it.
+  const uint64_t review_ns =
+      dcqcn.cut_pending != 0 ? std::min(held.review_ns, dcqcn.cut_due_ns) : held.review_ns;
+  Pace pace{Rate(static_cast<int64_t>(held.rate_bps))};
+  if (review_ns != WEIR_NEVER_NS) pace.review_at = 1_ns * static_cast<int64_t>(review_ns);
+  const uint64_t byte_counter = state.profile->cc.dcqcn.byte_counter_bytes;
+  if (held.review_ns != WEIR_NEVER_NS && byte_counter != 0)
+    pace.review_after = Bytes(static_cast<int64_t>(byte_counter - dcqcn.counted_bytes));
+  return pace;
+}
+
+void SimulatedHosts::receive_cnp(Time now, QpId qp) {
+  weir_frame cnp{};
+  cnp.kind = WEIR_CNP;
+  weir_path_receive(states_[qp].path(), to_ns(now), &cnp);
+}
+
 void SimulatedHosts::algorithm_egress(Time now, Packet& packet) {
   Sender& sender = senders_[far_qp(packet.qp)];
   weir_frame frame = rc_frame_of(packet);

@@ -17,7 +17,7 @@ namespace weir::sim {
 
 // Runs bpf/cc/host_path.h for every simulated host, as the eBPF programs do for a real one. Calls
 // for different hosts may run at once. The scenario and the queue pairs must outlive it.
-class SimulatedHosts final : public HostPath {
+class SimulatedHosts final : public HostPath, public BulkPath {
  public:
   SimulatedHosts(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs);
 
@@ -39,6 +39,8 @@ class SimulatedHosts final : public HostPath {
   weir_usage usage(QpId qp) const override { return states_[qp].usage; }
   void order(Time now, QpId qp, const weir_pace_order& order) override;
   void prefetch_state(QpId qp) const override { prefetch(&states_[qp]); }
+  Pace count_sent(Time now, QpId qp, Bytes frames) override;
+  void receive_cnp(Time now, QpId qp) override;
 
  private:
   // Of a class, at one line rate.

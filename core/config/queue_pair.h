@@ -17,6 +17,14 @@ struct QueuePairSpec {
   Time timeout{};  // of a reliable connection; 0: the transport's own
 };
 
+// What holds back a message that stands for many slices of a pipe.
+struct TrainLimits {
+  Bytes slice{};        // 0: it is no train
+  Time turn{};          // between two slices, at the least
+  Time preparing{};     // from a slice's grant until it leaves
+  uint32_t window = 0;  // slices under way; 0: any number
+};
+
 inline constexpr Bytes kLargestMessage = 1024_MiB;
 
 }  // namespace weir

@@ -36,6 +36,8 @@ class Scheduler : Immovable {
     return order_.least() >> kSourceBits < kBeyondReach && source_of(order_.least()) - 1 < ports_;
   }
   uint64_t arrivals() const { return arrivals_; }
+  // For traffic that has passed without events. Those who watch a node skip it while none comes.
+  void count_arrival() { ++arrivals_; }
 
   // An event may be pending often, and is never cancelled.
   void schedule(Time at, Event& event);

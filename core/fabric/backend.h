@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "weir/core/engine/engine.h"
+#include "weir/core/nic/bulk_path.h"
 #include "weir/core/nic/host_path.h"
 #include "weir/core/transport/transport_store.h"
 
@@ -16,6 +17,8 @@ struct Backend {
   std::function<HostPath&(PortId nic)> host_path;
   // For a transport that the model does not have. It must outlive the run.
   TransportStore* transports = nullptr;
+  // With this the fabric can carry messages as fluid too.
+  BulkPath* bulk_path = nullptr;
 };
 
 }  // namespace weir

@@ -2,6 +2,7 @@
 
 #include "weir/core/fabric/component_configs.h"
 #include "weir/core/fabric/transport_kinds.h"
+#include "weir/core/fluid/fluid_network.h"
 #include "weir/core/scenario/reduction_trees.h"
 #include "weir/core/switch/aggregation.h"
 #include "weir/core/switch/scheduled_fabric.h"
@@ -28,6 +29,11 @@ Fabric::Fabric(const Scenario& scenario, const TrafficPlan& plan, const Backend&
       switch_ports_(topology_.port_count()),
       keeps_paths_(scenario.keeps_paths()),
       is_active_(specs_.size()) {
+  if (backend.bulk_path != nullptr) {
+    fluid_ = std::make_unique<FluidNetwork>(
+        FabricParts{config_, specs_, queue_pairs_, routing_, ports_, switch_ports_}, listener,
+        [this](Time now, QpId qp, Bytes message) { post_packets(now, qp, message); });
+  }
   add_nodes(backend.engine);
   for (NodeId node = 0; node < topology_.node_count(); ++node) {
     topology_.is_host(node) ? add_host(node, scenario.seed, backend, listener)
@@ -42,6 +48,17 @@ Fabric::Fabric(const Scenario& scenario, const TrafficPlan& plan, const Backend&
   if (!trees.empty())
     aggregation_ = std::make_unique<Aggregation>(trees, specs_.size() / 2, switches_);
   create_transports(trees);
+  if (fluid_) attach_fluid(backend, scenario.seed);
+}
+
+void Fabric::attach_fluid(const Backend& backend, uint64_t seed) {
+  std::vector<PacerConfig> pacers(topology_.port_count());
+  for (PortId id = 0; id < topology_.port_count(); ++id) {
+    if (!topology_.is_nic(id)) continue;
+    pacers[id] = configure_pacer(config_, id);
+    nic(id).on_pace_change([this](Time now, QpId qp) { fluid_->follow_pace(now, qp); });
+  }
+  fluid_->attach(hosts_, pacers, *backend.bulk_path, seed, backend.engine.coordinator());
 }
 
 Fabric::~Fabric() = default;
@@ -63,7 +80,7 @@ void Fabric::add_nodes(Engine& engine) {
 void Fabric::add_host(NodeId node, uint64_t seed, const Backend& backend,
                       MessageListener& listener) {
   Scheduler& scheduler = scheduler_of(node);
-  Host& host = *hosts_.emplace_back(new Host{{config_.transport, scheduler, listener, {}},
+  Host& host = *hosts_.emplace_back(new Host{{config_.transport, scheduler, fluid_ ? *fluid_ : listener, {}},
                                              queue_pairs_,
                                              gpu_links_,
                                              {topology_, node, scheduler, listener}});
@@ -133,10 +150,24 @@ uint64_t Fabric::trims() const {
 void Fabric::post(Time now, QpId qp, Bytes message) {
   if (const QueuePairSpec& spec = specs_[qp]; spec.within_host) {
     hosts_[topology_.host_of(spec.rank)]->fast_domain.post(now, qp, spec, message);
+  } else if (fluid_) {
+    fluid_->post(now, qp, message);
   } else {
-    if (gpu_links_.limits(qp)) gpu_links_.offer(now, qp);
-    queue_pairs_[qp].transport->post(now, message);
+    post_packets(now, qp, message);
   }
+}
+
+void Fabric::post_packets(Time now, QpId qp, Bytes message) {
+  if (gpu_links_.limits(qp)) gpu_links_.offer(now, qp);
+  queue_pairs_[qp].transport->post(now, message);
+}
+
+bool Fabric::is_idle(QpId qp) const {
+  return queue_pairs_[qp].transport->is_idle() && (!fluid_ || fluid_->is_idle(qp));
+}
+
+void Fabric::catch_up(Time now) {
+  if (fluid_) fluid_->traffic().catch_up(now);
 }
 
 std::vector<Bytes> Fabric::partly_delivered(Time now) const {
@@ -148,6 +179,7 @@ std::vector<Bytes> Fabric::partly_delivered(Time now) const {
     // A member of a reduction tree gets the results itself.
     const QpId receiver = specs_[qp].rank == specs_[qp].peer_rank ? qp : far_qp(qp);
     parts[qp] = queue_pairs_[receiver].transport->partly_received();
+    if (fluid_) parts[qp] += fluid_->partly_delivered(qp);
   }
   return parts;
 }
@@ -166,13 +198,14 @@ Path Fabric::path_of(QpId qp) {
   return path;
 }
 
-void Fabric::pin(QpId qp, const Path& path) {
+void Fabric::pin(Time now, QpId qp, const Path& path) {
   const QueuePairSpec spec = spec_of(qp);
   for (size_t hop = 1; hop < path.size(); ++hop) {
     routing_.pin(spec.peer_nic, path_hash_of(spec), path[hop]);
     switch_port(path[hop]).owner().forget_routes();
   }
   ++routes_version_;
+  if (fluid_) fluid_->traffic().follow_routes(now);
 }
 
 bool Fabric::connects(PortId from, PortId to) {
@@ -200,6 +233,7 @@ void Fabric::reroute(Time now, std::span<const PortId> link_ends, bool up) {
   for (Switch& each : switches_) each.forget_routes();
   if (aggregation_) aggregation_->follow_routes();
   ++routes_version_;
+  if (fluid_) fluid_->traffic().follow_routes(now);
   if (!topology_.has_bonded_nics()) return;
   for (QpId qp = 0; qp < specs_.size(); qp += 2) {
     if (specs_[qp].nic == specs_[qp].peer_nic) continue;  // it never reaches another NIC

@@ -12,6 +12,7 @@
 namespace weir {
 
 class Aggregation;
+class FluidNetwork;
 
 // Every switch, host and queue pair of a scenario, as nodes of a backend's engine. A host may call
 // post(), activate() and nic_of() for its own queue pairs. The rest is for the coordinator.
@@ -22,7 +23,11 @@ class Fabric : Immovable {
   ~Fabric();
 
   void post(Time now, QpId qp, Bytes message);
-  bool is_idle(QpId qp) const { return queue_pairs_[qp].transport->is_idle(); }
+  bool is_idle(QpId qp) const;
+  // Null unless the backend has a BulkPath.
+  FluidNetwork* fluid() const { return fluid_.get(); }
+  // Before counters are read: fluid is counted only now and then.
+  void catch_up(Time now);
   // By sender: how much has arrived of its next message.
   std::vector<Bytes> partly_delivered(Time now) const;
   // A queue pair is active from when it is given a message until whoever samples it retires it.
@@ -35,7 +40,7 @@ class Fabric : Immovable {
   // It ends early where a switch has no route. Where packets take many paths, it has only the ports
   // that they all take, at the two ends.
   Path path_of(QpId qp);
-  void pin(QpId qp, const Path& path);
+  void pin(Time now, QpId qp, const Path& path);
   bool is_routed(PortId port) const { return routing_.is_up(port); }
   // Changes whenever a path may have.
   uint64_t routes_version() const { return routes_version_; }
@@ -72,6 +77,8 @@ class Fabric : Immovable {
   void add_host(NodeId node, uint64_t seed, const Backend& backend, MessageListener& listener);
   void add_switch(NodeId node, uint64_t seed);
   void create_transports(std::span<const ReductionTreeConfig> trees);
+  void attach_fluid(const Backend& backend, uint64_t seed);
+  void post_packets(Time now, QpId qp, Bytes message);
   bool connects(PortId from, PortId to);
   std::pair<PortId, PortId> usable_nics(const QueuePairSpec& spec);
   void move(Time now, QpId qp, PortId to, PortId peer);
@@ -92,6 +99,7 @@ class Fabric : Immovable {
   std::unique_ptr<Forwarding> chassis_;
   std::unique_ptr<Aggregation> aggregation_;
   std::vector<std::unique_ptr<Transport>> tree_members_;
+  std::unique_ptr<FluidNetwork> fluid_;
   bool keeps_paths_;
   std::vector<uint8_t> is_active_;  // not bits, since hosts on different threads write to them
   uint64_t routes_version_ = 1;

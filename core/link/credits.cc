@@ -130,6 +130,11 @@ void Credits::on_timer(Time now) {
   timer_.expire_by(now + asking_period_);
 }
 
+void Credits::count_in_bulk(Priority priority, const FlowControlCounters& more) {
+  lanes_[priority].starved.total += more.paused;
+  lanes_[priority].starving.total += more.pausing;
+}
+
 FlowControlCounters Credits::counters(Time now, Priority priority) const {
   return {.paused = lanes_[priority].starved.read(now),
           .pausing = lanes_[priority].starving.read(now)};

@@ -18,6 +18,7 @@ class Credits final : public FlowControl, ReceiveMeter, PortObserver {
   Packet take_frame(Time now) override;
   void receive(Time now, const Packet& frame) override;
   FlowControlCounters counters(Time now, Priority priority) const override;
+  void count_in_bulk(Priority priority, const FlowControlCounters& more) override;
 
   ReceiveMeter* receive_meter() override { return this; }
   PortObserver* send_meter() override { return this; }

@@ -9,8 +9,8 @@
 namespace weir {
 
 struct FlowControlCounters {
-  Time paused;   // for which the peer held this port back
-  Time pausing;  // for which this port held its peer back
+  Time paused{};   // for which the peer held this port back
+  Time pausing{};  // for which this port held its peer back
   uint64_t pause_frames = 0;
 };
 
@@ -55,6 +55,8 @@ class FlowControl : Immovable {
   virtual Packet take_frame(Time now) = 0;
   virtual void receive(Time now, const Packet& frame) = 0;
   virtual FlowControlCounters counters(Time now, Priority priority) const = 0;
+  // For what a fast run has skipped.
+  virtual void count_in_bulk(Priority priority, const FlowControlCounters& more) = 0;
   // Null unless it counts the packets that come, or those that go.
   virtual ReceiveMeter* receive_meter() { return nullptr; }
   virtual PortObserver* send_meter() { return nullptr; }

@@ -77,6 +77,13 @@ void Pfc::on_timer(Time now) {
   update_gate(now);
 }
 
+void Pfc::count_in_bulk(Priority priority, const FlowControlCounters& more) {
+  FlowControlCounters& counters = lanes_[priority].counters;
+  counters.paused += more.paused;
+  counters.pausing += more.pausing;
+  counters.pause_frames += more.pause_frames;
+}
+
 FlowControlCounters Pfc::counters(Time now, Priority priority) const {
   const Lane& lane = lanes_[priority];
   FlowControlCounters counters = lane.counters;

@@ -24,6 +24,7 @@ class Pfc final : public FlowControl {
   Packet take_frame(Time now) override;
   void receive(Time now, const Packet& frame) override;
   FlowControlCounters counters(Time now, Priority priority) const override;
+  void count_in_bulk(Priority priority, const FlowControlCounters& more) override;
   void on_timer(Time now);
 
  private:

@@ -39,6 +39,11 @@ class alignas(64) Port : public PacketSink, protected Event, Gate {
   PortId id() const { return id_; }
   const LinkSpec& link() const { return link_; }
   const PortCounters& counters() const { return counters_; }
+  // For data that has crossed the link as fluid.
+  void count_in_bulk(uint64_t packets, Time busy) {
+    counters_.data_packets += packets;
+    counters_.busy += busy;
+  }
   FlowControl& flow_control() const { return *flow_control_; }
   // Null unless the flow control has one.
   ReceiveMeter* receive_meter() const { return receive_meter_; }

@@ -57,6 +57,7 @@ void Nic::deliver(Time now, const Packet& arrived) {
     host_.latencies[packet.priority].add(arrived.age(now));
   } else {
     pacer_.follow_pace(now, packet.qp);
+    if (packet.kind == PacketKind::cnp && tell_of_pace_) tell_of_pace_(now, packet.qp);
   }
   if (packet.kind != PacketKind::cnp && packet.qp != kNoQp) {
     receiving_ = true;
@@ -116,7 +117,17 @@ void Nic::configure(Time now, const PacerConfig& pacer, const std::optional<CnpC
 void Nic::order(Time now, QpId qp, const weir_pace_order& order) {
   path_.order(now, qp, order);
   pacer_.follow_pace(now, qp);
+  if (tell_of_pace_) tell_of_pace_(now, qp);
   serve_soon(now);
+}
+
+bool Nic::answer_mark(Time at, QpId qp) {
+  Packet marked{.qp = qp, .ecn = Ecn::congested};
+  Packet cnp;
+  if (!path_.ingress(at, marked, cnp_limiter_ && !cnp_limiter_->admit_mark(at, qp), cnp))
+    return false;
+  ++cnps_sent_;
+  return true;
 }
 
 const Packet* Nic::take_next(Time now, PriorityMask blocked) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "weir/core/link/port.h"
@@ -27,6 +28,11 @@ class Nic final : public Port, public TransportPort {
   uint64_t cnps_sent() const { return cnps_sent_; }
   const HostPath& host_path() const { return path_; }
   void order(Time now, QpId qp, const weir_pace_order& order);
+
+  // These two are for flows that travel as fluid. The first is true if a marked packet of this
+  // queue pair, arriving then, makes it send a CNP, which the caller is to carry.
+  bool answer_mark(Time at, QpId qp);
+  void on_pace_change(std::function<void(Time now, QpId qp)> tell) { tell_of_pace_ = std::move(tell); }
 
   // Pauses the switch on every lossless priority, until each such call has been undone.
   void hold_peer(Time now, bool hold);
@@ -69,6 +75,7 @@ class Nic final : public Port, public TransportPort {
   Bytes receive_headroom_;
   std::multiset<Rate> drain_limits_;
   std::array<Fifo<Packet>, kPriorities> replies_;
+  std::function<void(Time now, QpId qp)> tell_of_pace_;
 };
 
 }  // namespace weir

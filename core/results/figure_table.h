@@ -24,8 +24,7 @@ inline constexpr auto
                      "From 0 to the end of the last workload, or to the `stop`",
                      [](Of of) -> Value { return of.run.duration; }},
                     {"share_skipped", ratio,
-                     "Only in a fast run: the share of the workloads' bytes that did not travel as "
-                     "packets",
+                     "Only in a fast run: of the bytes that crossed the fabric, the share that did not travel as packets",
                      [](Of of) -> Value {
                        return if_it_applies(of.scenario.is_fast,
                                             if_known(of.run.share_skipped.has_value(),

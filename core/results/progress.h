@@ -9,7 +9,8 @@ namespace weir {
 
 struct Progress {
   Time now;
-  double share_done;  // of the work, or of the time until the stop
+  double share_done;                 // of the work, or of the time until the stop
+  bool is_uncongested_twin = false;  // a second run, which finds what congestion cost the first
 };
 
 // To listen changes no result.

@@ -112,7 +112,7 @@ struct RunResult {
   std::string failure;       // empty if the run is valid
   bool was_stopped = false;  // on purpose, before its workloads were done
   bool is_partial = false;   // stopped by the user, at a time that no scenario gives
-  // Of a fast run: the share of the workloads' bytes that did not travel as packets.
+  // Of a fast run: the share of the fabric's bytes that did not travel as packets.
   std::optional<double> share_skipped;
   uint64_t queue_pair_errors = 0;
   std::vector<std::string> warnings;

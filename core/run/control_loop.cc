@@ -12,7 +12,7 @@ ControlLoop::ControlLoop(const Scenario& scenario, Fabric& fabric, Watchdog& wat
       watchdog_(watchdog),
       plane_(plane),
       timer_(engine.coordinator(), *this),
-      sampler_(scenario, fabric, watchdog, engine),
+      sampler_(scenario, fabric, watchdog),
       channel_(scenario, scenario.seed),
       incidents_(scenario),
       next_sample_(settings_.interval) {
@@ -106,7 +106,7 @@ void ControlLoop::carry_out(Time now, Plan& plan) {
   plane_.apply(now, plan, fabric_);
   for (const FlowChange& change : plan.flows) {
     if (change.outcome != Outcome::applied) continue;
-    if (change.moves()) fabric_.pin(change.seen.id, change.path);
+    if (change.moves()) fabric_.pin(now, change.seen.id, change.path);
     if (change.paces()) order(now, change.seen.id, change.limit, change.resume);
   }
   log_.add_changes(std::move(plan));

@@ -25,6 +25,9 @@ class FaultInjector : Immovable {
   // Whether a fault in force is yet to end, or routes to change, which could set a stalled run
   // going again.
   bool may_yet_help(Time now) const;
+  // These two are of what begins or ends a fault, or changes routes for one.
+  Time next_action() const { return coming_.empty() ? kNever : coming_.front().at; }
+  size_t actions_left() const { return coming_.size(); }
   // When the first fault that has not begun would have.
   std::optional<Time> first_missed() const;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "weir/core/fluid/fluid_network.h"
 #include "weir/core/results/diagnosis.h"
 #include "weir/core/results/summarise.h"
 
@@ -54,7 +55,7 @@ void add_origins(const TrafficPlan& plan, RunResult& result) {
 }  // namespace
 
 Run::Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backend,
-         ControlPlane& plane)
+         ControlPlane& plane, const FastStart& fast)
     : scenario_(scenario),
       plan_(plan),
       engine_(backend.engine),
@@ -67,12 +68,18 @@ Run::Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backe
       unfinished_jobs_(scenario.workloads.size()),
       stall_bound_(stall_bound(scenario, plan)) {
   engine_.set_horizon([this](Time now) { return horizon(now); });
+  if (scenario.is_fast) {
+    fast_.emplace(FastMode::Parts{scenario, plan, fabric_, engine_.coordinator(), jobs_, faults_,
+                                  control_.log()},
+                  fast, [this](Time now) { end(now); });
+  }
   for (size_t i = 0; i < scenario.workloads.size(); ++i) {
     const WorkloadSpec& spec = scenario.workloads[i];
     const auto& [graph, first_qp] = plan.workloads[i];
-    Job& job = jobs_.emplace_back(JobConfig{spec, graph, first_qp, plan.queue_pairs,
-                                            scenario.topology, hash_of(scenario.seed, i)},
-                                  engine_.coordinator(), static_cast<JobHost&>(*this));
+    Job& job = jobs_.emplace_back(
+        JobConfig{spec, graph, first_qp, plan.queue_pairs, scenario.topology,
+                  hash_of(scenario.seed, i), fast_ ? fast_->skips_from() : kNever},
+        engine_.coordinator(), static_cast<JobHost&>(*this));
     job_of_qp_.insert(job_of_qp_.end(), graph.connections().size() * 2, &job);
   }
 }
@@ -84,6 +91,7 @@ void Run::start(ProgressListener on_progress) {
   faults_.start();
   watchdog_.start();
   control_.start();
+  if (fast_) fast_->start();
   for (Job& job : jobs_) {
     if (job.would_deadlock()) job.start_at(engine_.now());  // and so fails at once
   }
@@ -147,7 +155,7 @@ double Run::share_done() const {
 }
 
 void Run::tell_progress(Time now) {
-  if (now == Time()) return;  // a run of no length has no figures
+  if (fast_ && !fast_->may_end(now)) return;
   if (on_progress_.hear({now, std::max(share_done(), now.over(scenario_.stop))})) return;
   was_interrupted_ = true;
   end(now);
@@ -219,10 +227,18 @@ void Run::follow_policy(Time now) {
 
 void Run::post(Time now, QpId qp, StepId step, uint32_t run, Bytes size) {
   if (transfers_ != nullptr) transfers_->posted(qp, step, run, size);
-  if (!plan_.queue_pairs[qp].within_host && fabric_.activate(qp)) {
-    fabric_.nic_of(qp).scheduler().report(now, [this, qp](Time at) { control_.watch(at, qp); });
-  }
+  if (!plan_.queue_pairs[qp].within_host) activate(now, qp);
   fabric_.post(now, qp, size);
+}
+
+void Run::post_train(Time now, QpId qp, Bytes size, const TrainLimits& limits) {
+  activate(now, qp);
+  fabric_.fluid()->post(now, qp, size, limits);
+}
+
+void Run::activate(Time now, QpId qp) {
+  if (fabric_.activate(qp))
+    fabric_.nic_of(qp).scheduler().report(now, [this, qp](Time at) { control_.watch(at, qp); });
 }
 
 void Run::delivered(Time now, QpId sender, Bytes size) {
@@ -310,16 +326,17 @@ RunResult Run::result() {
   result.duration = ended_at_;
   result.was_stopped = result.valid() && unfinished_jobs_ > 0;
   result.is_partial = result.was_stopped && was_interrupted_;
-  summarise_jobs(scenario_, plan_, jobs_, fabric_, result);
-  summarise_fabric(scenario_, fabric_, result);
   result.storms = watchdog_.storms();
   control_.count_rested_rounds(ended_at_);
   result.control = control_.log();
   result.incidents = control_.incidents(ended_at_);
   add_origins(plan_, result);
+  result.warnings = scenario_.warnings;
+  if (fast_) fast_->finish(result);
+  summarise_jobs(scenario_, plan_, jobs_, fabric_, result);
+  summarise_fabric(scenario_, fabric_, result);
   recorder_.sample();
   result.queues = recorder_.deepest(kQueuesKept);
-  result.warnings = scenario_.warnings;
   std::ranges::move(describe_alerts(result.control), std::back_inserter(result.warnings));
   if (!result.valid()) return result;
   std::ranges::move(find_warnings(scenario_, plan_, result), std::back_inserter(result.warnings));

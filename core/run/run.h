@@ -8,6 +8,7 @@
 #include "weir/core/results/queue_recorder.h"
 #include "weir/core/results/result.h"
 #include "weir/core/run/control_loop.h"
+#include "weir/core/run/fast_mode.h"
 #include "weir/core/run/fault_injector.h"
 #include "weir/core/workload/job.h"
 
@@ -28,7 +29,7 @@ class TransferListener : Immovable {
 class Run final : MessageListener, JobHost {
  public:
   Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backend,
-      ControlPlane& plane);
+      ControlPlane& plane, const FastStart& fast = {});
 
   // Starts all but the jobs.
   void start(ProgressListener on_progress);
@@ -37,6 +38,10 @@ class Run final : MessageListener, JobHost {
   void fail(Time now, const std::string& why);
   void end(Time now);
   bool has_ended() const { return ended_at_ != kNever; }
+  // A fast run may have been only a trial. Then this is how to begin again, and it has no result.
+  std::optional<FastStart> second_start() const {
+    return fast_ && !was_interrupted_ ? fast_->second_start() : std::nullopt;
+  }
   RunResult result();
 
   // It then goes on when the workloads are done or have failed, until end() or fail().
@@ -70,7 +75,13 @@ class Run final : MessageListener, JobHost {
   void failed(Time now, QpId sender, const std::string& why) override;
   Scheduler& scheduler_of(NodeId host) override { return fabric_.scheduler_of(host); }
   void post(Time now, QpId qp, StepId step, uint32_t run, Bytes size) override;
-  bool may_skip_calls() const override { return scenario_.is_fast; }
+  bool may_send_trains(Time now, Bytes size) const override {
+    return fast_ && fast_->may_send_trains(now, size);
+  }
+  void post_train(Time now, QpId qp, Bytes size, const TrainLimits& limits) override;
+  uint32_t repeats_of(Time now, Job& job) override {
+    return fast_ ? fast_->repeats_in_place_of_iteration(now, job) : 0;
+  }
   void job_started(const Job& job) override;
   void job_finished(Time at, const Job& job) override;
   void job_deadlocked(Time at, const Job& job, const std::string& why) override;
@@ -91,6 +102,7 @@ class Run final : MessageListener, JobHost {
     bool has_followers;
   };
 
+  void activate(Time now, QpId qp);
   bool follows(const Job& later, const Job& job) const;
   Time horizon(Time now) const;
   void report_failure(Time now, QpId finder, QpId sender, const std::string& why);
@@ -113,6 +125,7 @@ class Run final : MessageListener, JobHost {
   QueueRecorder recorder_;
   Timer<Run> timer_;
   std::deque<Job> jobs_;
+  std::optional<FastMode> fast_;
   std::vector<Job*> job_of_qp_;
   size_t unfinished_jobs_;
   std::vector<Running> running_jobs_;

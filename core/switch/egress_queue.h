@@ -70,6 +70,14 @@ class EgressQueue {
     if (packet.kind == PacketKind::data) delays_.add(waited);
   }
 
+  // These two are for data that has left as fluid.
+  void count_in_bulk(Bytes sent, uint64_t packets, Time waited) {
+    sent_ += sent;
+    if (peak_ == 0_B && packets > 0) peak_ = sent / static_cast<int64_t>(packets);
+    delays_.add(waited, packets);
+  }
+  void count_marks(uint64_t marks) { marks_ += marks; }
+
   // What a departing packet leaves behind, and is marked for.
   Bytes marking_depth() const { return depth_ - excused_; }
   // `decide()` says whether one that can be marked is.

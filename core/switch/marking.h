@@ -16,10 +16,12 @@ struct QueueState {
 };
 
 // The RED curve, on the instantaneous depth. Switches mark by it unless they are given a Marking.
+inline double red_probability(Bytes depth, const Thresholds& ecn) {
+  if (depth <= ecn.kmin) return 0;
+  return depth > ecn.kmax ? 1 : ecn.pmax * (depth - ecn.kmin).over(ecn.kmax - ecn.kmin);
+}
 inline bool red_marks(Bytes depth, const Thresholds& ecn, RandomStream& draws) {
-  return depth > ecn.kmin &&
-         (depth > ecn.kmax ||
-          draws.chance(ecn.pmax * (depth - ecn.kmin).over(ecn.kmax - ecn.kmin)));
+  return depth > ecn.kmin && (depth > ecn.kmax || draws.chance(red_probability(depth, ecn)));
 }
 
 // Another way to mark, for one port. It is asked about each ECN-capable packet of a class that uses

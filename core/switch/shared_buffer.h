@@ -80,7 +80,9 @@ class SharedBuffer {
             pooled(account.held) + limit.resume_gap <= threshold(limit));
   }
 
-  double used_share() const { return used_.over(pool_); }
+  // It shows in the next, and takes no room from packets.
+  void add_fluid(Bytes change) { fluid_ += change; }
+  double used_share() const { return std::min(1.0, (used_ + fluid_).over(pool_)); }
 
  private:
   static Bytes pooled(Bytes held) { return std::max(0_B, held - kIngressReserve); }
@@ -92,6 +94,7 @@ class SharedBuffer {
 
   Bytes pool_;
   Bytes used_;
+  Bytes fluid_;
 };
 
 }  // namespace weir

@@ -10,18 +10,22 @@ Count growth(Count& last, Count total) {
 
 }  // namespace
 
-Sampler::Sampler(const FabricConfig& config, Fabric& fabric, const Watchdog& watchdog,
-                 const Engine& engine)
+Sampler::Sampler(const FabricConfig& config, Fabric& fabric, const Watchdog& watchdog)
     : policy_(config.policy),
       fabric_(fabric),
       watchdog_(watchdog),
-      engine_(engine),
+      topology_(config.topology),
       flow_totals_(fabric.queue_pair_count()) {
   const std::vector<PortId> ports = config.topology.switch_ports();
   queue_totals_.reserve(ports.size() * policy_.class_count());
   for (const PortId port : ports) {
-    for (ClassId id = 0; id < policy_.class_count(); ++id) queue_totals_.push_back({port, id});
+    for (ClassId id = 0; id < policy_.class_count(); ++id) {
+      queue_totals_.push_back({port, id});
+      switch_of_queue_.push_back(topology_.port(port).node - topology_.host_count());
+    }
   }
+  for (NodeId node = topology_.host_count(); node < topology_.node_count(); ++node)
+    switches_.push_back({&fabric.scheduler_of(node)});
 }
 
 void Sampler::expect(const Fault& fault) {
@@ -30,6 +34,7 @@ void Sampler::expect(const Fault& fault) {
 }
 
 const Telemetry& Sampler::sample(Time now, const FlowLimits& limits) {
+  fabric_.catch_up(now);
   telemetry_.down.clear();
   for (const PortId port : may_fail_) {
     if (fabric_.port(port).is_down() || !fabric_.is_routed(port)) telemetry_.down.push_back(port);
@@ -41,11 +46,18 @@ const Telemetry& Sampler::sample(Time now, const FlowLimits& limits) {
 }
 
 void Sampler::read_queues(Time now) {
-  // While a job computes the fabric may be idle for seconds, and reading every port would cost more
-  // than the traffic does.
-  if (growth(packets_at_last_sample_, engine_.arrivals()) == 0 && telemetry_.queues.empty()) return;
+  // Most of a large fabric is idle at any time, and reading every port would cost more than the
+  // traffic does.
+  bool is_any_stirring = !telemetry_.queues.empty();
+  for (WatchedSwitch& each : switches_)
+    is_any_stirring |= each.is_stirring = growth(each.arrivals, each.scheduler->arrivals()) != 0;
+  if (!is_any_stirring) return;
+  for (const QueueSample& last : telemetry_.queues)
+    switches_[topology_.port(last.port).node - topology_.host_count()].is_stirring = true;
   telemetry_.queues.clear();
-  for (QueueSample& totals : queue_totals_) read_queue(now, totals);
+  for (size_t i = 0; i < queue_totals_.size(); ++i) {
+    if (switches_[switch_of_queue_[i]].is_stirring) read_queue(now, queue_totals_[i]);
+  }
 }
 
 void Sampler::read_queue(Time now, QueueSample& totals) {

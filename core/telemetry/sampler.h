@@ -14,8 +14,7 @@ using FlowLimits = std::map<QpId, Rate>;
 // Reads the counters of switches and hosts, as a telemetry agent on each would.
 class Sampler {
  public:
-  Sampler(const FabricConfig& config, Fabric& fabric, const Watchdog& watchdog,
-          const Engine& engine);
+  Sampler(const FabricConfig& config, Fabric& fabric, const Watchdog& watchdog);
 
   // It lasts until the next call.
   const Telemetry& sample(Time now, const FlowLimits& limits);
@@ -25,6 +24,12 @@ class Sampler {
   void expect(const Fault& fault);
 
  private:
+  struct WatchedSwitch {
+    const Scheduler* scheduler;
+    uint64_t arrivals = 0;
+    bool is_stirring = false;
+  };
+
   void read_queues(Time now);
   void read_queue(Time now, QueueSample& totals);
   void read_waits(const EgressQueue& queue, QueueSample& totals, QueueSample& sample) const;
@@ -35,12 +40,13 @@ class Sampler {
   const Policy& policy_;
   Fabric& fabric_;
   const Watchdog& watchdog_;
-  const Engine& engine_;
+  const Topology& topology_;
+  std::vector<WatchedSwitch> switches_;
+  std::vector<uint32_t> switch_of_queue_;
   std::vector<QueueSample> queue_totals_;  // as last read
   std::vector<weir_usage> flow_totals_;    // likewise, by queue pair
   std::vector<QpId> newly_active_;
   std::set<PortId> may_fail_;
-  uint64_t packets_at_last_sample_ = 0;
   uint64_t routes_version_ = 0;
   Telemetry telemetry_;
 };

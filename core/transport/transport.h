@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "weir/core/config/queue_pair.h"
 #include "weir/core/config/transport.h"
@@ -56,8 +57,15 @@ struct TransportPlace {
 
 class Transport : Immovable {
  public:
+  struct Withdrawn {
+    Bytes rest_of_message{};  // of one that is under way, which then ends with its next packet
+    std::vector<Bytes> messages{};
+  };
+
   virtual ~Transport() = default;
   virtual void post(Time now, Bytes message) = 0;
+  // Gives back what it has never sent, if it can.
+  virtual Withdrawn withdraw() { return {}; }
   // Whether all that was posted has been acknowledged.
   virtual bool is_idle() const = 0;
   // Of the message that is arriving, in order.

@@ -6,8 +6,9 @@
 namespace weir {
 
 CallSkipper::CallSkipper(const WorkloadGraph& graph, std::span<const QueuePairSpec> queue_pairs,
-                         QpId first_qp)
+                         QpId first_qp, Time from)
     : plan_(*graph.scripts()),
+      from_(from),
       groups_(plan_.groups.size()),
       times_(plan_.seats.size()),
       overlaps_before_(plan_.seats.size()),
@@ -62,7 +63,7 @@ CallSkipper::Verdict CallSkipper::enter(Time now, Time elapsed, uint32_t seat) {
     return Verdict::run;
   }
   if (group.entered == 0) {
-    group.is_held = !group.learnt.wants_sample() && may_skip(elapsed, seat);
+    group.is_held = now >= from_ && !group.learnt.wants_sample() && may_skip(elapsed, seat);
     group.first_entered_at = now;
   }
   if (++group.entered < members.size()) return group.is_held ? Verdict::hold : Verdict::run;
@@ -96,7 +97,6 @@ void CallSkipper::leave(Time now, uint32_t seat) {
   group.left = 0;
   if (group.is_skipped) {
     ++group.skips;
-    ++group.skips_in_all;
     group.first_skip = std::min(group.first_skip, group.all_entered_at);
     group.last_skip_end = now;
   } else if (group.is_sample) {
@@ -119,15 +119,6 @@ void CallSkipper::begin_iteration() {
     group.skips = 0;
     group.first_skip = kNever;
   }
-}
-
-Bytes CallSkipper::skipped_bytes() const {
-  Bytes total;
-  for (const GroupState& group : groups_) {
-    for (const auto& [flow, size] : group.flows)
-      total += size * static_cast<int64_t>(group.skips_in_all);
-  }
-  return total;
 }
 
 }  // namespace weir

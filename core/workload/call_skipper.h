@@ -32,9 +32,10 @@ class CallSkipper {
     skip_group  // it is the last, and each ends after time_of() its seat
   };
 
-  // `queue_pairs` are those of all workloads, among which the graph's start at `first_qp`.
-  CallSkipper(const WorkloadGraph& graph, std::span<const QueuePairSpec> queue_pairs,
-              QpId first_qp);
+  // `queue_pairs` are those of all workloads, among which the graph's start at `first_qp`. It skips
+  // nothing before `from`.
+  CallSkipper(const WorkloadGraph& graph, std::span<const QueuePairSpec> queue_pairs, QpId first_qp,
+              Time from);
 
   // `elapsed` is since the job's start.
   Verdict enter(Time now, Time elapsed, uint32_t seat);
@@ -46,8 +47,6 @@ class CallSkipper {
   // The rest is for the coordinator. What this iteration's skipped calls would have sent.
   std::vector<FlowCredit> credits() const;
   void begin_iteration();
-  // The same in all iterations.
-  Bytes skipped_bytes() const;
 
  private:
   struct GroupState {
@@ -68,7 +67,6 @@ class CallSkipper {
     uint64_t runs = 0;
     std::vector<std::pair<FlowId, Bytes>> flows;  // of one pass
 
-    uint64_t skips_in_all = 0;
     uint32_t skips = 0;  // these three are of this iteration
     Time first_skip = kNever;
     Time last_skip_end;
@@ -88,6 +86,7 @@ class CallSkipper {
   void take_links(Time now, uint32_t seat);
 
   const ScriptPlan& plan_;
+  Time from_;
   std::vector<GroupState> groups_;
   std::vector<Time> times_;                // from the last entry to a seat's exit
   std::vector<uint32_t> overlaps_before_;  // by seat, its rank's when it entered

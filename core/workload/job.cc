@@ -32,19 +32,23 @@ Job::Job(const JobConfig& config, Scheduler& coordinator, JobHost& host)
       stage_free_at_(graph_.series().empty() ? 0 : graph_.flows().size()),
       records_(graph_, first_qp_),
       start_timer_(coordinator, *this) {
-  plan_steps(config.queue_pairs.subspan(first_qp_, 2 * graph_.connections().size()));
+  plan_steps(config.queue_pairs.subspan(first_qp_, 2 * graph_.connections().size()),
+             config.skips_from != kNever);
   if (graph_.scripts() != nullptr) plan_scripts(config);
 }
 
-void Job::plan_steps(std::span<const QueuePairSpec> queue_pairs) {
+void Job::plan_steps(std::span<const QueuePairSpec> queue_pairs, bool has_trains) {
   ends_.reserve(queue_pairs.size());
   for (const QueuePairSpec& spec : queue_pairs) {
     ends_.push_back({&part_at(spec.rank), &part_at(spec.peer_rank), !spec.within_host,
                      !spec.within_host && spec.rank == spec.peer_rank});
   }
   const std::vector<bool> coordinated = find_coordinated_steps(graph_, queue_pairs, topology_);
+  const std::vector<TrainPart> trains =
+      has_trains ? find_trains(graph_, queue_pairs, coordinated) : std::vector<TrainPart>();
   for (StepId id = 0; id < steps_.size(); ++id) {
     const Step& step = steps_[id];
+    if (has_trains) progress_[id].train = trains[id];
     has_coordinated_steps_ |= progress_[id].is_coordinated = coordinated[id];
     if (step.kind == Step::Kind::entry) continue;
     part_of(id).turns += step.runs();
@@ -69,8 +73,8 @@ void Job::plan_scripts(const JobConfig& config) {
     part_of_actor_.back()->turns += waits;
     turns_ += waits;
   }
-  if (host_.may_skip_calls() && !plan.calls.empty() && !is_coordinated && !deadlock_)
-    skipper_.emplace(graph_, config.queue_pairs, first_qp_);
+  if (config.skips_from != kNever && !plan.calls.empty() && !is_coordinated && !deadlock_)
+    skipper_.emplace(graph_, config.queue_pairs, first_qp_, config.skips_from);
 }
 
 Job::Part& Job::part_at(RankId rank) {
@@ -85,16 +89,43 @@ Job::Part& Job::part_of(StepId id) {
 }
 
 void Job::start_at(Time at) {
-  is_due_to_start_ = true;
+  due_at_ = at;
   start_timer_.expire_by(at);
 }
 
 void Job::on_timer(Time now) {
-  is_due_to_start_ = false;
+  due_at_ = kNever;
   if (deadlock_) return host_.job_deadlocked(now, *this, *deadlock_);
-  started_at_ = now;
-  host_.job_started(*this);
-  start_iteration(now);
+  if (started_at_ == kNever) {
+    started_at_ = now;
+    host_.job_started(*this);
+  }
+  go_on(now);
+}
+
+void Job::go_on(Time now) {
+  if (iteration_ == spec_.iterations) {
+    finished_at_ = now;
+    return host_.job_finished(now, *this);
+  }
+  WEIR_ASSERT(now == coordinator_.scheduler.now());
+  const uint32_t repeats = host_.repeats_of(now, *this);
+  repeats > 0 ? repeat_since_mark(now, repeats) : start_iteration(now);
+}
+
+void Job::mark(Time now) {
+  marked_iteration_ = iteration_;
+  marked_at_ = now;
+  if (scripts_) scripts_->accounts().mark();
+}
+
+void Job::repeat_since_mark(Time now, uint32_t times) {
+  const uint32_t iterations = iteration_ - marked_iteration_;
+  records_.repeat(iterations, now - marked_at_, times);
+  if (scripts_) scripts_->accounts().repeat_since_mark(times);
+  iteration_ += iterations * times;
+  iteration_ended_at_ = now + (now - marked_at_) * times;
+  start_at(iteration_ended_at_);
 }
 
 void Job::start_iteration(Time now) {
@@ -109,7 +140,8 @@ void Job::start_iteration(Time now) {
   for (StepId id = 0; id < steps_.size(); ++id) {
     progress_[id] = {.dependency = steps_[id].first_dependency,
                      .lane = steps_[id].first_lane,
-                     .is_coordinated = progress_[id].is_coordinated};
+                     .is_coordinated = progress_[id].is_coordinated,
+                     .train = progress_[id].train};
   }
   for (StepId id = 0; id < steps_.size(); ++id) {
     if (steps_[id].kind != Step::Kind::entry) advance(now, id, nullptr);
@@ -133,12 +165,32 @@ void Job::advance(Time now, StepId id, Part* here) {
         return;
       }
     }
-    progress.next = position_after(progress.next, step);
+    if (run == 0 && progress.train.role != TrainPart::Role::none)
+      progress.is_train = goes_as_train(now, id);
+    progress.next = position_after(progress.next + runs_from(id, run) - 1, step);
     progress.dependency = run_at(progress.next) == 0 ? step.first_dependency : step.first_paced;
     if (here == nullptr) here = &part_of(id);
     start_run(now, id, run, *here);
   }
   progress.held_by = kNoStep;
+}
+
+// The receiver decides, and its grant tells the sender.
+bool Job::goes_as_train(Time now, StepId id) const {
+  const Step& step = steps_[id];
+  if (progress_[id].train.role == TrainPart::Role::writes)
+    return progress_[graph_.dependencies()[step.first_paced].first].came_as_train;
+  Bytes size;
+  for (const StepId next : graph_.successors_of(step)) {
+    if (progress_[next].train.role == TrainPart::Role::writes)
+      size = graph_.size_of(steps_[next], 0) * step.count;
+  }
+  return host_.may_send_trains(now, size);
+}
+
+uint32_t Job::runs_from(StepId id, uint32_t run) const {
+  if (!progress_[id].is_train) return 1;
+  return progress_[id].train.runs_from(run, steps_[id].count, graph_.size_of(steps_[id], 0));
 }
 
 void Job::start_run(Time now, StepId id, uint32_t run, Part& part) {
@@ -159,7 +211,7 @@ void Job::start_message(Time now, StepId id, uint32_t run, Part& part) {
       graph_.series()[step.series].message(run, static_cast<uint32_t>(step.amount));
   Time& free_at = stage_free_at_[step.record];
   const Time turn_starts = std::max(now, free_at);
-  free_at = turn_starts + message.turn_ends;
+  free_at = turn_starts + message.turn_ends * runs_from(id, run);
   sleep(now, {turn_starts + message.leaves, id, run}, part);
 }
 
@@ -174,8 +226,15 @@ void Job::post(Time now, StepId id, uint32_t run) {
   const QpId qp = step.subject + 2 * lane;
   const Bytes size = graph_.size_of(step, run);
   End& end = ends_[qp];
-  end.log.post(end.part->messages, id, run, size);
-  host_.post(now, first_qp_ + qp, id, run, size);
+  const uint32_t runs = runs_from(id, run);
+  if (runs == 1 || step.series == kNoSeries) {
+    end.log.post(end.part->messages, id, run, runs, size);
+    return host_.post(now, first_qp_ + qp, id, run, size);
+  }
+  const Series::Message& slice = graph_.series()[step.series].message(run, 0);
+  end.log.post(end.part->messages, id, run, runs, size * runs);
+  host_.post_train(now, first_qp_ + qp, size * runs,
+                   {size, slice.turn_ends, slice.leaves, progress_[id].train.window});
 }
 
 void Job::sleep(Time now, const Sleeper& sleeper, Part& part) {
@@ -282,6 +341,11 @@ Bytes Job::delivered(Time now, QpId sender) {
   const LoggedMessage* const message = end.log.note_delivered();
   if (message == nullptr) return 0_B;
   Part& receiver = *end.far_part;
+  if (Progress& progress = progress_[message->step]; progress.train.role != TrainPart::Role::none) {
+    if (message->run == 0) progress.came_as_train = message->runs > 1;
+    progress.done += message->runs - 1;
+    receiver.far_from_done -= message->runs - 1;
+  }
   if (end.uses_fabric && !end.is_tree_member) note_nearly_done(now, receiver);
   if (progress_[message->step].is_coordinated) {
     receiver.scheduler.report(now, [this, id = message->step, run = message->run](Time at) {
@@ -301,6 +365,7 @@ void Job::acknowledged(Time now, QpId sender) {
   const LoggedMessage& message = end.log.note_acknowledged(end.part->messages);
   if (const Step& step = steps_[message.step]; step.record != kNoFlow)
     records_.message_acknowledged(now, step.record + (qp - step.subject) / 2, message.size);
+  end.part->unfinished -= message.runs - 1;
   finish_turn(now, *end.part);
 }
 
@@ -316,13 +381,8 @@ void Job::finish_iteration(Time at) {
   if (scripts_) scripts_->end_iteration(at);
   if (skipper_) records_.credit(skipper_->credits());
   iteration_ended_at_ = at;
-  if (++iteration_ < spec_.iterations) {
-    WEIR_ASSERT(at == coordinator_.scheduler.now());
-    start_iteration(at);
-  } else {
-    finished_at_ = at;
-    host_.job_finished(at, *this);
-  }
+  ++iteration_;
+  go_on(at);
 }
 
 Time Job::earliest_end(Time now) const {
@@ -335,7 +395,7 @@ Time Job::earliest_coordination(Time now) const {
 }
 
 bool Job::is_sleeping() const {
-  return is_due_to_start_ || !coordinator_.sleepers.empty() ||
+  return due_at_ != kNever || !coordinator_.sleepers.empty() ||
          std::ranges::any_of(parts_, [](const auto& at) { return !at.second.sleepers.empty(); });
 }
 

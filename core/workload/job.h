@@ -15,6 +15,7 @@
 #include "weir/core/workload/job_records.h"
 #include "weir/core/workload/message_log.h"
 #include "weir/core/workload/script_runner.h"
+#include "weir/core/workload/train.h"
 #include "weir/core/workload/workload_spec.h"
 
 namespace weir {
@@ -27,9 +28,12 @@ class JobHost {
   virtual Scheduler& scheduler_of(NodeId host) = 0;
   // One run of one of the graph's transfers.
   virtual void post(Time now, QpId qp, StepId step, uint32_t run, Bytes size) = 0;
-  // Whether a repeated call inside one host may do without its messages.
-  virtual bool may_skip_calls() const = 0;
-  // These three are called by the coordinator.
+  // Whether so much may now begin to go as trains, which post_train() then takes.
+  virtual bool may_send_trains(Time now, Bytes size) const = 0;
+  virtual void post_train(Time now, QpId qp, Bytes size, const TrainLimits& limits) = 0;
+  // The rest are called by the coordinator.
+  // Before each iteration: how many times to repeat those since the job's mark(), in its place.
+  virtual uint32_t repeats_of(Time now, Job& job) = 0;
   virtual void job_started(const Job& job) = 0;
   virtual void job_finished(Time at, const Job& job) = 0;
   // In place of its start.
@@ -46,6 +50,7 @@ struct JobConfig {
   std::span<const QueuePairSpec> queue_pairs;  // the fabric's
   const Topology& topology;
   uint64_t seed;
+  Time skips_from = kNever;  // calls that repeat inside one host, and single slices
 };
 
 // One workload under way: it starts each run of a step when the runs that it waits for are done.
@@ -64,6 +69,8 @@ class Job final : Immovable, TaskHost {
   // The rest is for the coordinator.
   void start_at(Time at);
   void on_timer(Time now);
+  // Between two iterations.
+  void mark(Time now);
   // From `now` on, the earliest at which it may start a step through the coordinator, and the
   // earliest at which it may end. kNever is any time more than a lookahead away.
   Time earliest_coordination(Time now) const;
@@ -75,6 +82,8 @@ class Job final : Immovable, TaskHost {
   // Null unless its ranks follow scripts.
   const ScriptRunner* scripts() const { return scripts_ ? &*scripts_ : nullptr; }
   bool would_deadlock() const { return deadlock_.has_value(); }
+  // kNever unless it waits to start.
+  Time due_at() const { return started_at_ == kNever ? due_at_ : kNever; }
   Time started_at() const { return started_at_; }
   Time finished_at() const { return finished_at_; }
   uint32_t iterations_done() const { return iteration_; }
@@ -88,8 +97,6 @@ class Job final : Immovable, TaskHost {
   Bytes total_fabric_bytes() const { return fabric_bytes_ * spec_.iterations; }
   // Of its flows, which leave out control traffic.
   Bytes total_payload() const;
-  // The part of that which skipped calls have stood for so far.
-  Bytes skipped_payload() const { return skipper_ ? skipper_->skipped_bytes() : 0_B; }
   // The argument, if given, has what has arrived of each sender's next message.
   std::vector<FlowRecord> flows(std::span<const Bytes> of_next_messages = {}) const;
   // The senders that have yet to begin some message over the fabric, by the fabric's numbers.
@@ -144,16 +151,24 @@ class Job final : Immovable, TaskHost {
     uint16_t early = 0;       // a bit for each run from `done` on that has arrived
     uint8_t lane = 0;
     bool is_coordinated = false;
+    TrainPart train{};
+    bool is_train = false;       // these two are of the present pass
+    bool came_as_train = false;  // the receiver has this
   };
 
   Part& part_at(RankId rank);
   Part& part_of(StepId id);
-  void plan_steps(std::span<const QueuePairSpec> queue_pairs);
+  void plan_steps(std::span<const QueuePairSpec> queue_pairs, bool has_trains);
   void plan_scripts(const JobConfig& config);
 
+  void go_on(Time now);
+  void repeat_since_mark(Time now, uint32_t times);
   void start_iteration(Time now);
   // Starts all the runs that may start. `here` is the step's part, if the caller knows it.
   void advance(Time now, StepId id, Part* here);
+  bool goes_as_train(Time now, StepId id) const;
+  // That go as one message.
+  uint32_t runs_from(StepId id, uint32_t run) const;
   void start_run(Time now, StepId id, uint32_t run, Part& part);
   void start_message(Time now, StepId id, uint32_t run, Part& part);
   void post(Time now, StepId id, uint32_t run);
@@ -196,8 +211,10 @@ class Job final : Immovable, TaskHost {
 
   // What the coordinator knows.
   Timer<Job> start_timer_;
-  bool is_due_to_start_ = false;
+  Time due_at_ = kNever;  // to start, or to go on after repeats
   uint32_t iteration_ = 0;
+  uint32_t marked_iteration_ = 0;
+  Time marked_at_;
   uint32_t unfinished_parts_ = 0;
   uint32_t parts_far_from_done_ = 0;
   uint64_t coordinated_messages_due_ = 0;  // those that may now arrive at any time

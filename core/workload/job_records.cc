@@ -10,6 +10,22 @@ void JobRecords::begin_iteration(uint32_t iteration) {
   requests_.resize(first_request_ + graph_.request_count());
 }
 
+void JobRecords::repeat(uint32_t iterations, Time span, uint32_t times) {
+  const auto copy = [&](auto& records, size_t in_iteration, const auto& move_on) {
+    const size_t count = in_iteration * iterations;
+    records.reserve(records.size() + count * times);
+    for (size_t left = count * times; left > 0; --left) {
+      auto record = records[records.size() - count];
+      if (record.start != kNever) record.start += span;
+      record.end += span;
+      move_on(record);
+      records.push_back(record);
+    }
+  };
+  copy(flows_, graph_.flows().size(), [&](FlowRecord& flow) { flow.iteration += iterations; });
+  copy(requests_, graph_.request_count(), [](Request& /*request*/) {});
+}
+
 void JobRecords::apply(std::span<const FlowCredit> credits,
                        std::vector<FlowRecord>& records) const {
   for (const FlowCredit& credit : credits) {

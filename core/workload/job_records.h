@@ -24,6 +24,8 @@ class JobRecords {
   JobRecords(const WorkloadGraph& graph, QpId first_qp) : graph_(graph), first_qp_(first_qp) {}
 
   void begin_iteration(uint32_t iteration);
+  // Adds copies of the last so many, which took `span` together.
+  void repeat(uint32_t iterations, Time span, uint32_t times);
 
   void message_posted(Time now, FlowId flow) {
     FlowRecord& record = flows_[first_flow_ + flow];

@@ -7,11 +7,13 @@
 
 namespace weir {
 
-// One run of a transfer, from when it is posted until the next on its queue pair is acknowledged.
+// One run of a transfer, or a train of them, from when it is posted until the next on its queue
+// pair is acknowledged.
 struct LoggedMessage {
   LoggedMessage* next;
   StepId step;
   uint32_t run;
+  uint32_t runs;
   Bytes size;
 };
 
@@ -33,8 +35,8 @@ class MessagePool {
 // only to a message that has reached it.
 class MessageLog {
  public:
-  void post(MessagePool& pool, StepId step, uint32_t run, Bytes size) {
-    LoggedMessage& message = pool.take() = {nullptr, step, run, size};
+  void post(MessagePool& pool, StepId step, uint32_t run, uint32_t runs, Bytes size) {
+    LoggedMessage& message = pool.take() = {nullptr, step, run, runs, size};
     (last_posted_ == nullptr ? first_ : last_posted_->next) = &message;
     last_posted_ = &message;
   }

@@ -89,6 +89,18 @@ void RankAccounts::end_iteration(Time now) {
   longest_compute_ += longest;
 }
 
+void RankAccounts::repeat_since_mark(uint32_t times) {
+  const auto repeat = [&](Time& total, Time marked) { total += (total - marked) * times; };
+  for (size_t actor = 0; actor < totals_.size(); ++actor) {
+    RankTime& total = totals_[actor];
+    const RankTime& marked = marked_.first[actor];
+    repeat(total.compute, marked.compute);
+    repeat(total.bubble, marked.bubble);
+    for (size_t i = 0; i < total.exposed.size(); ++i) repeat(total.exposed[i], marked.exposed[i]);
+  }
+  repeat(longest_compute_, marked_.second);
+}
+
 std::vector<RankTime> RankAccounts::totals() const {
   std::vector<RankTime> sorted = totals_;
   std::ranges::sort(sorted, {}, &RankTime::rank);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "weir/core/workload/rank_time.h"
@@ -22,6 +23,9 @@ class RankAccounts {
   // Returns when it started.
   Time task_ended(Time now, uint32_t actor, const IndexedScript::Entry& task);
   void end_iteration(Time now);
+  // These two are called between iterations.
+  void mark() { marked_ = {totals_, longest_compute_}; }
+  void repeat_since_mark(uint32_t times);
 
   // These two are over the iterations that have ended. The first is in the order of the ranks.
   std::vector<RankTime> totals() const;
@@ -61,6 +65,7 @@ class RankAccounts {
   std::vector<RankTime> totals_;
   std::vector<Entries> entries_;  // by seat
   Time longest_compute_;
+  std::pair<std::vector<RankTime>, Time> marked_;  // the totals, and the longest compute
 };
 
 }  // namespace weir

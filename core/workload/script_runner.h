@@ -31,6 +31,7 @@ class ScriptRunner {
   }
   void end_iteration(Time now) { accounts_.end_iteration(now); }
 
+  RankAccounts& accounts() { return accounts_; }
   const RankAccounts& accounts() const { return accounts_; }
   Timeline timeline() const { return timeline_.timeline(); }
 

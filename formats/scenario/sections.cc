@@ -2,12 +2,26 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "weir/core/fabric/transport_kinds.h"
 #include "weir/formats/keys/scenario.h"
 #include "weir/formats/scenario/checks.h"
 #include "weir/formats/scenario/nic.h"
 
 namespace weir::formats {
+namespace {
+
+// The samples of a static controller only explain a run, and would cost more than its fluid does.
+void sample_less_often(ControllerSettings& controller) {
+  constexpr int64_t kTimesRarer = 10;
+  if (controller.acts() || controller.interval != ControllerSettings{}.interval) return;
+  controller.interval = controller.interval * kTimesRarer;
+  controller.guards.stale_after = std::max(controller.guards.stale_after, controller.interval * 3);
+  controller.guards.storm_after = std::max(controller.guards.storm_after, controller.interval);
+}
+
+}  // namespace
 
 Scenario read_fabric(const Setting& root) {
   // First, because a later version may have keys that this one does not.
@@ -51,6 +65,7 @@ Scenario read_scenario(const Setting& root, Workloads workloads) {
         "only ns-3 has transport.kind: {}, so this is no fast run: every packet is sent",
         name_of(scenario.transport.kind)));
   }
+  if (scenario.is_fast) sample_less_often(scenario.policy.controller);
   if (workloads == Workloads::may_be_left_out) root.with_default(key.workloads, "none");
   const Setting list = root.at(key.workloads);
   if (!list.is_word("none")) {

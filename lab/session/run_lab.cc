@@ -8,6 +8,7 @@
 #include "weir/lab/session/status.h"
 #include "weir/lab/state/console.h"
 #include "weir/os/files.h"
+#include "weir/sim/uncongested.h"
 
 namespace weir::lab {
 namespace {
@@ -122,6 +123,7 @@ LabOutcome conclude(Lab& lab, double running_seconds) {
   if (!changes.empty()) setup["changes"] = changes;
   if (!lab.changed_scenario.empty()) setup["scenario_at_end"] = lab.changed_scenario;
   LabOutcome outcome{lab.run.result(), {}, lab.testbed.counters(), dump(setup), running_seconds};
+  sim::add_uncongested_iterations(lab.scenario, outcome.result);
   std::vector<std::string>& warnings = outcome.result.warnings;
   for (const auto* more : {&lab.control.warnings(), &changes})
     warnings.insert(warnings.end(), more->begin(), more->end());

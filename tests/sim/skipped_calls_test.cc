@@ -16,6 +16,17 @@ struct Skipping {
   double share_skipped;
 };
 
+struct PostedBytes final : TransferListener {
+  void posted(QpId sender, StepId /*step*/, uint32_t /*run*/, Bytes size) override {
+    if (sender < queue_pairs) total += size;
+  }
+  void delivered(QpId /*sender*/) override {}
+  void acknowledged(QpId /*sender*/) override {}
+
+  size_t queue_pairs = 0;  // of the first workload
+  Bytes total;
+};
+
 Skipping run_in_hosts(const std::string& workloads, bool is_fast, const Overrides& overrides = {}) {
   Scenario scenario = scenario_of(
       fmt::format("topology: {{kind: rail-optimised, hosts: 2, rails: 4}}\nworkloads: [{}]",
@@ -29,11 +40,15 @@ Skipping run_in_hosts(const std::string& workloads, bool is_fast, const Override
   weir::Run run(scenario, plan, {engine, [&](PortId /*nic*/) -> HostPath& { return hosts; }},
                 control);
   hosts.watch(run.fabric());
+  PostedBytes posted;
+  posted.queue_pairs = 2 * plan.workloads.front().graph.connections().size();
+  run.listen_to_transfers(posted);
   run.start({});
   run.start_jobs();
   engine.run_until(kNever);
   const Job& job = run.jobs().front();
-  return {run.result().workloads.front(), job.skipped_payload().over(job.total_payload())};
+  return {run.result().workloads.front(),
+          std::max(0.0, 1 - posted.total.over(job.total_payload()))};
 }
 
 // Returns the share that was skipped.

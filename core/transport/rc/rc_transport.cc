@@ -58,6 +58,25 @@ void RcTransport::post(Time now, Bytes message) {
   port_->has_more_to_send(now, id_);
 }
 
+Transport::Withdrawn RcTransport::withdraw() {
+  Withdrawn withdrawn;
+  while (!messages_.empty() && messages_[messages_.size() - 1].first >= sent_end_)
+    withdrawn.messages.push_back(messages_.pop_back().size);
+  std::ranges::reverse(withdrawn.messages);
+  posted_end_ = sent_end_;
+  current_ = {};
+  if (messages_.empty()) return withdrawn;
+  PostedMessage& last = messages_[messages_.size() - 1];
+  if (last.end > sent_end_ + 1) {
+    last.end = sent_end_ + 1;
+    const Bytes kept = context_.settings.mtu * static_cast<int64_t>(last.end - last.first);
+    withdrawn.rest_of_message = std::exchange(last.size, kept) - kept;
+  }
+  posted_end_ = last.end;
+  oldest_message_end_ = messages_.front().end;
+  return withdrawn;
+}
+
 uint64_t RcTransport::packets_allowed(Bytes window) const {
   const Bytes own = context_.settings.window;
   const Bytes limit = window == 0_B || own == 0_B ? window + own : std::min(window, own);

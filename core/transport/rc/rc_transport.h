@@ -15,6 +15,7 @@ class RcTransport final : public Transport {
   explicit RcTransport(const TransportPlace& place);
 
   void post(Time now, Bytes message) override;
+  Withdrawn withdraw() override;
   bool is_idle() const override { return oldest_unacknowledged_ == posted_end_; }
   Bytes partly_received() const override { return Bytes(received_of_message_); }
   bool can_send(Bytes window) const override;

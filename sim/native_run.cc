@@ -1,0 +1,33 @@
+#include "weir/sim/native_run.h"
+
+#include <utility>
+
+#include "weir/core/run/run.h"
+#include "weir/sim/direct_control.h"
+#include "weir/sim/simulated_hosts.h"
+
+namespace weir::sim {
+
+Simulation run_natively(const Scenario& scenario, Threads threads,
+                        const ProgressListener& on_progress, FastStart start) {
+  const TrafficPlan plan(scenario);
+  const bool has_fluid = scenario.is_fast && !find_obstacle_to_fluid(scenario, plan);
+  while (true) {
+    SimulatedHosts hosts(scenario, plan.queue_pairs);
+    DirectControl control(scenario);
+    NativeEngine engine(threads);
+    const Backend backend{.engine = engine,
+                          .host_path = [&](PortId /*nic*/) -> HostPath& { return hosts; },
+                          .bulk_path = has_fluid ? &hosts : nullptr};
+    Run run(scenario, plan, backend, control, start);
+    hosts.watch(run.fabric());
+    run.start(on_progress);
+    run.start_jobs();
+    engine.run_until(kNever);
+    std::optional<FastStart> again = run.second_start();
+    if (!again) return {run.result(), engine.threads_used(), engine.turns_of_other_threads()};
+    start = std::move(*again);
+  }
+}
+
+}  // namespace weir::sim
