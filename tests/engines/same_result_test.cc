@@ -111,6 +111,10 @@ TEST_F(Engines, ToHearOfProgressAtEveryChanceChangesNoResult) {
 #endif
 }
 
+TEST_F(Engines, AgreeOnAProgramOnUnequalServers) {
+  check_until_shared(scenario_of(kUnequalServers));
+}
+
 TEST_F(Engines, AgreeOnADeadlockThatTheWatchdogEnds) {
   check_until_shared(scenario_of(shipped("pfc-deadlock")));
 }

@@ -62,6 +62,8 @@ faults: [{kind: link-down, link: [h1, blue], at: 10us}])";
   EXPECT_GT(notes("out/lab")["counters"]["reduced_values_checked"], 0);
 }
 
+TEST_F(Pairing, AProgramOnUnequalServersRunsTheSame) { expect_the_same_results(kUnequalServers); }
+
 TEST_F(Pairing, AStopEndsBothAtTheSameByte) {
   expect_the_same_results(kSmallIncast, {"--set", "stop=120us"});
   EXPECT_EQ(figure("duration_us", "out/lab"), 120);

@@ -21,6 +21,22 @@ workloads:
   - {name: one, kind: flows, flows: [{src: h1, dst: h0, size: 1MB}]}
 )";
 
+// Servers of four GPUs in a ring, two on a switch, and one.
+inline constexpr const char* kUnequalServers = R"(topology:
+  kind: custom
+  hosts: 3
+  switches: [s]
+  links: [[h0, s], [h0, s], [h0, s], [h0, s], [h1, s], [h1, s], [h2, s]]
+  fast_domain: {by_host: [{hosts: h0, links: ring}]}
+workloads:
+  - {kind: all-reduce, size: 500KB}
+  - kind: program
+    ranks:
+      0-2: [{send: +4, size: 50KB}, {collective: all-to-all, size: 70KB}]
+      3: [{compute: 20us, stream: cpu}, {collective: all-to-all, size: 70KB}]
+      4-6: [{receive: -4}, {collective: all-to-all, size: 70KB}]
+)";
+
 inline constexpr const char* kIdleStar = "topology: {kind: star, hosts: 3}";
 
 // The override for a closed form: bare algorithms, on NICs with no costs.
