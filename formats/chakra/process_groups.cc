@@ -76,11 +76,15 @@ class GroupFinder {
     if (first == std::string_view::npos) return {};
     const std::string where = trace.path.string() + ": its node process_group:init";
     const Json list = parse_message(text.substr(first, text.rfind("}]") + 2 - first));
-    const auto has_name = [](const Json& item) {
-      return item.contains("pg_name") && item["pg_name"].is_string() && item.contains("ranks");
+    const auto is_definition = [](const Json& item) {
+      return item.contains("pg_name") && item["pg_name"].is_string() && item.contains("ranks") &&
+             item["ranks"].is_array();
     };
-    if (!list.is_array() || !std::all_of(list.begin(), list.end(), has_name))
-      throw InputError(where + " does not list each group's pg_name and ranks; convert it again");
+    if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_definition)) {
+      out_.ignored(
+          "the node process_group:init, which does not list each group's pg_name and ranks");
+      return {};
+    }
     Definitions groups;
     for (const Json& item : list) {
       const auto name = item["pg_name"].get<std::string>();
@@ -118,7 +122,7 @@ class GroupFinder {
     if (!groups.is_object()) {
       throw InputError(
           path->string() +
-          R"( is no JSON of process groups; write it like {"1": [0, 1], "2": [2, 3]})");
+          R"( is not valid JSON, or no object of groups; write it like {"1": [0, 1], "2": [2, 3]})");
     }
     for (const auto& group : groups.items()) {
       listed_[group.key()] = {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <charconv>
 
 #include "weir/core/error.h"
@@ -16,8 +17,10 @@ namespace fs = std::filesystem;
 constexpr std::string_view kDigits = "0123456789";
 
 bool has_trace_suffix(std::string_view name) {
-  return name.ends_with(".et") || name.ends_with(".et.gz");
+  return boost::iends_with(name, ".et") || boost::iends_with(name, ".et.gz");
 }
+
+bool is_json(std::string_view name) { return boost::iends_with(name, ".json"); }
 
 // As "3.et" or ".3.et.gz".
 bool follows_prefix(std::string_view rest) {
@@ -54,7 +57,7 @@ std::vector<fs::path> traces_in(const fs::path& folder, const std::optional<std:
     if (prefix && !(name.starts_with(*prefix) && follows_prefix(name.substr(prefix->size()))))
       continue;
     if (has_trace_suffix(name)) traces.push_back(folder / name);
-    if (name.ends_with(".json")) out.json_beside.push_back(folder / name);
+    if (is_json(name)) out.json_beside.push_back(folder / name);
   }
   std::ranges::sort(traces);
   return traces;
@@ -82,7 +85,7 @@ TraceFiles find_trace_files(std::span<const std::string> arguments) {
   TraceFiles out;
   std::vector<fs::path> traces;
   for (const std::string& argument : arguments) {
-    if (!argument.ends_with(".json")) {
+    if (!is_json(argument)) {
       const std::vector<fs::path> more = traces_named(argument, out);
       traces.insert(traces.end(), more.begin(), more.end());
     } else if (out.groups) {

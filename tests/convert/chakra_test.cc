@@ -178,6 +178,14 @@ TEST_F(Chakra, GroupsComeFromTheInitNodeFromJsonOrFromWhoUsesThem) {
   EXPECT_THAT(refusal({path("job.3.et"), "--gpus", "6"}), HasSubstr("do not fill 6 GPUs"));
 }
 
+TEST_F(Chakra, AnInitNodeOfAnotherFormIsNamedAndLeftOut) {
+  const Nodes nodes{et::init_groups(0, R"([{"pg_id": 7, "ranks": {"0": 0}}])"), one_all_reduce[0]};
+  const Outcome outcome = import({"chakra", traces({nodes, nodes}), write("G.JSON", "{}")});
+  EXPECT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_THAT(outcome.output, AllOf(HasSubstr("ignored  the node process_group:init"),
+                                    HasSubstr("G.JSON: no collective names a group")));
+}
+
 TEST_F(Chakra, OperationsNeedAGpusSpeed) {
   const Nodes nodes{et::compute(1, 0).with("num_ops", 2'000'000'000).with("tensor_size", 1'000'000),
                     et::collective(2, et::kAllReduce, 8, {1})};
