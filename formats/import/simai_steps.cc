@@ -112,6 +112,7 @@ std::set<RankGroup> account_for_collectives(const Job& job, const ParallelSizes&
 
 std::string names_of_rows(std::span<const Layer> rows) {
   std::vector<std::string> names;
+  names.reserve(rows.size());
   for (const Layer& row : rows) names.push_back(in_quotes(row.name));
   return some_of(names);
 }

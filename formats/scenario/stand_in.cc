@@ -71,7 +71,8 @@ struct Needs {
 
   void add_parallel(Node& sizes) {
     const uint32_t given = number_in(sizes, "data");
-    uint64_t gpus_of_job = given != 0 ? given : 2 * std::max(1U, number_in(sizes, "expert"));
+    uint64_t gpus_of_job =
+        given != 0 ? given : uint64_t{2} * std::max(1U, number_in(sizes, "expert"));
     for (const std::string_view axis : {"tensor", "pipeline"})
       gpus_of_job *= std::max(1U, number_in(sizes, axis));
     multiple = std::min<uint64_t>(kMostHosts,

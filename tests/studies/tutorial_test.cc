@@ -5,34 +5,55 @@
 namespace weir::test {
 namespace {
 
-class Tutorial : public StudyTest {};
+class Tutorial : public StudyTest {
+ protected:
+  // Each `sh` block runs, and prints the `text` blocks that follow it. Returns how many ran.
+  int follow(const std::string& page) const {
+    succeed(fmt::format("ln -s {} experiments; ln -s {} build", source_path("experiments").string(),
+                        binary_path(".").string()));
+    std::istringstream lines(text_of(source_path(page)));
+    std::string printed;
+    std::string variables = "sudo() { \"$@\"; }\n";
+    int commands = 0;
+    for (std::string fence; std::getline(lines, fence);) {
+      if (fence != "```sh" && fence != "```text") continue;
+      std::string block;
+      for (std::string line; std::getline(lines, line) && line != "```";) block += line + '\n';
+      if (fence == "```sh") {
+        printed = succeed(variables + block);
+        variables += succeed("sed -n '/^[A-Z]*=/p' " + write("block", block));
+        ++commands;
+        continue;
+      }
+      block.pop_back();
+      std::ranges::replace(block, '\n', ' ');
+      std::ranges::replace(printed, '\n', ' ');
+      EXPECT_THAT(printed, HasSubstr(block));
+    }
+    return commands;
+  }
+};
 
-// Each `sh` block runs, and prints the `text` block that follows it.
 TEST_F(Tutorial, ItsCommandsRunAndPrintWhatItSays) {
   require_lab();
   if (IsSkipped()) return;
-  succeed(fmt::format("ln -s {} experiments; ln -s {} build", source_path("experiments").string(),
-                      binary_path(".").string()));
-  std::istringstream lines(text_of(source_path("docs/tutorial.md")));
-  std::string printed;
-  std::string variables = "sudo() { \"$@\"; }\n";
-  int commands = 0;
-  for (std::string fence; std::getline(lines, fence);) {
-    if (fence != "```sh" && fence != "```text") continue;
-    std::string block;
-    for (std::string line; std::getline(lines, line) && line != "```";) block += line + '\n';
-    if (fence == "```sh") {
-      printed = succeed(variables + block);
-      variables += succeed("sed -n '/^[A-Z]*=/p' " + write("block", block));
-      ++commands;
-      continue;
-    }
-    block.pop_back();
-    std::ranges::replace(block, '\n', ' ');
-    std::ranges::replace(printed, '\n', ' ');
-    EXPECT_THAT(printed, HasSubstr(block));
+  EXPECT_GE(follow("docs/tutorial.md"), 6);
+}
+
+TEST_F(Tutorial, ThePageOnTrainingGoesFromAModelToAChoiceOfTopology) {
+  EXPECT_GE(follow("docs/training.md"), 3);
+}
+
+TEST_F(Tutorial, TheJobsOfThePageOnTrainingAreValid) {
+  const std::string page = text_of(source_path("docs/training.md"));
+  const std::string fence = "```yaml\n";
+  int jobs = 0;
+  for (size_t at = page.find(fence); at != std::string::npos; at = page.find(fence, at), ++jobs) {
+    at += fence.size();
+    const std::string job = page.substr(at, page.find("```", at) - at);
+    EXPECT_NO_THROW(scenario_of("topology: {kind: rail-optimised, hosts: 8}\nworkloads:\n" + job));
   }
-  EXPECT_GE(commands, 6);
+  EXPECT_GE(jobs, 2);
 }
 
 TEST_F(Tutorial, EachScenarioOfTheGalleryOpensWithAQuestionAndIsListed) {
