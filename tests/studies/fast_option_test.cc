@@ -19,7 +19,9 @@ TEST_F(FastOption, ARunSaysThatItWasFastAndPacketsStayTheDefault) {
 TEST_F(FastOption, ASweepKeepsFastRunsApartFromThoseOfPackets) {
   succeed("$WEIR sweep s.yaml -o out");
   const std::vector<std::string> of_packets = column("run");
-  EXPECT_THAT(script("$WEIR sweep s.yaml -o out --fast").errors, Not(HasSubstr("made already")));
+  const Outcome fast = script("$WEIR sweep s.yaml -o out --fast");
+  EXPECT_THAT(fast.errors, Not(HasSubstr("made already")));
+  EXPECT_THAT(fast.output, HasSubstr("The run was fast, and skipped "));
   EXPECT_NE(column("run"), of_packets);
   EXPECT_EQ(column("share_skipped").size(), 1U);
   EXPECT_THAT(script("$WEIR sweep s.yaml -o out").errors, HasSubstr("with 1 made already"));
@@ -47,6 +49,7 @@ TEST_F(FastOption, TcpInAFastComparisonSendsPacketsAndSaysSo) {
   const Outcome outcome = script("$WEIR compare v.yaml --fast --seeds 2");
   EXPECT_EQ(outcome.status, 0) << outcome.errors;
   EXPECT_THAT(outcome.errors, HasSubstr("so this is no fast run"));
+  EXPECT_THAT(outcome.output, HasSubstr("2 of 4 runs were fast"));
 }
 
 }  // namespace

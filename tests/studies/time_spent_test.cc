@@ -26,6 +26,8 @@ TEST_F(TimeSpent, ThePartsAddUpAndOnAnIdleFabricOnlyTheStragglerIsNamed) {
   EXPECT_THAT(output, HasSubstr("An iteration of 'job' takes "));
   EXPECT_THAT(output, ::testing::ContainsRegex("h2 +150.0 +\\+33.3%"));
   EXPECT_THAT(output, Not(HasSubstr("slowest links")));
+  EXPECT_LT(figure("workloads.job.per_iteration.congestion_us"),
+            0.01 * figure("workloads.job.iteration_us"));
   EXPECT_THAT(output, ::testing::EndsWith("out/trace.json; open it at ui.perfetto.dev.\n"));
   EXPECT_EQ(figure("workloads.job.per_iteration.compute_us"), 112.5);
   double sum = 112.5 + figure("workloads.job.per_iteration.bubble_us");
@@ -34,10 +36,15 @@ TEST_F(TimeSpent, ThePartsAddUpAndOnAnIdleFabricOnlyTheStragglerIsNamed) {
   EXPECT_NEAR(sum, figure("workloads.job.iteration_us"), 0.01);
 }
 
-TEST_F(TimeSpent, AnIncastBesideTheJobNamesItsLink) {
+TEST_F(TimeSpent, AnIncastBesideTheJobCostsItTimeAndNamesItsLink) {
   EXPECT_THAT(succeed("echo '  - {kind: incast, receiver: h0, size: 1MB}' >> job.yaml; $WEIR sim "
                       "job.yaml -o out"),
               ::testing::ContainsRegex("slowest links[^\n]*\n  sw0-h0 "));
+  succeed("sed -i '$d' job.yaml; $WEIR sim job.yaml -o alone");
+  const double alone = figure("workloads.job.iteration_us", "alone");
+  const double lost = figure("workloads.job.iteration_us") - alone;
+  EXPECT_GT(lost, 0.05 * alone);
+  EXPECT_NEAR(figure("workloads.job.per_iteration.congestion_us"), lost, 0.01 * alone);
 }
 
 TEST_F(TimeSpent, TheTraceHasANamedThreadForEachTaskAndGoesWithItsRun) {
