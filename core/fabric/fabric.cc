@@ -80,10 +80,11 @@ void Fabric::add_nodes(Engine& engine) {
 void Fabric::add_host(NodeId node, uint64_t seed, const Backend& backend,
                       MessageListener& listener) {
   Scheduler& scheduler = scheduler_of(node);
-  Host& host = *hosts_.emplace_back(new Host{{config_.transport, scheduler, fluid_ ? *fluid_ : listener, {}},
-                                             queue_pairs_,
-                                             gpu_links_,
-                                             {topology_, node, scheduler, listener}});
+  Host& host =
+      *hosts_.emplace_back(new Host{{config_.transport, scheduler, fluid_ ? *fluid_ : listener, {}},
+                                    queue_pairs_,
+                                    gpu_links_,
+                                    {topology_, node, scheduler, listener}});
   for (const PortId id : topology_.node(node).ports)
     ports_[id] =
         std::make_unique<Nic>(configure_nic(config_, id, seed), host, backend.host_path(id));
@@ -179,7 +180,7 @@ std::vector<Bytes> Fabric::partly_delivered(Time now) const {
     // A member of a reduction tree gets the results itself.
     const QpId receiver = specs_[qp].rank == specs_[qp].peer_rank ? qp : far_qp(qp);
     parts[qp] = queue_pairs_[receiver].transport->partly_received();
-    if (fluid_) parts[qp] += fluid_->partly_delivered(qp);
+    if (fluid_) parts[qp] += fluid_->partly_delivered(now, qp);
   }
   return parts;
 }
@@ -233,8 +234,11 @@ void Fabric::reroute(Time now, std::span<const PortId> link_ends, bool up) {
   for (Switch& each : switches_) each.forget_routes();
   if (aggregation_) aggregation_->follow_routes();
   ++routes_version_;
+  if (topology_.has_bonded_nics()) move_to_usable_nics(now);
   if (fluid_) fluid_->traffic().follow_routes(now);
-  if (!topology_.has_bonded_nics()) return;
+}
+
+void Fabric::move_to_usable_nics(Time now) {
   for (QpId qp = 0; qp < specs_.size(); qp += 2) {
     if (specs_[qp].nic == specs_[qp].peer_nic) continue;  // it never reaches another NIC
     const auto [from, to] = usable_nics(specs_[qp]);

@@ -81,6 +81,7 @@ class Fabric : Immovable {
   void post_packets(Time now, QpId qp, Bytes message);
   bool connects(PortId from, PortId to);
   std::pair<PortId, PortId> usable_nics(const QueuePairSpec& spec);
+  void move_to_usable_nics(Time now);
   void move(Time now, QpId qp, PortId to, PortId peer);
 
   const FabricConfig& config_;

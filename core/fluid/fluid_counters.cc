@@ -32,7 +32,15 @@ void FluidCounters::count_carried(FluidLane& lane) const {
   const auto packets = static_cast<uint64_t>(lane.packets_owed += on_each / sizes_.frame());
   lane.packets_owed -= static_cast<double>(packets);
   for (Port* port : link.ports) port->count_in_bulk(packets, Time(std::llround(fluid / link.rate)));
+  const auto take_packets = [&](double& marked) {
+    const double whole = std::floor(marked / link.width / sizes_.frame());
+    marked -= whole * link.width * sizes_.frame();
+    return static_cast<uint64_t>(std::max(0.0, whole));
+  };
+  const uint64_t marks = take_packets(lane.new_marks);
+  const uint64_t repeated_marks = take_packets(lane.repeated_marks);
   for (SwitchPort* port : link.egresses) {
+    port->queue(lane.priority).count_marks(marks, repeated_marks);
     port->queue(lane.priority)
         .count_in_bulk(sizes_.frames_in(on_each), packets, lane.uncounted_wait);
     port->scheduler().count_arrival();
@@ -50,11 +58,6 @@ void FluidCounters::note_backlog(FluidLane& lane) const {
     port->owner().buffer().add_fluid(change);
     port->scheduler().count_arrival();
   }
-}
-
-void FluidCounters::count_marks(const FluidLane& lane, uint64_t marks) {
-  const std::vector<SwitchPort*>& ports = lane.link->egresses;
-  ports[static_cast<size_t>(lane.served) % ports.size()]->queue(lane.priority).count_marks(marks);
 }
 
 void FluidCounters::count_pause_frame(const FluidLane& lane) {

@@ -22,7 +22,6 @@ class FluidCounters {
   }
   void flush();
   void note_backlog(FluidLane& lane) const;
-  static void count_marks(const FluidLane& lane, uint64_t marks);
   static void count_pause_frame(const FluidLane& lane);
   // Of a lane that is paused, or has been until now.
   static void count_pause(Time now, FluidLane& lane);

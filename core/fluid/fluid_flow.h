@@ -25,6 +25,11 @@ struct Segment {
   Time left_at{};
 };
 
+struct Fluid {
+  double amount = 0;
+  double marked = 0;  // of that
+};
+
 struct WaitingMessage {
   Bytes size;
   TrainLimits limits{};
@@ -54,6 +59,7 @@ struct FluidFlow {
   uint16_t gpu = 0;
   Priority priority = 0;
   bool is_sending = false;
+  double gap = 1;         // between its packets under rate control, in frames at its NIC's rate
   double allowed = 0;     // by rate control, and by the stage of its train
   TrainLimits limits{};   // of the message that is leaving
   double train_size = 0;  // if its segment is of a train, or is the slice that ends one
@@ -66,14 +72,16 @@ struct FluidFlow {
   double fed = 0;                // what the switches have counted of `sent`
   double counted_claim = 0;      // in the demand on its links
   uint32_t uncounted_notes = 0;  // messages too small to load a link
+  uint32_t first_hop = 0;        // while it is watched
   bool is_listed = false;
   bool has_been_cut = false;
   bool is_watched = false;  // it crosses a link at which a queue may form
   Time round_trip{};        // with the queues as they are; kept up only for a train with a window
   Fifo<Segment> under_way{};
+  Time quiet_until{};  // of its receiver, if each queue pair has a limit on CNPs
   Time last_arrival{};
   Time last_acknowledgement{};
-  std::vector<double> backlogs{};  // at each hop, kept while the hops are laid out anew
+  std::vector<Fluid> backlogs{};  // at each hop, kept while the hops are laid out anew
 };
 
 // What a host tells the switches.

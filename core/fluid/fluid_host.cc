@@ -85,6 +85,7 @@ void FluidHost::read_pace(Time now, FluidFlow& flow) {
   const BulkPath::Pace pace =
       path_.count_sent(now, flow.qp, sizes_.frames_in(sent - std::exchange(flow.told, sent)));
   flow.allowed = fluid_rate(pace.rate);
+  flow.gap = nics_.nics()[flow.nic].rate / flow.allowed;
   if (flow.limits.turn > Time()) {
     flow.allowed =
         std::min(flow.allowed, sizes_.data(static_cast<uint32_t>(flow.limits.slice.count())) /
@@ -122,15 +123,15 @@ void FluidHost::set_round_trip(Time now, FluidFlow& flow, Time round_trip) {
   const double pace = pace_in_window(flow);
   if (std::abs(pace - flow.pace) < kLeastChange * pace) return;
   const double earlier = std::exchange(flow.pace, pace);
-  nics_.follow_pace(now, flow, earlier);
+  nics_.follow_pace(now, flow, earlier, flow.gap);
   plan_timer();
 }
 
 void FluidHost::follow_pace(Time now, FluidFlow& flow) {
   if (!flow.is_sending) return;
-  const double earlier = flow.pace;
+  const std::pair earlier(flow.pace, flow.gap);
   read_pace(now, flow);
-  nics_.follow_pace(now, flow, earlier);
+  nics_.follow_pace(now, flow, earlier.first, earlier.second);
   plan_timer();
 }
 

@@ -11,20 +11,21 @@ namespace weir {
 
 struct FluidLink;
 
-// The end of a segment, or a marked packet. It keeps its place in each queue.
+// The end of a segment, which keeps its place in each queue.
 struct Marker {
-  enum class Kind : uint8_t { segment_end, ecn_mark };
-
   FluidFlow* flow;
   const FluidRoute* route;
-  Time at;          // as if links had no delay, which is added at the end
-  double position;  // in all that has come to its lane
-  uint8_t hop;
-  Kind kind;
+  Time at;              // as if links had no delay, which is added at the end
+  double position = 0;  // in all that has come to its lane
+  uint8_t hop = 1;
+};
+
+struct MarkedFluid {
+  FluidFlow* flow;
+  double fluid;
 };
 
 struct FluidSwitch {
-  SharedBuffer* buffer = nullptr;
   double pool = 0;
   double used = 0;
 };
@@ -38,7 +39,7 @@ struct FluidLane {
   Time output_from{};
   Time output_to{};
   double kept_share = 0;
-  double marks_per_byte = 0;
+  double marked_share = 0;
 
   double backlog = 0;
   double held = 0;  // what came by it and waits in the next switch
@@ -61,6 +62,10 @@ struct FluidLane {
   const BufferLimit* ingress_limit = nullptr;  // on `held`
   double room = 0;                             // in this tick, if it shares its link
   Fifo<std::pair<double, Time>> arrivals{};    // positions in the backlog, and when they came
+  double new_marks = 0;  // these two are fluid that its ports have yet to count
+  double repeated_marks = 0;
+  std::vector<MarkedFluid> marked{};  // that has reached its NIC in this tick
+  Time quiet_until{};                 // of that NIC, if its port has one limit on CNPs
   double shown_backlog = 0;
   Time paused_from{};       // or when that was last counted
   double packets_owed = 0;  // less than one, left over from counting

@@ -175,6 +175,11 @@ void FluidNetwork::segment_acknowledged(Time now, FluidFlow& flow, const Segment
   send_waiting(now, flow);
 }
 
+Bytes FluidNetwork::partly_delivered(Time now, QpId sender) const {
+  const std::unique_ptr<FluidFlow>& flow = ends_[sender].flow;
+  return ends_[far_qp(sender)].received + (flow ? traffic_->partly_carried(now, *flow) : 0_B);
+}
+
 Bytes FluidNetwork::carried_as_fluid() const {
   Bytes carried;
   for (const Tally& tally : tallies_) carried += tally.carried;

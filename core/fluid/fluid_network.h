@@ -36,7 +36,7 @@ class FluidNetwork final : public MessageListener, FluidListener {
   FluidTraffic& traffic() { return *traffic_; }
   bool is_idle(QpId qp) const { return !ends_[qp].flow || ends_[qp].flow->is_idle(); }
   // Of the message that is arriving from this sender, beyond what its transport has.
-  Bytes partly_delivered(QpId sender) const { return ends_[far_qp(sender)].received; }
+  Bytes partly_delivered(Time now, QpId sender) const;
   Bytes carried_as_fluid() const;
 
  private:

@@ -1,6 +1,7 @@
 #include "weir/core/fluid/fluid_nics.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace weir {
@@ -12,6 +13,21 @@ constexpr size_t kFlowsForEachChange = 8;
 constexpr int64_t kTurnsUntilShared = 4;
 constexpr int kRoundsOfGpusAndNics = 3;
 constexpr double kRounding = 1 + 1e-6;
+
+// A flow that rate control holds back earns nothing for the time that it waits for its NIC. So it
+// gets less than its rate, and less than an even share. This is its share of a NIC that is always
+// busy, where a flow that is always ready sends one frame in `round`: its gap ends within a frame,
+// and then it queues behind the others.
+double share_of_busy_nic(double gap, double round) {
+  if (gap <= 1) return 1 / round;
+  const double period = std::ceil(gap) + round;
+  return 1 / (period - round / period);
+}
+
+// The same where the NIC has time to spare, and it only waits out a frame of another flow.
+double share_of_spare_nic(double gap, double load) {
+  return 1 / (gap <= 1 ? gap : gap + std::max(0.0, load - 1 / gap) / 2);
+}
 
 }  // namespace
 
@@ -46,7 +62,13 @@ void FluidNics::set_rate(Time now, FluidFlow& flow, double rate) {
 double FluidNics::allowed_rate(const FluidFlow& flow) const {
   const Nic& nic = nics_[flow.nic];
   if ((nic.paused & mask_of(flow.priority)) != 0) return 0;
-  return std::min({flow.pace, nic.levels[flow.priority], gpus_[flow.gpu].level});
+  const double level = nic.levels[flow.priority];
+  const double of_nic =
+      flow.gap <= 1
+          ? level
+          : nic.rate * (level == kUnlimited ? share_of_spare_nic(flow.gap, nic.load)
+                                            : share_of_busy_nic(flow.gap, nic.rate / level));
+  return std::min({flow.pace, of_nic, gpus_[flow.gpu].level});
 }
 
 // A newcomer's first packet is behind one more of each other flow's, which leaves it half a frame
@@ -84,10 +106,15 @@ void FluidNics::stop(Time now, FluidFlow& flow) {
   note_change(now, nic);
 }
 
-void FluidNics::follow_pace(Time now, FluidFlow& flow, double earlier_pace) {
+void FluidNics::follow_pace(Time now, FluidFlow& flow, double earlier_pace, double earlier_gap) {
   Nic& nic = nics_[flow.nic];
   plan(now, flow);
-  if (flow.pace != earlier_pace && std::min(flow.pace, earlier_pace) <= flow.rate) {
+  const bool was_or_is_bound =
+      flow.pace != earlier_pace && std::min(flow.pace, earlier_pace) <= flow.rate;
+  const bool has_new_gap = nic.levels[flow.priority] == kUnlimited
+                               ? flow.gap != earlier_gap
+                               : std::ceil(flow.gap) != std::ceil(earlier_gap);
+  if (was_or_is_bound || has_new_gap) {
     set_rate(now, flow, allowed_rate(flow));
     note_change(now, nic);
   }
@@ -131,9 +158,17 @@ void FluidNics::find_levels(Nic& nic) const {
   };
   ByPriority demands{};
   PriorityMask present = 0;
+  PriorityMask with_gaps = 0;
+  nic.load = 0;
   for (const FluidFlow* flow : nic.sending) {
-    demands[flow->priority] += demand_of(flow);
+    if ((nic.paused & mask_of(flow->priority)) == 0) nic.load += demand_of(flow) / nic.rate;
+  }
+  nic.load = std::min(1.0, nic.load);
+  for (const FluidFlow* flow : nic.sending) {
+    demands[flow->priority] +=
+        std::min(demand_of(flow), nic.rate * share_of_spare_nic(flow->gap, nic.load));
     present |= mask_of(flow->priority);
+    if (flow->gap > 1) with_gaps |= mask_of(flow->priority);
   }
   present = without(present, nic.paused);
   ByPriority shares{};
@@ -149,10 +184,40 @@ void FluidNics::find_levels(Nic& nic) const {
   nic.levels.fill(kUnlimited);
   for (Priority priority = 0; (present >> priority) != 0; ++priority) {
     if ((present & mask_of(priority)) == 0 || shares[priority] >= demands[priority]) continue;
+    if ((with_gaps & mask_of(priority)) != 0 && shares[priority] > 0) {
+      nic.levels[priority] = level_with_gaps(nic, priority, shares[priority]);
+      continue;
+    }
     nic.levels[priority] = fair_level(shares[priority], nic.sending, [&](const FluidFlow* flow) {
       return flow->priority == priority ? demand_of(flow) : 0;
     });
   }
+}
+
+// Finds the round that uses up the share, by Newton's method from below.
+double FluidNics::level_with_gaps(const Nic& nic, Priority priority, double share) const {
+  constexpr int kMostSteps = 40;
+  constexpr double kShortestRound = 0.01;
+  constexpr double kCloseEnough = 1e-4;
+  const bool has_ready_flow = std::ranges::any_of(nic.sending, [&](const FluidFlow* flow) {
+    return flow->priority == priority && flow->gap <= 1;
+  });
+  double round = has_ready_flow ? 1 : kShortestRound;
+  for (int step = 0; step < kMostSteps; ++step) {
+    double excess = -share / nic.rate;
+    double slope = 0;
+    for (const FluidFlow* flow : nic.sending) {
+      if (flow->priority != priority) continue;
+      const double by_turns = share_of_busy_nic(flow->gap, round);
+      const double most = std::min(flow->pace, gpus_[flow->gpu].level) / nic.rate;
+      excess += std::min(by_turns, most);
+      if (by_turns <= most) slope += by_turns * by_turns;
+    }
+    if (excess < kCloseEnough * share / nic.rate) break;
+    // Flows that are held back by something else give no slope, until the round is long enough.
+    round += std::min(slope > 0 ? excess / slope : kUnlimited, std::max(1.0, round));
+  }
+  return nic.rate / round;
 }
 
 void FluidNics::find_gpu_levels() {

@@ -27,8 +27,9 @@ class FluidNics {
     bool is_full = false;
     bool is_busy = false;  // it is full, or a class is at its cap
     Time was_full_at{};
-    ByPriority levels{};
-    double owed = 0;  // ACKs and small messages, for which its next segment makes room
+    ByPriority levels{};  // what a flow gets that is always ready
+    double load = 0;      // the share of its time that its flows ask for
+    double owed = 0;      // ACKs and small messages, for which its next segment makes room
   };
 
   void add_nic(Rate rate, const PacerConfig& pacer, double frame);
@@ -38,7 +39,7 @@ class FluidNics {
   void start(Time now, FluidFlow& flow);
   void stop(Time now, FluidFlow& flow);
   // After a change to the pace of one that is sending.
-  void follow_pace(Time now, FluidFlow& flow, double earlier_pace);
+  void follow_pace(Time now, FluidFlow& flow, double earlier_pace, double earlier_gap);
   void set_paused(Time now, Nic& nic, PriorityMask paused);
   void share(Time now, Nic& nic);
   // After its segment or its reviews have changed.
@@ -56,6 +57,7 @@ class FluidNics {
   static void wait_for_turn(Time now, Nic& nic, FluidFlow& newcomer);
   void note_change(Time now, Nic& nic);
   void find_levels(Nic& nic) const;
+  double level_with_gaps(const Nic& nic, Priority priority, double share) const;
   void find_gpu_levels();
   void apply_levels(Time now, Nic& nic);
   void set_rate(Time now, FluidFlow& flow, double rate);

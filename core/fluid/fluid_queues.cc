@@ -1,7 +1,6 @@
 #include "weir/core/fluid/fluid_queues.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "weir/core/topology/buffer_sizes.h"
@@ -10,10 +9,6 @@ namespace weir {
 namespace {
 
 constexpr double kLeastBacklog = 1;
-// A receiver answers one mark in several microseconds, so more of one flow's would change nothing.
-constexpr uint64_t kMostMarksInTick = 6;
-
-double exponential_draw(RandomStream& draws) { return -std::log(1 - draws.uniform()); }
 
 std::string_view find_unmodelled_pause(const FabricConfig& config) {
   if (config.policy.pause_scope == PauseScope::link) return "a pause stopped a whole link";
@@ -36,14 +31,12 @@ double threshold_at(const FluidSwitch& at, const BufferLimit& limit) {
 
 }  // namespace
 
-FluidQueues::FluidQueues(const FabricConfig& config, uint64_t seed, uint8_t stages,
-                         const WireSizes& sizes, FluidCounters& counters)
+FluidQueues::FluidQueues(const FabricConfig& config, uint8_t stages, const WireSizes& sizes,
+                         FluidCounters& counters)
     : config_(config),
       sizes_(sizes),
       counters_(counters),
       stages_(stages),
-      draws_(seed, Draw::fluid_marking, 0),
-      until_mark_(exponential_draw(draws_)),
       unmodelled_pause_(find_unmodelled_pause(config)) {
   for (const TrafficClass& traffic_class : config.policy.classes) {
     if (traffic_class.reacts_to_marks() && !traffic_class.sends_cnps())
@@ -53,6 +46,7 @@ FluidQueues::FluidQueues(const FabricConfig& config, uint64_t seed, uint8_t stag
 
 void FluidQueues::watch(FluidFlow& flow) {
   flow.is_watched = true;
+  flow.first_hop = static_cast<uint32_t>(stages_.front().hops.size());
   const std::vector<FluidLane*>& lanes = flow.route->lanes;
   flow.backlogs.resize(lanes.size());
   for (size_t place = 0; place < lanes.size(); ++place) {
@@ -64,7 +58,7 @@ void FluidQueues::watch(FluidFlow& flow) {
     Hop& hop = stages_[link.stage].hops.emplace_back(
         Hop{lanes[place], place == 0 ? nullptr : lanes[place - 1], &flow, flow.backlogs[place]});
     hop.place = static_cast<uint8_t>(place);
-    if (place > 0) hop.feeder->held += hop.backlog;
+    if (place > 0) hop.feeder->held += hop.backlog.amount;
     if (place + 1 == lanes.size()) break;
     hop.next_stage = lanes[place + 1]->link->stage;
     hop.next = static_cast<uint32_t>(stages_[hop.next_stage].hops.size());
@@ -80,10 +74,20 @@ void FluidQueues::unwatch_all() {
     }
     stage.hops.clear();
     watched_lanes_ -= std::erase_if(stage.lanes, [](FluidLane* lane) {
-      lane->is_watched = !lane->is_quiet() || !lane->arriving.empty();
+      lane->is_watched = !lane->is_quiet() || !lane->arriving.empty() || !lane->waiting.empty();
       return !lane->is_watched;
     });
   }
+}
+
+double FluidQueues::backlog_of(const FluidFlow& flow) const {
+  if (!flow.is_watched) return 0;
+  double backlog = 0;
+  for (const Hop* hop = &stages_.front().hops[flow.first_hop]; hop->next_stage != 0;) {
+    hop = &stages_[hop->next_stage].hops[hop->next];
+    backlog += hop->backlog.amount;
+  }
+  return backlog;
 }
 
 Time FluidQueues::time_to_threshold(const FluidLane& lane) {
@@ -94,12 +98,16 @@ Time FluidQueues::time_to_threshold(const FluidLane& lane) {
   return whole_picoseconds(least * link.width / link.rate);
 }
 
-void FluidQueues::feed(const Hop& from, double fluid, Time first, Time last) {
-  if (from.next_stage == 0) return;
+void FluidQueues::feed(const Hop& from, const Fluid& fluid, Time first, Time last) {
+  if (from.next_stage == 0) {
+    if (fluid.marked < kLeastBacklog) return;
+    if (from.lane->marked.empty()) outcome_.marked.push_back(from.lane);
+    return from.lane->marked.push_back({from.flow, fluid.marked});
+  }
   Hop& hop = stages_[from.next_stage].hops[from.next];
   FluidLane& lane = *hop.lane;
   hop.input = fluid;
-  lane.input += fluid;
+  lane.input += fluid.amount;
   lane.input_from = std::min(lane.input_from, first);
   lane.input_to = std::max(lane.input_to, last);
 }
@@ -114,7 +122,7 @@ void FluidQueues::tick(Time from, Time now) {
     const double fluid = sent - std::exchange(flow.fed, sent);
     if (fluid <= 0) continue;
     counters_.note_carried(*hop.lane, fluid);
-    feed(hop, fluid, first, flow.is_sending ? now : std::max(first, flow.stopped_at));
+    feed(hop, {fluid}, first, flow.is_sending ? now : std::max(first, flow.stopped_at));
   }
   for (Stage& stage : std::span(stages_).subspan(1)) {
     for (FluidLane* lane : stage.lanes) {
@@ -154,7 +162,7 @@ void FluidQueues::serve(FluidLane& lane, Time from, Time now) {
   lane.backlog = present - served;
   lane.output_from = before > 0 ? from : lane.input_from;
   lane.output_to = now;
-  lane.kept_share = lane.marks_per_byte = 0;
+  lane.kept_share = lane.marked_share = 0;
   if (lane.backlog > 0) {
     lane.kept_share = lane.backlog / present;
   } else if (rate > 0) {
@@ -189,9 +197,10 @@ Time FluidQueues::note_wait(FluidLane& lane, double input, Time now) {
   return std::max(now - came, whole_picoseconds(lane.backlog / lane.rate));
 }
 
-void FluidQueues::set_marking(FluidLane& lane, double depth) const {
-  lane.marks_per_byte =
-      red_probability(sizes_.frames_in(depth / lane.link->width), *lane.ecn) / sizes_.frame();
+void FluidQueues::set_marking(FluidLane& lane, double depth) {
+  lane.marked_share = red_probability(sizes_.frames_in(depth / lane.link->width), *lane.ecn);
+  if (lane.marked_share > 0 && (marks_on_acks_ & mask_of(lane.priority)) != 0)
+    outcome_.unmodelled = "a switch marked packets, and ACKs are to echo that";
 }
 
 void FluidQueues::check_room(const FluidLane& lane) {
@@ -235,33 +244,22 @@ void FluidQueues::forward(Marker marker) {
 }
 
 void FluidQueues::pass_on(Hop& hop) {
-  const double present = hop.backlog + std::exchange(hop.input, 0);
-  if (present == 0) return;
-  const FluidLane& lane = *hop.lane;
-  const double kept = present < kLeastBacklog ? 0 : present * lane.kept_share;
-  hop.feeder->held += kept - std::exchange(hop.backlog, kept);
-  const double out = present - kept;
-  if (out == 0) return;
-  if ((until_mark_ -= out * lane.marks_per_byte) < 0) mark(hop, lane.marks_per_byte, out);
+  const Fluid present{hop.backlog.amount + hop.input.amount, hop.backlog.marked + hop.input.marked};
+  if (present.amount == 0) return;
+  hop.input = {};
+  FluidLane& lane = *hop.lane;
+  const double kept = present.amount < kLeastBacklog ? 0 : lane.kept_share;
+  hop.feeder->held += present.amount * kept - hop.backlog.amount;
+  hop.backlog = {present.amount * kept, present.marked * kept};
+  if (kept == 1) return;
+  Fluid out{present.amount * (1 - kept), present.marked * (1 - kept)};
+  if (lane.marked_share > 0) {
+    const double fresh = (out.amount - out.marked) * lane.marked_share;
+    lane.new_marks += fresh;
+    if (lane.marked_share == 1) lane.repeated_marks += out.marked;
+    out.marked += fresh;
+  }
   feed(hop, out, lane.output_from, lane.output_to);
-}
-
-void FluidQueues::mark(const Hop& hop, double marks_per_byte, double fluid) {
-  const FluidLane& lane = *hop.lane;
-  uint64_t marks = 0;
-  if (const double expected = marks_per_byte * fluid; expected > kMostMarksInTick) {
-    marks = static_cast<uint64_t>(expected + draws_.uniform());
-    until_mark_ = exponential_draw(draws_);
-  }
-  for (; until_mark_ < 0; ++marks) until_mark_ += exponential_draw(draws_);
-  FluidCounters::count_marks(lane, marks);
-  if ((marks_on_acks_ & mask_of(lane.priority)) != 0)
-    outcome_.unmodelled = "a switch marked packets, and ACKs are to echo that";
-  for (uint64_t left = std::min(marks, kMostMarksInTick); left > 0; --left) {
-    const Time at = lane.output_from + (lane.output_to - lane.output_from).scaled(draws_.uniform());
-    forward({hop.flow, hop.flow->route, at, 0, static_cast<uint8_t>(hop.place + 1),
-             Marker::Kind::ecn_mark});
-  }
 }
 
 void FluidQueues::control_flow(Time now, FluidLane& lane) {

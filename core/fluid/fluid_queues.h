@@ -18,11 +18,12 @@ class FluidQueues {
   // What a tick has brought about.
   struct Outcome {
     std::vector<Marker> exits;
+    std::vector<FluidLane*> marked;  // that have brought marks to a NIC
     std::vector<FluidLane*> paused_or_resumed;
     std::string_view unmodelled;  // what has happened that only packets can show
   };
 
-  FluidQueues(const FabricConfig& config, uint64_t seed, uint8_t stages, const WireSizes& sizes,
+  FluidQueues(const FabricConfig& config, uint8_t stages, const WireSizes& sizes,
               FluidCounters& counters);
 
   bool is_idle() const { return watched_lanes_ == 0; }
@@ -34,6 +35,8 @@ class FluidQueues {
   void tick(Time from, Time now);
   // How long its link takes for the least backlog at which a switch acts.
   static Time time_to_threshold(const FluidLane& lane);
+  // In all its queues.
+  double backlog_of(const FluidFlow& flow) const;
   void count_pauses(Time now);
   Outcome& outcome() { return outcome_; }
 
@@ -43,8 +46,8 @@ class FluidQueues {
     FluidLane* lane;
     FluidLane* feeder;
     FluidFlow* flow;
-    double backlog;
-    double input = 0;
+    Fluid backlog;
+    Fluid input{};
     uint32_t next = 0;
     uint8_t next_stage = 0;  // 0: this is the last
     uint8_t place = 0;       // in the route
@@ -54,14 +57,13 @@ class FluidQueues {
     std::vector<Hop> hops;  // those of stage 0 are the NICs
   };
 
-  void feed(const Hop& from, double fluid, Time first, Time last);
+  void feed(const Hop& from, const Fluid& fluid, Time first, Time last);
   static void find_room(FluidLane& lane, Time span);
   void serve(FluidLane& lane, Time from, Time now);
   static Time note_wait(FluidLane& lane, double input, Time now);
-  void set_marking(FluidLane& lane, double depth) const;
+  void set_marking(FluidLane& lane, double depth);
   void move_markers(FluidLane& lane, double backlog_before, double served, double rate);
   void pass_on(Hop& hop);
-  void mark(const Hop& hop, double marks_per_byte, double fluid);
   void forward(Marker marker);
   void control_flow(Time now, FluidLane& lane);
   void check_room(const FluidLane& lane);
@@ -71,8 +73,6 @@ class FluidQueues {
   FluidCounters& counters_;
   std::vector<Stage> stages_;
   size_t watched_lanes_ = 0;
-  RandomStream draws_;
-  double until_mark_;  // marks are a Poisson process in the packets that may get one
   std::string_view unmodelled_pause_;
   PriorityMask marks_on_acks_ = 0;
   Outcome outcome_;

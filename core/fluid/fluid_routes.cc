@@ -16,6 +16,8 @@ FluidRoutes::FluidRoutes(const FabricParts& parts, const WireSizes& sizes)
       switches_(topology_.node_count()),
       link_by_port_(topology_.port_count()),
       known_(parts.specs.size()) {
+  for (NodeId node = topology_.host_count(); node < topology_.node_count(); ++node)
+    switches_[node].pool = shared_pool_size(parts.config, node).over(1_B);
   std::vector<NodeId> reached(topology_.host_count());
   for (NodeId host = 0; host < reached.size(); ++host) reached[host] = host;
   for (size_t next = 0; next < reached.size(); ++next) {
@@ -91,14 +93,6 @@ bool FluidRoutes::trace(QpId qp, FluidRoute& route) {
   return false;
 }
 
-FluidSwitch* FluidRoutes::switch_of(SwitchPort& port) {
-  const NodeId node = port.owner().node();
-  FluidSwitch& found = switches_[node];
-  if (found.buffer == nullptr)
-    found = {&port.owner().buffer(), shared_pool_size(parts_.config, node).over(1_B)};
-  return &found;
-}
-
 FluidLink* FluidRoutes::link_of(const std::vector<PortId>& ports) {
   FluidLink* const known = link_by_port_[ports.front()];
   const PortInfo& first = topology_.port(ports.front());
@@ -121,9 +115,9 @@ FluidLink* FluidRoutes::link_of(const std::vector<PortId>& ports) {
   link.width = static_cast<double>(ports.size());
   link.switches = static_cast<double>(switches.size());
   link.rate = fluid_rate(first.link.rate) * link.width;
-  if (!link.ingresses.empty()) link.to = switch_of(*link.ingresses.front());
+  if (!link.ingresses.empty()) link.to = &switches_[topology_.neighbour(ports.front())];
   if (link.egresses.empty()) return &link;
-  link.at = switch_of(*link.egresses.front());
+  link.at = &switches_[first.node];
   const uint32_t from = tiers_[first.node];
   const uint32_t to = tiers_[topology_.neighbour(ports.front())];
   link.stage = static_cast<uint8_t>(to > from ? from : to == from ? top_tier_ : stages() - from);

@@ -39,7 +39,6 @@ class FluidRoutes : Immovable {
   bool trace(QpId qp, FluidRoute& route);
   FluidLink* link_of(const std::vector<PortId>& ports);
   FluidLane& lane_of(FluidLink& link, Priority priority) const;
-  FluidSwitch* switch_of(SwitchPort& port);
 
   FabricParts parts_;
   const WireSizes& sizes_;

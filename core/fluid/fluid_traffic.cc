@@ -1,9 +1,8 @@
 #include "weir/core/fluid/fluid_traffic.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
-
-#include "weir/core/nic/nic.h"
 
 namespace weir {
 namespace {
@@ -31,7 +30,8 @@ FluidTraffic::FluidTraffic(const FabricParts& parts, uint64_t seed, const WireSi
       timer_(coordinator, *this),
       routes_(parts, sizes),
       counters_(sizes),
-      queues_(parts.config, seed, routes_.stages(), sizes, counters_),
+      queues_(parts.config, routes_.stages(), sizes, counters_),
+      marks_(parts.config, seed, sizes),
       tick_(kLongestTick) {}
 
 void FluidTraffic::hear(std::span<const FluidNews> news) {
@@ -151,7 +151,7 @@ void FluidTraffic::carry(FluidFlow& flow, const Segment& segment, bool is_note) 
       flow.under_way.size() > 1 || (is_note ? wait_on(*flow.route) > Time() : flow.is_watched);
   if (!may_wait) return finish_segment(flow, segment.left_at);
   if (flow.is_watched && !is_note && tick_ > kShortestTick) limit_tick(flow, segment);
-  queues_.enter({&flow, flow.route, segment.left_at, 0, 1, Marker::Kind::segment_end});
+  queues_.enter({&flow, flow.route, segment.left_at});
 }
 
 Time FluidTraffic::wait_on(const FluidRoute& route) const {
@@ -175,16 +175,17 @@ void FluidTraffic::finish_segment(FluidFlow& flow, Time at) {
 
 void FluidTraffic::act_on_outcome() {
   FluidQueues::Outcome& outcome = queues_.outcome();
-  for (Marker& marker : outcome.exits) {
-    if (marker.kind == Marker::Kind::segment_end) {
-      finish_segment(*marker.flow, marker.at);
-    } else {
-      marker.at = std::max(now(), marker.at + marker.route->latency(sizes_.frame()));
-      marks_.push_back(marker);
+  for (const Marker& marker : outcome.exits) finish_segment(*marker.flow, marker.at);
+  outcome.exits.clear();
+  for (FluidLane* lane : outcome.marked) {
+    // A CNP has a priority of its own, and waits for nothing.
+    for (const auto& [flow, at] : marks_.answer(now(), *lane)) {
+      hosts_[flow->sender].deliver(std::max(now(), at + flow->route->reply_latency),
+                                   FluidHost::Mail::cnp, *flow);
+      if (!std::exchange(flow->has_been_cut, true)) hooks_.first_cut(now());
     }
   }
-  outcome.exits.clear();
-  if (!marks_.empty()) answer_marks();
+  outcome.marked.clear();
   for (FluidLane* lane : outcome.paused_or_resumed) {
     FluidLink& link = *lane->link;
     if (link.stage > 0) {
@@ -198,22 +199,9 @@ void FluidTraffic::act_on_outcome() {
   if (!outcome.unmodelled.empty()) hooks_.unmodelled(now(), std::exchange(outcome.unmodelled, {}));
 }
 
-// A CNP has a priority of its own, and waits for nothing.
-void FluidTraffic::answer_marks() {
-  std::ranges::sort(marks_, {}, &Marker::at);
-  for (const Marker& mark : marks_) {
-    const FluidRoute& back = *mark.route->back;
-    auto& receiver = static_cast<Nic&>(*back.lanes.front()->link->ports.front());
-    if (!receiver.answer_mark(mark.at, far_qp(mark.flow->qp))) continue;
-    hosts_[mark.flow->sender].deliver(mark.at + mark.route->reply_latency, FluidHost::Mail::cnp,
-                                      *mark.flow);
-    if (!std::exchange(mark.flow->has_been_cut, true)) hooks_.first_cut(now());
-  }
-  marks_.clear();
-}
-
 void FluidTraffic::catch_up(Time now) {
-  if (std::exchange(caught_up_at_, now) == now) return;
+  // A controller that wakes samples the end of its rest, which is past.
+  if (now < coordinator_.now() || std::exchange(caught_up_at_, now) == now) return;
   for (FluidFlow* flow : listed_) {
     hosts_[flow->sender].count_sent(now, *flow);
     if (!flow->is_watched) {
@@ -229,6 +217,25 @@ void FluidTraffic::catch_up(Time now) {
   }
   counters_.flush();
   queues_.count_pauses(now);
+}
+
+bool FluidTraffic::is_moving() const {
+  const auto drains = [](const FluidLane* lane) { return lane->backlog > 0 && !lane->is_paused; };
+  return std::ranges::any_of(listed_, [&](const FluidFlow* flow) {
+    return flow->rate > 0 || std::ranges::any_of(flow->route->lanes, drains);
+  });
+}
+
+Bytes FluidTraffic::partly_carried(Time now, const FluidFlow& flow) const {
+  if (!flow.is_listed) return {};
+  double payload = 0;
+  for (uint32_t i = 0; i < flow.under_way.size(); ++i) payload += flow.under_way[i].payload;
+  double on_the_way = flow.rate * picoseconds(flow.route->delay) + queues_.backlog_of(flow);
+  if (flow.is_sending) {
+    payload += flow.segment.payload;
+    on_the_way += flow.segment_ends - flow.sent_by(now);
+  }
+  return Bytes(std::llround(std::max(0.0, payload - on_the_way * sizes_.payload_share())));
 }
 
 bool FluidTraffic::meets_packets(QpId qp) {
@@ -268,7 +275,7 @@ void FluidTraffic::sweep(Time now) {
     const FluidRoute* const route = may_have_moved ? routes_.of(flow->qp) : nullptr;
     if (route != nullptr && std::exchange(flow->route, route) != route) flow->backlogs.clear();
     const bool has_backlog = std::ranges::any_of(
-        flow->backlogs, [&](double backlog) { return backlog > sizes_.frame(); });
+        flow->backlogs, [&](const Fluid& backlog) { return backlog.amount > sizes_.frame(); });
     flow->counted_claim = 0;
     if (flow->is_sending || has_backlog || now - flow->stopped_at < kSweepPeriod / 2) {
       if (flow->claim > 0 && may_queue_) load(now, *flow);

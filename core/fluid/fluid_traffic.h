@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "weir/core/fluid/fluid_host.h"
+#include "weir/core/fluid/fluid_marks.h"
 #include "weir/core/fluid/fluid_queues.h"
 #include "weir/core/fluid/fluid_routes.h"
 
@@ -30,6 +31,10 @@ class FluidTraffic : Immovable {
   void hear(std::span<const FluidNews> news);
   // Brings the counters of ports and hosts up to now.
   void catch_up(Time now);
+  // Whether any flow is sending, or any queue of fluid draining.
+  bool is_moving() const;
+  // Of what it has sent, the payload that has passed the switches but ends no segment yet.
+  Bytes partly_carried(Time now, const FluidFlow& flow) const;
   void follow_routes(Time now);
   bool has_route(QpId qp) { return routes_.of(qp) != nullptr; }
   // Whether any wait in a queue on its route.
@@ -50,7 +55,6 @@ class FluidTraffic : Immovable {
   void carry(FluidFlow& flow, const Segment& segment, bool is_note);
   void finish_segment(FluidFlow& flow, Time at);
   Time wait_on(const FluidRoute& route) const;
-  void answer_marks();
   void act_on_outcome();
   void sweep(Time now);
   void plan_timer();
@@ -64,11 +68,11 @@ class FluidTraffic : Immovable {
   FluidRoutes routes_;
   FluidCounters counters_;
   FluidQueues queues_;
+  FluidMarks marks_;
   Hooks hooks_;
   bool may_queue_ = true;
   std::vector<FluidFlow*> listed_;  // those that have sent lately
   std::vector<FluidLink*> loaded_;
-  std::vector<Marker> marks_;
   Time tick_;
   Time ticked_at_;
   Time windows_followed_at_;

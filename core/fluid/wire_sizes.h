@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "weir/core/config/transport.h"
 
@@ -28,12 +29,11 @@ class WireSizes {
   // What each switch stores before it forwards the end: a short packet waits for the one before.
   double longest_frame(uint32_t payload) const { return std::min(payload, mtu_) + header_; }
   double frame() const { return mtu_ + header_; }
+  double payload_share() const { return mtu_ / frame(); }
   double ack() const { return ack_; }
   // Buffers and counters leave out the gaps between frames.
   double buffered_share() const { return buffered_share_; }
-  Bytes frames_in(double fluid) const {
-    return Bytes(static_cast<int64_t>(fluid * buffered_share_ + 0.5));
-  }
+  Bytes frames_in(double fluid) const { return Bytes(std::llrint(fluid * buffered_share_)); }
 
  private:
   uint32_t mtu_;

@@ -45,17 +45,29 @@ void ChanceTrial::note_obstacle(Time now) {
 }
 
 void ChanceTrial::on_timer(Time now) {
-  for (; !faults_.empty() && faults_.back() <= now; faults_.pop_back()) note_chance(now);
+  for (; !faults_.empty() && faults_.back() <= now; faults_.pop_back()) {
+    if (packets_so_far() > kMostTrialPackets) continue;
+    note_chance(now);
+    wanted_ = std::max(wanted_.value_or(Time()), now + kTimeToSettle);
+  }
   if (!is_open_) return;
   const double packets = packets_so_far();
+  const bool is_cheap = packets <= kMostTrialPackets;
   if (packets >= kFewestTrialPackets) enough_at_ = std::min(enough_at_, now);
-  const bool has_iterated = hooks_.has_iterated();
-  if (packets <= kMostTrialPackets && (enough_at_ == kNever || !has_iterated)) {
-    // A long wait costs no more than a short one.
-    return timer_.expire_by(now + std::max(kTrialPeriod, (now - last_chance_) / 16));
+  if (!has_seen_enough_ && (!is_cheap || (enough_at_ != kNever && hooks_.has_iterated()))) {
+    has_seen_enough_ = true;
+    if (is_cheap || now - first_chance_ >= kTimeToSettle / 3) {
+      wanted_ = std::max(
+          {wanted_.value_or(Time()), enough_at_, std::min(now, last_chance_ + kTimeToSettle)});
+    }
   }
-  if (has_iterated || now - first_chance_ >= kTimeToSettle / 3)
-    decide(now, std::max(enough_at_, std::min(now, last_chance_ + kTimeToSettle)));
+  // Chance also decides what a fault loses, so the trial waits for any that packets could reach.
+  if (is_cheap && (!has_seen_enough_ || !faults_.empty() || wanted_ > now)) {
+    // A long wait costs no more than a short one.
+    const Time next = now + std::max(kTrialPeriod, (now - last_chance_) / 16);
+    return timer_.expire_by(faults_.empty() ? next : std::min(next, faults_.back()));
+  }
+  if (wanted_) decide(now, std::min(now, *wanted_));
   is_open_ = false;
 }
 
@@ -66,7 +78,7 @@ void ChanceTrial::decide(Time now, Time packets_until) {
 
 std::optional<Time> ChanceTrial::verdict() const {
   if (!is_open_ || first_chance_ == kNever) return verdict_;
-  return std::max(enough_at_, last_chance_ + kTimeToSettle);
+  return has_seen_enough_ ? wanted_ : std::max(enough_at_, last_chance_ + kTimeToSettle);
 }
 
 }  // namespace weir

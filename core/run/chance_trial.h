@@ -44,6 +44,8 @@ class ChanceTrial : Immovable {
   Time first_chance_ = kNever;
   Time last_chance_;
   Time enough_at_ = kNever;
+  bool has_seen_enough_ = false;  // of the cuts
+  std::optional<Time> wanted_;    // until when packets, so far
   std::optional<Time> verdict_;
 };
 

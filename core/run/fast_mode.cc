@@ -7,7 +7,8 @@
 
 namespace weir {
 
-FastMode::FastMode(const Parts& parts, const FastStart& start, std::function<void(Time now)> end_run)
+FastMode::FastMode(const Parts& parts, const FastStart& start,
+                   std::function<void(Time now)> end_run)
     : parts_(parts),
       packets_until_(start.packets_until.value_or(Time())),
       obstacle_(start.obstacle),
@@ -70,7 +71,11 @@ void FastMode::finish(RunResult& result) {
   const Bytes as_packets = simulated - (fluid != nullptr ? fluid->carried_as_fluid() : 0_B);
   result.share_skipped = 1 - as_packets.over(simulated + iterations_.skipped_bytes());
   if (const std::string why = packets_because(); !why.empty() && as_packets > 0_B)
-    result.warnings.push_back("this fast run sent packets, since " + why);
+    result.warnings.push_back(
+        (as_packets == simulated
+             ? "this fast run sent its messages as packets, since "
+             : "for a part of this fast run its messages went as packets, since ") +
+        why);
 }
 
 std::string FastMode::packets_because() const {

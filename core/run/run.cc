@@ -165,7 +165,8 @@ void Run::check_for_stall(Time now, Bytes received, bool is_fast_domain_busy) {
   if (now > kLongestRun) fail(now, "the run passed 30 days of virtual time, which is the limit");
   if (unfinished_jobs_ == 0 || !failure_.empty()) return;
   if (std::exchange(received_at_last_progress_, received) != received || is_fast_domain_busy ||
-      std::ranges::any_of(jobs_, &Job::is_sleeping) || faults_.may_yet_help(now)) {
+      std::ranges::any_of(jobs_, &Job::is_sleeping) || faults_.may_yet_help(now) ||
+      (fabric_.fluid() != nullptr && fabric_.fluid()->traffic().is_moving())) {
     last_progress_ = now;
   }
   if (now - last_progress_ < stall_bound_) return;

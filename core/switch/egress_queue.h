@@ -76,7 +76,10 @@ class EgressQueue {
     if (peak_ == 0_B && packets > 0) peak_ = sent / static_cast<int64_t>(packets);
     delays_.add(waited, packets);
   }
-  void count_marks(uint64_t marks) { marks_ += marks; }
+  void count_marks(uint64_t marks, uint64_t repeated = 0) {
+    marks_ += marks;
+    repeated_marks_ += repeated;
+  }
 
   // What a departing packet leaves behind, and is marked for.
   Bytes marking_depth() const { return depth_ - excused_; }

@@ -428,7 +428,7 @@ std::vector<FlowRecord> Job::flows(std::span<const Bytes> of_next_messages) cons
     for (const LoggedMessage* at = log.first_unacknowledged(); at != arriving; at = at->next)
       add(*at, at->size);
     if (arriving != nullptr && !of_next_messages.empty())
-      add(*arriving, of_next_messages[first_qp_ + qp]);
+      add(*arriving, std::min(arriving->size, of_next_messages[first_qp_ + qp]));
   }
   return records_.flows(credits);
 }

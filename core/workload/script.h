@@ -20,7 +20,8 @@ inline constexpr std::array<std::string_view, 5> kParallelismNames{"tensor", "da
 using CallId = uint32_t;
 using StreamId = uint32_t;
 inline constexpr CallId kNoCall = UINT32_MAX;
-// All compute is on this one. While it has nothing to run, its rank counts as waiting.
+// The GPU's compute is on this one, and on any other it is a mere delay. While it has nothing to
+// run, its rank counts as waiting.
 inline constexpr StreamId kComputeStream = 0;
 
 // A stretch of compute, or a rank's part in a call. A stream runs its tasks one at a time, in

@@ -144,7 +144,31 @@ TEST(Fluid, GivesWayToPacketsAroundAFault) {
   EXPECT_EQ(fluid.transport.timeouts, packets.transport.timeouts);
   EXPECT_GT(fluid.fabric.drops, 0);
   EXPECT_GT(fluid.share_skipped, 0.5);
-  EXPECT_THAT(fluid.warnings, Contains(HasSubstr("sent packets, since there are faults")));
+  EXPECT_THAT(fluid.warnings, Contains(HasSubstr("as packets, since there are faults")));
+}
+
+TEST(Fluid, GoesBackToABondedLinkThatIsMended) {
+  const std::string yaml =
+      R"(topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 2, nics_per_host: 2}
+transport: {timeout: 1ms}
+policy: {classes: [{name: t, cc: none}]}
+workloads: [{name: job, kind: all-reduce, algorithm: ring, size: 16MB, iterations: 60}]
+faults: [{kind: link-down, link: [h0, leaf0], at: 3ms, duration: 20ms}])";
+  const auto [fluid, packets] = expect_fluid_within(0.02, yaml);
+  EXPECT_NEAR(fluid.max_utilisation, packets.max_utilisation, 0.02);
+}
+
+TEST(Fluid, ThatIsStoppedHasDeliveredWhatPacketsHad) {
+  for (const char* stop : {"stop=300us", "stop=3ms"}) {
+    EXPECT_NEAR(
+        as_fluid(kFanIn, {stop}).flows.delivered.over(simulated(kFanIn, {stop}).flows.delivered), 1,
+        0.03)
+        << stop;
+  }
+}
+
+TEST(Fluid, ThatOnlyTricklesHasNotStalled) {
+  expect_fluid_within(0.01, kOneFlow, {"policy={classes: [{name: t, max_flow_rate: 10M}]}"});
 }
 
 TEST(Fluid, IsTheSameOnAnyNumberOfThreads) {
