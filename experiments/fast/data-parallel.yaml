@@ -4,5 +4,5 @@ topology: {kind: leaf-spine, leaves: 4, spines: 8, hosts_per_leaf: 8}
 workloads:
   - name: job
     kind: training
-    iterations: 20
+    iterations: 50
     steps: [{compute: 20ms}, {collective: all-reduce, algorithm: ring, size: 128MB}]

@@ -7,7 +7,7 @@ workloads:
   - name: job
     kind: training
     placement: spread
-    iterations: 20
+    iterations: 50
     steps: [{compute: 5ms}, {collective: all-reduce, size: 64MB, stride: 4}]
 faults: [{kind: switch-down, switch: spine1, at: 62ms, reroute_after: 1ms}]
 variants:

@@ -5,7 +5,7 @@ load_balancing: spray
 workloads:
   - name: job
     kind: training
-    iterations: 20
+    iterations: 50
     jitter: 3%
     placement: spread
     parallel: {zero: 3}
