@@ -40,8 +40,13 @@ TimedIteration time_iteration(const FastCase& which, const Arguments& overrides,
   fmt::print(stderr, "timing {} {}{}\n", which.file, which.variant, is_fast ? " --fast" : "");
   const os::TemporaryFolder scratch("weir-bench-");
   const std::filesystem::path output = scratch.path() / "out";
-  Arguments command{os::own_program("bin/weir"), "sim", std::filesystem::absolute(which.file),
-                    "-o", output, "--threads", "1"};
+  Arguments command{os::own_program("bin/weir"),
+                    "sim",
+                    std::filesystem::absolute(which.file),
+                    "-o",
+                    output,
+                    "--threads",
+                    "1"};
   if (is_fast) command.emplace_back("--fast");
   if (!which.variant.empty()) command.insert(command.end(), {"--set", "variant=" + which.variant});
   for (const std::string& each : overrides) command.insert(command.end(), {"--set", each});
@@ -108,7 +113,8 @@ ExitStatus fast_command(const Command& self, const Arguments& arguments) {
     for (const auto& [name, loaded] : variants)
       cases.push_back({file, name, loaded.scenario.workloads.front().name});
     if (variants.empty())
-      cases.push_back({file, "", formats::load_scenario(file, overrides).scenario.workloads.front().name});
+      cases.push_back(
+          {file, "", formats::load_scenario(file, overrides).scenario.workloads.front().name});
   }
   for (FastCase& each : cases) {
     each.packets = time_iteration(each, overrides, false);

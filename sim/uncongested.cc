@@ -24,7 +24,8 @@ Scenario alone_and_uncongested(Scenario scenario, size_t workload, uint32_t iter
   WorkloadSpec job = scenario.workloads[workload];
   job.start = Time();
   job.after.reset();
-  job.iterations = job.pattern->traits().jitter > 0 ? std::min(iterations, kMostIterationsToCompare) : 1;
+  job.iterations =
+      job.pattern->traits().jitter > 0 ? std::min(iterations, kMostIterationsToCompare) : 1;
   scenario.workloads = {job};
   scenario.faults.clear();
   scenario.stop = kNever;
@@ -63,9 +64,10 @@ void add_uncongested_iterations(const Scenario& scenario, RunResult& result, Thr
         return on_progress.hear(progress);
       };
     }
-    const RunResult alone = run_natively(alone_and_uncongested(scenario, i, workload.iterations_done),
-                                         threads, listener, {Time(), true})
-                                .result;
+    const RunResult alone =
+        run_natively(alone_and_uncongested(scenario, i, workload.iterations_done), threads,
+                     listener, {Time(), true})
+            .result;
     if (!alone.valid() || alone.is_partial) return;
     const WorkloadResult& twin = alone.workloads.front();
     workload.uncongested_iteration = twin.iterating / twin.iterations_done;

@@ -26,7 +26,8 @@ class FastDomain : Immovable {
     Time start = now;
     Time end = now;
     LinkSpec whole{Rate(INT64_MAX), Time()};
-    for (const uint32_t lane : wiring_.route(spec.rank - first_rank_, spec.peer_rank - first_rank_)) {
+    for (const uint32_t lane :
+         wiring_.route(spec.rank - first_rank_, spec.peer_rank - first_rank_)) {
       const LinkSpec& link = wiring_.lanes()[lane];
       start = std::max(start, free_at_[lane]);
       free_at_[lane] = start + time_to_send(size, link.rate);

@@ -32,7 +32,9 @@ class Nic final : public Port, public TransportPort {
   // These two are for flows that travel as fluid. The first is true if a marked packet of this
   // queue pair, arriving then, makes it send a CNP, which the caller is to carry.
   bool answer_mark(Time at, QpId qp);
-  void on_pace_change(std::function<void(Time now, QpId qp)> tell) { tell_of_pace_ = std::move(tell); }
+  void on_pace_change(std::function<void(Time now, QpId qp)> tell) {
+    tell_of_pace_ = std::move(tell);
+  }
 
   // Pauses the switch on every lossless priority, until each such call has been undone.
   void hold_peer(Time now, bool hold);

@@ -49,7 +49,8 @@ uint32_t IterationSkipper::before_iteration(Time now, Job& job, const Situation&
 }
 
 bool IterationSkipper::has_lasting_trouble(Time now) const {
-  if (scenario_.policy.controller.kind == ControllerKind::external || control_.paces > 0) return true;
+  if (scenario_.policy.controller.kind == ControllerKind::external || control_.paces > 0)
+    return true;
   for (PortId port = 0; port < scenario_.topology.port_count(); ++port) {
     if (scenario_.topology.is_nic(port) && fabric_.nic(port).cnps_sent() > 0) return true;
   }
@@ -58,7 +59,8 @@ bool IterationSkipper::has_lasting_trouble(Time now) const {
     return each.cc == RateControl::dcqcn && !each.sends_cnps();
   };
   if (std::ranges::any_of(scenario_.policy.classes, echoes) &&
-      std::ranges::any_of(read_counts(now).lanes, [](const LaneCounts& lane) { return lane.marks > 0; }))
+      std::ranges::any_of(read_counts(now).lanes,
+                          [](const LaneCounts& lane) { return lane.marks > 0; }))
     return true;
   return std::ranges::any_of(scenario_.faults, [&](const Fault& fault) {
     return fault.is_in_force(now) && fault.probability > 0;
@@ -114,7 +116,8 @@ void IterationSkipper::add_repeats(const Counts& from, const Counts& to, uint32_
     sum.lanes[i].marks += (to.lanes[i].marks - marks) * times;
     sum.lanes[i].pauses.paused += (to.lanes[i].pauses.paused - pauses.paused) * times;
     sum.lanes[i].pauses.pausing += (to.lanes[i].pauses.pausing - pauses.pausing) * times;
-    sum.lanes[i].pauses.pause_frames += (to.lanes[i].pauses.pause_frames - pauses.pause_frames) * times;
+    sum.lanes[i].pauses.pause_frames +=
+        (to.lanes[i].pauses.pause_frames - pauses.pause_frames) * times;
   }
 }
 

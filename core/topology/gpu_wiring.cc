@@ -12,7 +12,8 @@ namespace {
 // and gives up after a while, as NCCL's own search does.
 class OrderSearch {
  public:
-  OrderSearch(const GpuWiring& wiring, const std::vector<uint32_t>& gpus, std::vector<uint32_t>& loads)
+  OrderSearch(const GpuWiring& wiring, const std::vector<uint32_t>& gpus,
+              std::vector<uint32_t>& loads)
       : wiring_(wiring), gpus_(gpus), loads_(loads), is_taken_(gpus.size()) {}
 
   // `last` is `first` for a ring. It adds the order to the loads.
@@ -125,11 +126,13 @@ void GpuWiring::find_routes_from(uint32_t from) {
       has_changed = true;
     }
   }
-  for (uint32_t to = 0; to < gpus_; ++to) routes_[from * gpus_ + to] = ways[to].value_or(Way()).lanes;
+  for (uint32_t to = 0; to < gpus_; ++to)
+    routes_[from * gpus_ + to] = ways[to].value_or(Way()).lanes;
 }
 
 bool GpuWiring::has_direct_links() const {
-  return std::ranges::any_of(links_, [](const NvLink& link) { return std::max(link.a, link.b) != kNvSwitch; });
+  return std::ranges::any_of(
+      links_, [](const NvLink& link) { return std::max(link.a, link.b) != kNvSwitch; });
 }
 
 std::optional<uint32_t> GpuWiring::cut_off_gpu() const {
@@ -149,7 +152,8 @@ LinkSpec GpuWiring::between(uint32_t from, uint32_t to) const {
 Rate GpuWiring::rate_of(uint32_t gpu) const {
   if (links_.empty()) return lanes_.front().rate;
   Rate rate;
-  for (const NvLink& link : links_) rate += link.a == gpu || link.b == gpu ? link.spec.rate : Rate();
+  for (const NvLink& link : links_)
+    rate += link.a == gpu || link.b == gpu ? link.spec.rate : Rate();
   return rate;
 }
 
@@ -161,8 +165,8 @@ std::vector<uint32_t> GpuWiring::order_for(const std::vector<uint32_t>& gpus, ui
   const auto count = static_cast<uint32_t>(gpus.size());
   while (found.orders.size() <= channel) {
     const auto first = static_cast<uint32_t>(found.orders.size() % count);
-    found.orders.push_back(
-        OrderSearch(*this, gpus, found.loads).find(first, is_ring ? first : (first + count - 1) % count));
+    found.orders.push_back(OrderSearch(*this, gpus, found.loads)
+                               .find(first, is_ring ? first : (first + count - 1) % count));
   }
   return found.orders[channel];
 }

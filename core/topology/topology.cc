@@ -70,7 +70,8 @@ std::span<const PortId> Topology::nics_of(RankId rank) const {
 
 std::span<const PortId> Topology::bond_of(PortId nic) const {
   const PortInfo& port = ports_[nic];
-  const auto each = static_cast<uint32_t>(nodes_[port.node].ports.size()) / ranks_.count_of(port.node);
+  const auto each =
+      static_cast<uint32_t>(nodes_[port.node].ports.size()) / ranks_.count_of(port.node);
   return nics_of(ranks_.first_of(port.node) + port.index / each);
 }
 

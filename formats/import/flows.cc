@@ -50,8 +50,9 @@ void write_flows(const std::vector<ImportedFlow>& flows, const std::vector<std::
     for (const uint32_t earlier : flow.after) is_awaited[earlier] = true;
   }
   const auto name_of = [&](uint32_t rank) {
-    return ranks.most() == 1 ? fmt::format("h{}", rank)
-                              : fmt::format("h{}.{}", ranks.host_of(rank), ranks.place_in_host(rank));
+    return ranks.most() == 1
+               ? fmt::format("h{}", rank)
+               : fmt::format("h{}.{}", ranks.host_of(rank), ranks.place_in_host(rank));
   };
   out.line("    flows:");
   for (size_t i = 0; i < flows.size(); ++i) {

@@ -89,8 +89,8 @@ void read_wire(const Row& row, const Counts& counts, Listing& listing) {
   const bool is_direct = listing.roles[wire.b] == Role::endpoint;
   if (wire.a == wire.b || (is_direct && !counts.has_gpus))
     row.where().fail("a link joins a switch to a host or to another switch; change one end");
-  const bool is_nvlink =
-      is_direct || listing.roles[wire.a] == Role::nvswitch || listing.roles[wire.b] == Role::nvswitch;
+  const bool is_nvlink = is_direct || listing.roles[wire.a] == Role::nvswitch ||
+                         listing.roles[wire.b] == Role::nvswitch;
   if (is_nvlink && listing.roles[wire.a] != Role::endpoint)
     row.where().fail("Weir's NVSwitches join only GPUs; link the GPUs to one NVSwitch instead");
   wire.spec = {
@@ -140,7 +140,8 @@ Listing read_listing(const SourceFile& file, Ledger& ledger) {
       role = listed < counts.nvswitches ? Role::nvswitch : Role::fabric_switch;
     }
   }
-  for (uint32_t left = counts.links; left > 0; --left) read_wire(rows.expect("a link"), counts, listing);
+  for (uint32_t left = counts.links; left > 0; --left)
+    read_wire(rows.expect("a link"), counts, listing);
   read_surplus(rows, counts);
   return listing;
 }
@@ -167,36 +168,44 @@ std::vector<Server> find_servers(const Listing& listing, const std::map<uint32_t
     Server& server = is_new ? servers.emplace_back(Server{node}) : servers[place->second];
     if (node != server.first + server.gpus++) {
       gpu.where.fail(fmt::format(
-          "NVLink joins GPU {} to GPU {}, and not to all between; number a server's GPUs in a row", node,
-          server.first));
+          "NVLink joins GPU {} to GPU {}, and not to all between; number a server's GPUs in a row",
+          node, server.first));
     }
     if (gpu.nics == 0) gpu.where.fail(fmt::format("GPU {} has no NIC; link it to a switch", node));
     if (const uint32_t nics = gpus.at(server.first).nics; gpu.nics != nics) {
-      gpu.where.fail(fmt::format("GPU {} has {} NICs, but GPU {} of its server has {}; make them alike", node,
-                                 gpu.nics, server.first, nics));
+      gpu.where.fail(
+          fmt::format("GPU {} has {} NICs, but GPU {} of its server has {}; make them alike", node,
+                      gpu.nics, server.first, nics));
     }
     if (!is_new && server.gpus * gpu.nics > kMostNics) {
       gpu.where.fail(fmt::format(
-          "NVLink joins GPUs with over {} NICs here, which is a host's limit; use smaller servers", kMostNics));
+          "NVLink joins GPUs with over {} NICs here, which is a host's limit; use smaller servers",
+          kMostNics));
     }
   }
-  for (const Wire& wire : listing.nvlinks) servers[places.at(joined.find_set(wire.a))].nvlinks.push_back(wire);
+  for (const Wire& wire : listing.nvlinks)
+    servers[places.at(joined.find_set(wire.a))].nvlinks.push_back(wire);
   return servers;
 }
 
 // A server's NVSwitches count as one, and links with the same ends add up.
-std::shared_ptr<const GpuWiring> wiring_of(const Server& server, const Listing& listing, Draft& out) {
+std::shared_ptr<const GpuWiring> wiring_of(const Server& server, const Listing& listing,
+                                           Draft& out) {
   if (server.gpus == 1) {
-    if (!server.nvlinks.empty()) out.ignored("NVLink, where an NVSwitch has only one GPU; that is a host");
+    if (!server.nvlinks.empty())
+      out.ignored("NVLink, where an NVSwitch has only one GPU; that is a host");
     return std::make_shared<GpuWiring>(1, LinkSpec());
   }
   std::map<std::pair<uint32_t, uint32_t>, LinkSpec> by_ends;
   for (const Wire& wire : server.nvlinks) {
-    const uint32_t far = listing.roles[wire.b] == Role::nvswitch ? kNvSwitch : wire.b - server.first;
-    const auto [known, is_new] = by_ends.try_emplace(std::minmax(wire.a - server.first, far), wire.spec);
+    const uint32_t far =
+        listing.roles[wire.b] == Role::nvswitch ? kNvSwitch : wire.b - server.first;
+    const auto [known, is_new] =
+        by_ends.try_emplace(std::minmax(wire.a - server.first, far), wire.spec);
     if (is_new) continue;
     LinkSpec& sum = known->second;
-    if (sum.delay != wire.spec.delay) out.assumed("NVLinks side by side have the longest of their delays");
+    if (sum.delay != wire.spec.delay)
+      out.assumed("NVLinks side by side have the longest of their delays");
     sum = {sum.rate + wire.spec.rate, std::max(sum.delay, wire.spec.delay)};
   }
   std::vector<NvLink> links;
@@ -222,7 +231,8 @@ Network read_network(const SourceFile& file, Ledger& ledger, Draft& out) {
   std::set<uint32_t> switches;
   for (const Wire& wire : listing.nvlinks) {
     endpoint_of(wire);
-    if (listing.roles[wire.b] == Role::endpoint) endpoints.try_emplace(wire.b, Endpoint{wire.where});
+    if (listing.roles[wire.b] == Role::endpoint)
+      endpoints.try_emplace(wire.b, Endpoint{wire.where});
   }
   for (const Wire& wire : listing.wires) {
     switches.insert(wire.b);

@@ -195,7 +195,8 @@ struct DomainText {
 DomainText text_of_wiring(const GpuWiring& wiring) {
   const std::vector<NvLink>& links = wiring.links();
   const LinkSpec usual = links.empty() ? wiring.between(0, 1) : links.front().spec;
-  DomainText text{fmt::format("rate: {}, delay: {}", to_string(usual.rate), to_string(usual.delay)), ""};
+  DomainText text{fmt::format("rate: {}, delay: {}", to_string(usual.rate), to_string(usual.delay)),
+                  ""};
   if (links.empty()) return text;
   const auto end_text = [](uint32_t end) {
     return end == kNvSwitch ? std::string(keys::kNvSwitchName) : std::to_string(end);
@@ -205,7 +206,8 @@ DomainText text_of_wiring(const GpuWiring& wiring) {
   std::vector<std::string> items;
   items.reserve(links.size());
   for (const NvLink& link : links) {
-    items.push_back(link_text(fmt::format("[{}, {}]", end_text(link.a), end_text(link.b)), link.spec, usual));
+    items.push_back(
+        link_text(fmt::format("[{}, {}]", end_text(link.a), end_text(link.b)), link.spec, usual));
     is_mesh &= items.back().starts_with('[') && std::max(link.a, link.b) != kNvSwitch;
   }
   text.links = is_mesh ? "mesh" : fmt::format("[{}]", fmt::join(items, ", "));
@@ -216,16 +218,18 @@ void write_fast_domain(const Topology& topology, Draft& out) {
   std::map<DomainText, std::vector<std::string>> kinds;  // the hosts of each
   for (NodeId host = 0; host < topology.host_count(); ++host) {
     if (topology.ranks().count_of(host) > 1)
-      kinds[text_of_wiring(topology.gpu_wiring(host))].push_back(quoted_yaml(topology.node(host).name));
+      kinds[text_of_wiring(topology.gpu_wiring(host))].push_back(
+          quoted_yaml(topology.node(host).name));
   }
-  const DomainText& usual =
-      std::ranges::max_element(kinds, {}, [](const auto& kind) { return kind.second.size(); })->first;
+  const DomainText& usual = std::ranges::max_element(kinds, {}, [](const auto& kind) {
+                              return kind.second.size();
+                            })->first;
   std::string text = usual.speed + (usual.links.empty() ? "" : ", links: " + usual.links);
   std::vector<std::string> others;
   for (const auto& [own, hosts] : kinds) {
     if (own == usual) continue;
-    others.push_back(fmt::format("{{hosts: [{}], {}, links: {}}}", fmt::join(hosts, ", "), own.speed,
-                                 own.links.empty() ? keys::kNvSwitchName : own.links));
+    others.push_back(fmt::format("{{hosts: [{}], {}, links: {}}}", fmt::join(hosts, ", "),
+                                 own.speed, own.links.empty() ? keys::kNvSwitchName : own.links));
   }
   if (!others.empty()) text += fmt::format(", by_host: [\n    {}]", fmt::join(others, ",\n    "));
   out.line("  fast_domain: {{{}}}", text);

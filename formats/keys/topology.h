@@ -22,8 +22,9 @@ inline constexpr std::string_view kNvSwitchName = "switch";
 inline Words gpu_wiring_names() { return {kNvSwitchName, "mesh", "ring"}; }
 
 inline Type gpu_link_ends() {
-  return called("pairs like `[0, 1]` or `[0, switch]`",
-                list_of(either({Values<uint32_t>{0, kMostNics - 1}.type(), one_of({kNvSwitchName})}), 2, 2));
+  return called(
+      "pairs like `[0, 1]` or `[0, switch]`",
+      list_of(either({Values<uint32_t>{0, kMostNics - 1}.type(), one_of({kNvSwitchName})}), 2, 2));
 }
 
 // clang-format off

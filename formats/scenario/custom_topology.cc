@@ -99,8 +99,8 @@ std::vector<uint32_t> count_gpus(const Setting& section, const Topology& topolog
     if (counts[host] != 0) count.fail(node.name + " is listed twice; remove one");
     counts[host] = keys::kGpusInHost.read(count);
     if (node.ports.size() % counts[host] == 0) return;
-    count.fail(fmt::format("the GPUs of {0} share its {1} NICs evenly; use a divisor of {1}", node.name,
-                           node.ports.size()));
+    count.fail(fmt::format("the GPUs of {0} share its {1} NICs evenly; use a divisor of {1}",
+                           node.name, node.ports.size()));
   };
   const std::optional<Setting> given = section.optional(keys::of<keys::Custom>().gpus_per_host);
   if (given && given->is(Node::Kind::mapping)) {
@@ -131,7 +131,8 @@ void add_gpus(const Setting& section, const Setting& domain, Topology& topology)
   }
   topology.set_gpus(std::move(wirings));
   if (!topology.has_fast_domain())
-    domain.fail(fmt::format("this joins GPUs that each have a NIC; give a host 2 to {} of both", kMostNics));
+    domain.fail(fmt::format("this joins GPUs that each have a NIC; give a host 2 to {} of both",
+                            kMostNics));
 }
 
 }  // namespace

@@ -77,13 +77,15 @@ int64_t links_of_a_gpu(const std::vector<NvLink>& links) {
   return most;
 }
 
-std::shared_ptr<const GpuWiring> make_wiring(const DomainKeys& given, LinkSpec usual, const Topology& topology,
-                                             NodeId host) {
+std::shared_ptr<const GpuWiring> make_wiring(const DomainKeys& given, LinkSpec usual,
+                                             const Topology& topology, NodeId host) {
   const uint32_t gpus = topology.ranks().count_of(host);
   const Time delay = given.delay.value_or(usual.delay);
-  if (!given.links) return std::make_shared<GpuWiring>(gpus, LinkSpec{given.rate.value_or(usual.rate), delay});
-  std::vector<NvLink> links = given.links->is(Node::Kind::list) ? read_listed_links(*given.links, topology.ranks().most(), delay)
-                                                                : read_shaped_links(*given.links, gpus, delay);
+  if (!given.links)
+    return std::make_shared<GpuWiring>(gpus, LinkSpec{given.rate.value_or(usual.rate), delay});
+  std::vector<NvLink> links = given.links->is(Node::Kind::list)
+                                  ? read_listed_links(*given.links, topology.ranks().most(), delay)
+                                  : read_shaped_links(*given.links, gpus, delay);
   const Rate rate = given.rate.value_or(usual.rate / links_of_a_gpu(links));
   for (NvLink& link : links) link.spec.rate = link.spec.rate == Rate() ? rate : link.spec.rate;
   // A smaller server has the links between the GPUs that it has.
@@ -119,12 +121,14 @@ void read_fast_domain(const Setting& section, Scenario& scenario) {
       kinds.back().update_from(item);
     }
   }
-  const LinkSpec usual = scenario.calibration ? LinkSpec{scenario.calibration->nvlink_rate, kNvlinkDelay}
-                                              : LinkSpec{3600_Gbps, 1_us};
+  const LinkSpec usual = scenario.calibration
+                             ? LinkSpec{scenario.calibration->nvlink_rate, kNvlinkDelay}
+                             : LinkSpec{3600_Gbps, 1_us};
   std::map<std::pair<size_t, uint32_t>, std::shared_ptr<const GpuWiring>> made;  // by kind and GPUs
   GpuWirings wirings(topology.host_count());
   for (NodeId host = 0; host < topology.host_count(); ++host) {
-    std::shared_ptr<const GpuWiring>& wiring = made[{kind_of[host], topology.ranks().count_of(host)}];
+    std::shared_ptr<const GpuWiring>& wiring =
+        made[{kind_of[host], topology.ranks().count_of(host)}];
     if (!wiring) wiring = make_wiring(kinds[kind_of[host]], usual, topology, host);
     wirings[host] = wiring;
   }

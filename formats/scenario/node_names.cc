@@ -41,7 +41,8 @@ NodeId find_host(const Field& field, const std::string& name, const Topology& to
 // The first and the last.
 std::pair<RankId, RankId> ranks_named(const Field& field, const std::string& name,
                                       const Topology& topology) {
-  const size_t dot = topology.has_fast_domain() || name.ends_with(".0") ? name.find('.') : std::string::npos;
+  const size_t dot =
+      topology.has_fast_domain() || name.ends_with(".0") ? name.find('.') : std::string::npos;
   const NodeId host = find_host(field, name.substr(0, dot), topology);
   const RankId first = topology.ranks().first_of(host);
   const uint32_t gpus = topology.ranks().count_of(host);

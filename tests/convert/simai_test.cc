@@ -64,8 +64,9 @@ TEST_F(Simai, ServersThatDifferKeepTheirOwnNvlink) {
 }
 
 TEST_F(Simai, GpusMayBeLinkedDirectly) {
-  const std::string nics = "0 6 100Gbps 1us 0\n1 6 100Gbps 1us 0\n2 6 100Gbps 1us 0\n"
-                           "3 6 100Gbps 1us 0\n4 6 100Gbps 1us 0\n5 6 100Gbps 1us 0\n";
+  const std::string nics =
+      "0 6 100Gbps 1us 0\n1 6 100Gbps 1us 0\n2 6 100Gbps 1us 0\n"
+      "3 6 100Gbps 1us 0\n4 6 100Gbps 1us 0\n5 6 100Gbps 1us 0\n";
   const std::string text = imported(
       {"simai", write("t.txt", "7 3 0 1 12 MI300\n6\n" + nics +
                                    "0 1 400Gbps 1us 0\n1 2 400Gbps 1us 0\n2 0 400Gbps 1us 0\n"
