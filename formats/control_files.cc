@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "weir/formats/csv.h"
 #include "weir/formats/results/result_json.h"
+#include "weir/formats/text/csv.h"
 
 namespace weir::formats {
 namespace {

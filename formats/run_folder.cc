@@ -10,11 +10,11 @@
 #include <thread>
 
 #include "weir/formats/control_files.h"
-#include "weir/formats/csv.h"
 #include "weir/formats/results/ranks_csv.h"
 #include "weir/formats/results/result_json.h"
 #include "weir/formats/results/trace_json.h"
 #include "weir/formats/run_record.h"
+#include "weir/formats/text/csv.h"
 #include "weir/formats/text/encoding.h"
 #include "weir/formats/text/text.h"
 #include "weir/os/files.h"

@@ -4,7 +4,7 @@
 #include <functional>
 #include <utility>
 
-#include "weir/formats/csv.h"
+#include "weir/formats/text/csv.h"
 
 namespace weir::formats {
 

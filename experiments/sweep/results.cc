@@ -7,7 +7,7 @@
 
 #include "weir/experiments/evidence.h"
 #include "weir/experiments/wording.h"
-#include "weir/formats/csv.h"
+#include "weir/formats/text/csv.h"
 
 namespace weir::experiments {
 namespace {

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "weir/core/workload/collectives/training.h"
-#include "weir/formats/csv.h"
+#include "weir/formats/text/csv.h"
 
 namespace weir::formats {
 namespace {

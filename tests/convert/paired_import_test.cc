@@ -1,6 +1,6 @@
 // Parts from different tools, put together as they were imported.
 #include "convert/convert_test.h"
-#include "weir/formats/csv.h"
+#include "weir/formats/text/csv.h"
 
 namespace weir::test {
 namespace {

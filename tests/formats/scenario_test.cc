@@ -4,8 +4,8 @@
 
 #include "support/scenarios.h"
 #include "weir/core/error.h"
-#include "weir/formats/csv.h"
 #include "weir/formats/scenario_file.h"
+#include "weir/formats/text/csv.h"
 #include "weir/os/files.h"
 
 namespace weir::test {

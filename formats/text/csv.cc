@@ -1,4 +1,4 @@
-#include "weir/formats/csv.h"
+#include "weir/formats/text/csv.h"
 
 #include <boost/algorithm/string/replace.hpp>
 #include <utility>
