@@ -215,7 +215,8 @@ double FluidNics::level_with_gaps(const Nic& nic, Priority priority, double shar
     }
     if (excess < kCloseEnough * share / nic.rate) break;
     // Flows that are held back by something else give no slope, until the round is long enough.
-    round += std::min(slope > 0 ? excess / slope : kUnlimited, std::max(1.0, round));
+    const double most_step = std::max(1.0, round);
+    round += slope > 0 ? std::min(excess / slope, most_step) : most_step;
   }
   return nic.rate / round;
 }

@@ -18,11 +18,11 @@ size_t FigureSource::items_in(std::string_view list) const {
 
 namespace figure_parts {
 
-FigureValue if_flows_ended(const FigureSource& of, FigureValue value) {
+FigureValue if_flows_ended(const FigureSource& of, const FigureValue& value) {
   return if_known(of.run.was_stopped || of.run.flows.completed == of.run.flows.started, value);
 }
 
-FigureValue if_workload_ended(const FigureSource& of, FigureValue value) {
+FigureValue if_workload_ended(const FigureSource& of, const FigureValue& value) {
   return if_known(of.run.was_stopped || of.workload().completion, value);
 }
 

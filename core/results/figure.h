@@ -78,15 +78,17 @@ inline constexpr auto kSlowdownBands = std::to_array<std::string_view>(
     {"all", "to_10KB", "to_100KB", "to_1MB", "to_10MB", "over_10MB"});
 static_assert(kSlowdownBands.size() == 1 + kSizeBands.size());
 
-inline FigureValue if_known(bool is_known, FigureValue value) { return is_known ? value : nullptr; }
-inline FigureValue if_it_applies(bool applies, FigureValue value) {
+inline FigureValue if_known(bool is_known, const FigureValue& value) {
+  return is_known ? value : nullptr;
+}
+inline FigureValue if_it_applies(bool applies, const FigureValue& value) {
   return applies ? value : NoFigure();
 }
 
 // The few flows that ended before a run failed do not speak for the rest. A run that was stopped on
 // purpose has the figures of what was done.
-FigureValue if_flows_ended(const FigureSource& of, FigureValue value);
-FigureValue if_workload_ended(const FigureSource& of, FigureValue value);
+FigureValue if_flows_ended(const FigureSource& of, const FigureValue& value);
+FigureValue if_workload_ended(const FigureSource& of, const FigureValue& value);
 
 FigureValue time_statistic(const FigureSource& of, const TimeSummary& times, uint64_t samples);
 FigureValue latency_statistic(const FigureSource& of);

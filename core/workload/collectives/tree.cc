@@ -80,11 +80,12 @@ Frontier reduce_and_broadcast(const Operation& operation, const std::vector<Edge
   has[root] = graph.join_each(nodes[root].from_children);
   std::vector<Pipe> downs;
   downs.reserve(edges.size());
-  for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
-    Pipe& down = downs.emplace_back(connect(edge->parent, edge->child, false));
-    down.feed(has[edge->parent], Pace::behind(0));
-    has[edge->child] = down.arrived();
-    nodes[edge->parent].to_children.push_back(down.passed_on());
+  for (size_t i = edges.size(); i-- > 0;) {
+    const auto [child, parent] = edges[i];
+    Pipe& down = downs.emplace_back(connect(parent, child, false));
+    down.feed(has[parent], Pace::behind(0));
+    has[child] = down.arrived();
+    nodes[parent].to_children.push_back(down.passed_on());
   }
 
   // A member has room for a slice once it has passed on the one a window earlier. Otherwise the

@@ -1,6 +1,7 @@
 // The parts of an uneven all-to-all, as CollectiveCall::shares has them.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 namespace weir {
