@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "weir/core/run/run.h"
+#include "weir/core/scenario/long_rings.h"
 #include "weir/sim/direct_control.h"
 #include "weir/sim/simulated_hosts.h"
 
@@ -10,9 +11,11 @@ namespace weir::sim {
 
 Simulation run_natively(const Scenario& scenario, Threads threads,
                         const ProgressListener& on_progress, FastStart start) {
-  const TrafficPlan plan(scenario);
-  const bool has_fluid = scenario.is_fast && !find_obstacle_to_fluid(scenario, plan);
   while (true) {
+    TrafficPlan plan(scenario);
+    const bool has_fluid = scenario.is_fast && !find_obstacle_to_fluid(scenario, plan);
+    if (has_fluid && start.packets_until.value_or(Time()) == Time())
+      merge_long_rings(scenario, plan);
     SimulatedHosts hosts(scenario, plan.queue_pairs);
     DirectControl control(scenario);
     NativeEngine engine(threads);

@@ -10,6 +10,8 @@ namespace {
 // A segment may be as long as the first, or as what its flow sends in the second.
 constexpr Bytes kUsualSegment = 1_MiB;
 constexpr Time kTimeOfSegment = 200_us;
+// And so many times that, if nothing holds the flow back.
+constexpr int64_t kFreeSegments = 5;
 // A message of up to this size, such as a grant, waits in queues but adds nothing to them.
 constexpr Bytes kLargestNote = 256_B;
 // DCQCN's slow rises need not each be told to the switches.
@@ -67,9 +69,12 @@ void FluidHost::begin_segment(Time now, FluidFlow& flow) {
     flow.train_size = 0;
   }
   flow.limits = limits;
+  const bool is_free = !flow.is_watched && flow.gap <= 1 && limits.slice == 0_B;
   const Bytes payload = std::min(
-      left, kUsualSegment * (1 + static_cast<int64_t>(flow.rate * picoseconds(kTimeOfSegment) /
-                                                      kUsualSegment.over(1_B))));
+      left, kUsualSegment *
+                (1 + static_cast<int64_t>(
+                         flow.rate * picoseconds(kTimeOfSegment * (is_free ? kFreeSegments : 1)) /
+                         kUsualSegment.over(1_B))));
   flow.segment = {static_cast<uint32_t>(payload.count()), payload == left};
   if ((left -= payload) == 0_B) flow.messages.drop_front();
   double& owed = nics_.nics()[flow.nic].owed;

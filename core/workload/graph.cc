@@ -50,12 +50,16 @@ StepId WorkloadGraph::add_transfer(const Lanes& lanes, Bytes size, uint32_t coun
               .count = count});
 }
 
-StepId WorkloadGraph::add_transfer(const Lanes& lanes, const SeriesSpec& spec, uint32_t member) {
+uint32_t WorkloadGraph::add_series(const SeriesSpec& spec) {
   const auto [known, is_new] =
       known_series_.try_emplace(spec, static_cast<uint32_t>(series_.size()));
   if (is_new) series_.emplace_back(spec);
+  return known->second;
+}
+
+StepId WorkloadGraph::add_transfer(const Lanes& lanes, const SeriesSpec& spec, uint32_t member) {
   const StepId id = add_transfer(lanes, 0_B, spec.slicing.count());
-  steps_[id].series = known->second;
+  steps_[id].series = add_series(spec);
   steps_[id].amount = member;
   return id;
 }
@@ -137,7 +141,38 @@ void WorkloadGraph::seal() {
   list_edges();
   size_flows();
   edges_ = std::vector<Edge>();
-  known_series_.clear();
+}
+
+void WorkloadGraph::merge_laps(StepId writes, Time latency) {
+  Step& step = steps_[writes];
+  SeriesSpec spec = series_[step.series].spec();
+  const uint32_t in_lap = spec.slicing.ring.slices_in_lap();
+  const int64_t merged = std::clamp<int64_t>(
+      kLargestMessage.count() / 2 / spec.slicing.slice.count(), 1, step.count / in_lap);
+  spec.slicing.slice = spec.slicing.slice * merged;
+  spec.stage->overhead = spec.stage->overhead * merged;
+  spec.stage->then = spec.stage->then * merged + latency * (merged - 1);
+  const Bytes before = size_of_pass(step);
+  step.series = add_series(spec);
+  step.count = spec.slicing.count();
+  flows_[step.record].size += (size_of_pass(step) - before) * step.passes;
+
+  // Its receiver grants each slice, and deals with the last one of each lap and of the call.
+  const uint32_t whole_laps = step.count / in_lap - 1;
+  int64_t end_of_lap = 0;
+  for (const StepId id : successors_of(step)) {
+    Step& next = steps_[id];
+    if (next.kind == Step::Kind::transfer && next.subject == far_qp(step.subject) &&
+        next.series == kNoSeries)
+      next.count = step.count;
+    if (next.kind != Step::Kind::delay) continue;
+    if (next.first_paced == next.end_of_dependencies) {
+      next.amount += end_of_lap * (merged - 1);
+    } else {
+      end_of_lap = std::exchange(next.amount, whole_laps > 0 ? next.amount * merged : 0);
+      next.count = std::max(1U, whole_laps);
+    }
+  }
 }
 
 // Those that follow a step have its rank already.

@@ -147,6 +147,9 @@ class WorkloadGraph {
 
   // After the last step. It makes the lists below, and gives the flows their sizes.
   void seal();
+  // For the staged writes of a ring's pipe, once sealed; and then for all the ring's. Each slice
+  // comes to stand for those of many laps, with the sum of their costs and of their `latency`.
+  void merge_laps(StepId writes, Time latency);
   const std::vector<Dependency>& dependencies() const { return dependencies_; }
   std::span<const Dependency> dependencies_of(const Step& step) const {
     return {dependencies_.data() + step.first_dependency,
@@ -193,6 +196,7 @@ class WorkloadGraph {
   };
 
   StepId add(const Step& step);
+  uint32_t add_series(const SeriesSpec& spec);
   StepId join(std::span<const StepId> steps, Pace pace, uint32_t count);
   void place_delays();
   void list_edges();
@@ -210,9 +214,8 @@ class WorkloadGraph {
   std::shared_ptr<const ScriptPlan> scripts_;
   std::vector<SeatSteps> seat_steps_;
   uint32_t requests_ = 0;
-  // Until it is sealed.
-  std::vector<Edge> edges_;
   std::map<SeriesSpec, uint32_t> known_series_;
+  std::vector<Edge> edges_;  // until it is sealed
 };
 
 }  // namespace weir

@@ -42,6 +42,7 @@ class Series {
   explicit Series(const SeriesSpec& spec);
 
   bool is_staged() const { return spec_.stage.has_value(); }
+  const SeriesSpec& spec() const { return spec_; }
   const Slicing& slicing() const { return spec_.slicing; }
   Portion portion(uint32_t number, uint32_t member) const {
     return spec_.slicing.portion(number, member).part(spec_.parts, spec_.part);

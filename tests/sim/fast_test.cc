@@ -3,6 +3,7 @@
 
 #include "sim/simulated.h"
 #include "support/any_scenario.h"
+#include "weir/core/scenario/long_rings.h"
 #include "weir/sim/native_run.h"
 
 namespace weir::test {
@@ -169,6 +170,26 @@ TEST(Fluid, ThatIsStoppedHasDeliveredWhatPacketsHad) {
 
 TEST(Fluid, ThatOnlyTricklesHasNotStalled) {
   expect_fluid_within(0.01, kOneFlow, {"policy={classes: [{name: t, max_flow_rate: 10M}]}"});
+}
+
+TEST(Fluid, GoesOnceRoundALongRingThatOverloadsNoLink) {
+  for (const char* job :
+       {"{kind: all-reduce, algorithm: ring, protocol: simple, size: 700MB, ranks: 4}",
+        "{kind: training, ranks: 2, steps: [{repeat: 2, steps: [{collective: reduce-scatter, "
+        "protocol: simple, size: 333MB}]}]}"}) {
+    const Overrides overrides{std::string("workloads=[") + job + "]", "topology.rate=400G"};
+    expect_fluid_within(0.01, kOrderedRing, overrides);
+    const auto slices = [&](const Overrides& more) {
+      const Scenario scenario = scenario_of(kOrderedRing, more);
+      TrafficPlan plan(scenario);
+      merge_long_rings(scenario, plan);
+      return std::ranges::max(plan.workloads[0].graph.steps(), {}, &Step::count).count;
+    };
+    EXPECT_LE(slices(overrides), 12);
+    EXPECT_GE(slices({overrides[0], "topology.hosts_per_leaf=1", "topology.leaves=4",
+                      "topology.uplink_rate=10G"}),
+              32);
+  }
 }
 
 TEST(Fluid, IsTheSameOnAnyNumberOfThreads) {
