@@ -74,7 +74,7 @@ class GroupFinder {
     const std::string_view text = trace.process_groups;
     const size_t first = text.find("[{");
     if (first == std::string_view::npos) return {};
-    const std::string where = trace.path.string() + ": its node process_group:init";
+    std::string where = trace.path.string() + ": its node process_group:init";
     const Json list = parse_message(text.substr(first, text.rfind("}]") + 2 - first));
     const auto is_definition = [](const Json& item) {
       return item.contains("pg_name") && item["pg_name"].is_string() && item.contains("ranks") &&

@@ -30,14 +30,15 @@ class StepLines {
   }
 
   StepLines& backward(std::span<const Layer> rows) {
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+    for (size_t i = rows.size(); i-- > 0;) {
+      const Layer& row = rows[i];
       if (!sends_only_gradients_) {
-        computed_ += row->input_gradient.compute;
-        communicate(row->input_gradient, row->update);
+        computed_ += row.input_gradient.compute;
+        communicate(row.input_gradient, row.update);
       }
-      computed_ += row->weight_gradient.compute;
-      communicate(row->weight_gradient, std::nullopt);
-      if (sends_only_gradients_) computed_ += row->input_gradient.compute;
+      computed_ += row.weight_gradient.compute;
+      communicate(row.weight_gradient, std::nullopt);
+      if (sends_only_gradients_) computed_ += row.input_gradient.compute;
     }
     return *this;
   }

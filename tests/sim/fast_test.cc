@@ -173,23 +173,23 @@ TEST(Fluid, ThatOnlyTricklesHasNotStalled) {
 }
 
 TEST(Fluid, GoesOnceRoundALongRingThatOverloadsNoLink) {
-  for (const char* job :
-       {"{kind: all-reduce, algorithm: ring, protocol: simple, size: 700MB, ranks: 4}",
-        "{kind: training, ranks: 2, steps: [{repeat: 2, steps: [{collective: reduce-scatter, "
-        "protocol: simple, size: 333MB}]}]}"}) {
-    const Overrides overrides{std::string("workloads=[") + job + "]", "topology.rate=400G"};
-    expect_fluid_within(0.01, kOrderedRing, overrides);
-    const auto slices = [&](const Overrides& more) {
-      const Scenario scenario = scenario_of(kOrderedRing, more);
-      TrafficPlan plan(scenario);
-      merge_long_rings(scenario, plan);
-      return std::ranges::max(plan.workloads[0].graph.steps(), {}, &Step::count).count;
-    };
-    EXPECT_LE(slices(overrides), 12);
-    EXPECT_GE(slices({overrides[0], "topology.hosts_per_leaf=1", "topology.leaves=4",
-                      "topology.uplink_rate=10G"}),
-              32);
-  }
+  const std::string yaml = R"(topology: {kind: leaf-spine, leaves: 2, spines: 2, hosts_per_leaf: 13}
+workloads: [{name: job, kind: all-reduce, algorithm: ring, protocol: simple, size: 2GB}])";
+  // A fault, however late, keeps the laps.
+  const RunResult in_laps =
+      as_fluid(yaml, {"faults=[{kind: link-down, link: [h0, leaf0], at: 99s}]"});
+  const RunResult merged = as_fluid(yaml);
+  EXPECT_NEAR(merged.duration.over(in_laps.duration), 1, 0.005);
+  EXPECT_EQ(merged.flows.payload, in_laps.flows.payload);
+  const auto slices = [&](const Overrides& overrides) {
+    const Scenario scenario = scenario_of(yaml, overrides);
+    TrafficPlan plan(scenario);
+    merge_long_rings(scenario, plan);
+    return std::ranges::max(plan.workloads[0].graph.steps(), {}, &Step::count).count;
+  };
+  EXPECT_EQ(slices({}), 100);
+  EXPECT_GE(slices({"workloads.job.placement=spread"}), 1600);
+  EXPECT_GE(slices({"workloads.job.window=256KiB"}), 1600);
 }
 
 TEST(Fluid, IsTheSameOnAnyNumberOfThreads) {
