@@ -6,7 +6,7 @@
 namespace weir {
 
 CallSkipper::CallSkipper(const WorkloadGraph& graph, std::span<const QueuePairSpec> queue_pairs,
-                         QpId first_qp, Time from)
+                         QpId first_qp, const Topology& topology, Time from)
     : plan_(*graph.scripts()),
       from_(from),
       groups_(plan_.groups.size()),
@@ -35,6 +35,17 @@ CallSkipper::CallSkipper(const WorkloadGraph& graph, std::span<const QueuePairSp
     GroupState& group = groups_[plan_.seats[seat].group];
     group.is_skippable &= group.uses_domain && plan_.call_of(seat).is_barrier &&
                           !shared.contains(plan_.seats[seat].rank);
+  }
+  for (uint32_t id = 0; id < groups_.size(); ++id) {
+    const ScriptPlan::Group& members = plan_.groups[id];
+    if (!groups_[id].is_skippable || members.times != 1) continue;
+    const NodeId host = topology.host_of(plan_.seats[members.first_seat].rank);
+    std::vector<uint32_t> gpus;
+    for (uint32_t seat = members.first_seat; seat < members.end_of_seats; ++seat)
+      gpus.push_back(topology.ranks().place_in_host(plan_.seats[seat].rank));
+    std::vector<uint32_t>& alike = alike_[{members.call, &topology.gpu_wiring(host), gpus}];
+    alike.push_back(id);
+    groups_[id].alike = &alike;
   }
 }
 
@@ -65,6 +76,7 @@ CallSkipper::Verdict CallSkipper::enter(Time now, Time elapsed, uint32_t seat) {
   if (group.entered == 0) {
     group.is_held = now >= from_ && !group.learnt.wants_sample() && may_skip(elapsed, seat);
     group.first_entered_at = now;
+    group.has_begun = true;
   }
   if (++group.entered < members.size()) return group.is_held ? Verdict::hold : Verdict::run;
 
@@ -84,23 +96,33 @@ CallSkipper::Verdict CallSkipper::enter(Time now, Time elapsed, uint32_t seat) {
   return Verdict::skip_group;
 }
 
-void CallSkipper::leave(Time now, uint32_t seat) {
+bool CallSkipper::leave(Time now, uint32_t seat) {
   GroupState& group = groups_[plan_.seats[seat].group];
-  if (!group.uses_domain) return;
+  if (!group.uses_domain) return false;
   RankState& rank = rank_at(seat);
   --rank.calls;
-  if (!group.is_skippable) return;
+  if (!group.is_skippable) return false;
   const ScriptPlan::Group& members = plan_.groups[plan_.seats[seat].group];
   times_[seat] = now - group.all_entered_at;
   group.is_sample &= rank.overlaps == overlaps_before_[seat];
-  if (++group.left < members.size()) return;
+  if (++group.left < members.size()) return false;
   group.left = 0;
   if (group.is_skipped) {
     ++group.skips;
     group.first_skip = std::min(group.first_skip, group.all_entered_at);
     group.last_skip_end = now;
   } else if (group.is_sample) {
+    const bool is_first = group.learnt.is_empty();
     group.learnt.add_sample(times_of(members));
+    return is_first && group.alike != nullptr;
+  }
+  return false;
+}
+
+void CallSkipper::share(uint32_t group) {
+  for (const uint32_t id : *groups_[group].alike) {
+    GroupState& other = groups_[id];
+    if (!other.has_begun && other.learnt.is_empty()) other.learnt = groups_[group].learnt;
   }
 }
 

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <map>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "weir/core/config/queue_pair.h"
+#include "weir/core/topology/topology.h"
 #include "weir/core/workload/graph.h"
 #include "weir/core/workload/job_records.h"
 #include "weir/core/workload/learnt_times.h"
@@ -20,7 +23,8 @@ namespace weir {
 // slow that, so the time of such overlaps is counted, and a rank skips nothing that could take it
 // past kTolerance.
 //
-// Each host learns for itself, so no result depends on the threads.
+// Each host learns for itself, so no result depends on the threads. A call that comes once in an
+// iteration is learnt from another host too, through the coordinator.
 class CallSkipper {
  public:
   static constexpr double kTolerance = 0.005;  // of the time so far plus an iteration's compute
@@ -35,11 +39,12 @@ class CallSkipper {
   // `queue_pairs` are those of all workloads, among which the graph's start at `first_qp`. It skips
   // nothing before `from`.
   CallSkipper(const WorkloadGraph& graph, std::span<const QueuePairSpec> queue_pairs, QpId first_qp,
-              Time from);
+              const Topology& topology, Time from);
 
   // `elapsed` is since the job's start.
   Verdict enter(Time now, Time elapsed, uint32_t seat);
-  void leave(Time now, uint32_t seat);
+  // True if its group has just learnt a time that the coordinator should share().
+  bool leave(Time now, uint32_t seat);
   Time time_of(uint32_t seat) const { return times_[seat]; }
   // In one pass, but for its entries and exits.
   uint64_t runs_of(uint32_t group) const { return groups_[group].runs; }
@@ -47,11 +52,15 @@ class CallSkipper {
   // The rest is for the coordinator. What this iteration's skipped calls would have sent.
   std::vector<FlowCredit> credits() const;
   void begin_iteration();
+  // With the groups that are like this one, and have yet to begin the call.
+  void share(uint32_t group);
 
  private:
   struct GroupState {
     bool uses_domain = false;
     bool is_skippable = true;
+    bool has_begun = false;
+    const std::vector<uint32_t>* alike = nullptr;  // null unless they share what they learn
     LearntTimes learnt;
 
     // Of the pass that its ranks are entering.
@@ -88,6 +97,9 @@ class CallSkipper {
   const ScriptPlan& plan_;
   Time from_;
   std::vector<GroupState> groups_;
+  // By call, wiring and the GPUs of a host.
+  std::map<std::tuple<CallId, const GpuWiring*, std::vector<uint32_t>>, std::vector<uint32_t>>
+      alike_;
   std::vector<Time> times_;                // from the last entry to a seat's exit
   std::vector<uint32_t> overlaps_before_;  // by seat, its rank's when it entered
   std::vector<RankState> ranks_;           // by actor

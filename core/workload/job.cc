@@ -74,7 +74,7 @@ void Job::plan_scripts(const JobConfig& config) {
     turns_ += waits;
   }
   if (config.skips_from != kNever && !plan.calls.empty() && !is_coordinated && !deadlock_)
-    skipper_.emplace(graph_, config.queue_pairs, first_qp_, config.skips_from);
+    skipper_.emplace(graph_, config.queue_pairs, first_qp_, topology_, config.skips_from);
 }
 
 Job::Part& Job::part_at(RankId rank) {
@@ -270,7 +270,9 @@ void Job::wake(Time now, const Sleeper& sleeper, Part& part) {
   } else if (const Step& step = steps_[sleeper.id]; step.kind == Step::Kind::transfer) {
     return post(now, sleeper.id, sleeper.run);
   } else if (step.kind == Step::Kind::exit) {
-    if (skipper_) skipper_->leave(now, step.record);
+    if (skipper_ && skipper_->leave(now, step.record))
+      part.scheduler.report(now,
+                            [this, group = step.group](Time /*at*/) { skipper_->share(group); });
     scripts_->call_ended(now, step.record);
   } else {
     complete_run(now, sleeper.id, part);

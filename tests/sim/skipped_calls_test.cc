@@ -92,6 +92,15 @@ TEST(SkippedCalls, RunInFullBesideAnotherCallOnTheSameLinks) {
   EXPECT_LT(share, 0.9);
 }
 
+TEST(SkippedCalls, ThatComeOnceAreLearntFromAServerThatGetsThereSooner) {
+  const std::string steps =
+      "steps: [{compute: 2s}, {collective: all-reduce, size: 800MB, group_size: 4}]";
+  EXPECT_EQ(expect_alike_when_fast(steps, 1e-9), 0);
+  EXPECT_EQ(
+      expect_alike_when_fast(steps + ", stragglers: {h1.0: 2, h1.1: 2, h1.2: 2, h1.3: 2}", 1e-9),
+      0.5);
+}
+
 TEST(SkippedCalls, AreLeftAloneOnAHostWhoseLinksAnotherWorkloadUses) {
   const std::string job = fmt::format("{{kind: training, {}}}", kTensorLayers);
   const double alone = run_in_hosts(job, true).share_skipped;
