@@ -169,7 +169,7 @@ TEST(Fluid, ThatIsStoppedHasDeliveredWhatPacketsHad) {
 }
 
 TEST(Fluid, ThatOnlyTricklesHasNotStalled) {
-  expect_fluid_within(0.01, kOneFlow, {"policy={classes: [{name: t, max_flow_rate: 10M}]}"});
+  expect_fluid_within(0.01, kOneFlow, {"policy={classes: [{name: t, max_flow_rate: 10Mbps}]}"});
 }
 
 TEST(Fluid, GoesOnceRoundALongRingThatOverloadsNoLink) {
