@@ -10,8 +10,8 @@
 namespace weir {
 namespace {
 
-// Shorter calls cost little as they are.
-constexpr uint32_t kFewestLaps = 16;
+// Fewer would save little.
+constexpr uint32_t kFewestLaps = 3;
 // Channels hide the pause between each other's laps, but one lap has all those pauses at its ends.
 // They come to about half a step.
 constexpr uint32_t kFewestStepsInLap = 48;
