@@ -38,8 +38,8 @@ include(Dependencies)
 include(Layers)
 include(Embed)
 
-foreach(folder bpf core os json plugins service formats sdn-controller agent sim ns3-scenarios lab
-               experiments cli benchmarks)
+foreach(folder bpf core os json plugins service formats sdn-controller agent sim ns3-scenarios verbs
+               lab experiments cli benchmarks)
   add_subdirectory(${folder})
 endforeach()
 if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT WEIR_SANITIZE)
@@ -49,9 +49,11 @@ if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT WEIR_SANITIZE)
   endforeach()
 endif()
 if(WEIR_SANITIZE)
-  # A static program cannot have a sanitizer, and the model is too slow unoptimised.
-  target_compile_options(weir-init PRIVATE -fno-sanitize=all)
-  target_link_options(weir-init PRIVATE -fno-sanitize=all)
+  # What runs in a lab's hosts cannot have a sanitizer, and the model is too slow unoptimised.
+  foreach(target weir-init weir-rsh weir_ibverbs)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all)
+    target_link_options(${target} PRIVATE -fno-sanitize=all)
+  endforeach()
   target_compile_options(weir_core PRIVATE -O1)
   target_compile_options(weir_ns3 PRIVATE -O1)
 endif()

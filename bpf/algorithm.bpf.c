@@ -48,7 +48,9 @@ WEIR_INLINE __u64 weir_virtual_now_ns(void) {
 static WEIR_FUNCTION struct weir_sender* weir_find_sender(struct __sk_buff* skb, __u32 direction,
                                                           struct weir_frame* frame) {
   struct weir_packet packet = {};
-  if (!weir_parse(skb, &packet) || !packet.bth_offset || packet.opcode == WEIR_OPCODE_CNP) return 0;
+  if (!weir_parse(skb, &packet) || !packet.bth_offset) return 0;
+  // No ACK answers a READ, a datagram or a CNP.
+  if (packet.opcode >= WEIR_OPCODE_READ_REQUEST && packet.opcode != WEIR_OPCODE_ACK) return 0;
   const struct weir_qp_key key = weir_key_of(&packet, direction);
   const __u32* slot = bpf_map_lookup_elem(&slots, &key);
   struct weir_sender* sender = slot ? weir_entry(&senders, *slot) : 0;

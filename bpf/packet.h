@@ -26,6 +26,7 @@
 #define WEIR_PASS TC_ACT_UNSPEC
 
 #define WEIR_ROCE_PORT 4791
+#define WEIR_OPCODE_READ_REQUEST 0x0c  // those of its responses follow, up to the next
 #define WEIR_OPCODE_ACK 0x11
 #define WEIR_OPCODE_CNP 0x81
 #define WEIR_FIRST_UNCONNECTED_OPCODE 0x40

@@ -22,6 +22,8 @@ constexpr auto kCommands = std::to_array<Command>({
     {"lab up", "SCENARIO [options]", "Start a lab whose hosts run any program; needs root",
      lab_up_command},
     {"lab status", "[NAME] [options]", "Show the labs that are up", lab_status_command},
+    {"lab show", "SWITCH [queue|ecn|pfc] [options]",
+     "Show the queue, ECN and PFC counters of a lab's switch", lab_show_command},
     {"lab exec", "[options] HOST -- COMMAND...", "Run a command on a lab's host", lab_exec_command},
     {"lab fault", "KIND [KEY=VALUE]... [options]",
      "Inject a fault into a running lab; the kind `clear` ends them", lab_fault_command},

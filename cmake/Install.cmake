@@ -4,6 +4,7 @@ set(data ${CMAKE_INSTALL_DATADIR}/weir)
 # A program that is not named here goes with `weir`.
 set(component_of_weir-agent weir-agent)
 set(component_of_weir-init weir-lab)
+set(component_of_weir-rsh weir-lab)
 set(component_of_weir-ns3 weir-sim)
 set(component_of_weir-sim weir-sim)
 set(component_of_weir-trace weir-trace)
@@ -22,6 +23,10 @@ foreach(program ${programs})
     add_dependencies(weir ${program})
   endif()
 endforeach()
+
+# Outside the linker's paths, so that only a lab's programs find it.
+install(TARGETS weir_ibverbs DESTINATION libexec/weir/verbs COMPONENT weir-lab)
+add_dependencies(weir weir_ibverbs)
 
 # Calls a function of InstallSteps.cmake when the prefix is known and the programs are built.
 function(weir_install_step component step)

@@ -55,10 +55,11 @@ weir_package(weir-lab [[
 live lab of the Weir congestion control testbed
 It runs Weir's scenarios on one machine, where eBPF programs mark and pace real
 RoCEv2 frames and Open vSwitch forwards them. Its hosts can be containers that
-run any program. It needs root.]]
+run any program, with an RDMA device for unmodified verbs programs. It needs
+root.]]
   DEPENDS "weir ${same}" "weir-sim ${same}" openvswitch-switch runc
   RECOMMENDS clang
-  SUGGESTS iperf3 libopenmpi-dev tshark)
+  SUGGESTS ibverbs-utils iperf3 libopenmpi-dev perftest tshark)
 
 weir_package(weir-agent [[
 host agent that marks and paces traffic by a Weir policy

@@ -25,6 +25,10 @@ std::string switches_on(const Topology& topology, const Path& path) {
 }
 
 // The largest amounts first.
+std::string workload_name(const Scenario& scenario, const FlowOrigin& origin) {
+  return origin.workload ? scenario.workloads[*origin.workload].name : "(exec)";
+}
+
 template <class Amount>
 Json flows_json(const Scenario& scenario, const RunResult& result,
                 const std::map<QpId, Amount>& amounts, const char* key, Amount unit) {
@@ -34,7 +38,7 @@ Json flows_json(const Scenario& scenario, const RunResult& result,
   Json flows = Json::array();
   for (const auto& [qp, amount] : ranked) {
     const FlowOrigin& origin = result.origins.at(qp);
-    flows.push_back({{"workload", scenario.workloads[origin.workload].name},
+    flows.push_back({{"workload", workload_name(scenario, origin)},
                      {"src", scenario.topology.rank_name(origin.source)},
                      {"dst", scenario.topology.rank_name(origin.destination)},
                      {key, amount.over(unit)}});
@@ -103,10 +107,10 @@ std::string flow_decisions_csv(const Scenario& scenario, const RunResult& result
   for (const FlowChange& change : result.control.flows) {
     const FlowSample& seen = change.seen;
     const FlowOrigin& origin = result.origins.at(seen.id);
-    csv += fmt::format("{},{},{},{},{},", to_us(change.at),
-                       csv_text(scenario.workloads[origin.workload].name),
-                       topology.rank_name(origin.source), topology.rank_name(origin.destination),
-                       csv_text(scenario.policy.classes[seen.traffic_class].name));
+    csv +=
+        fmt::format("{},{},{},{},{},", to_us(change.at), csv_text(workload_name(scenario, origin)),
+                    topology.rank_name(origin.source), topology.rank_name(origin.destination),
+                    csv_text(scenario.policy.classes[seen.traffic_class].name));
     csv += fmt::format("{},{},{},{},{},{},{},{},{},{}\n",
                        switches_on(topology, change.moves() ? change.path : seen.path),
                        rate_cell(change.limit), rate_cell(change.resume),

@@ -103,9 +103,27 @@ std::vector<std::filesystem::path> possible_files_of_run() {
   return files;
 }
 
+std::filesystem::path command_output_file(const Scenario& scenario, size_t workload, NodeId host) {
+  return std::filesystem::path("commands") / scenario.workloads[workload].name /
+         (scenario.topology.node(host).name + ".txt");
+}
+
+std::vector<std::filesystem::path> command_output_files(const Scenario& scenario) {
+  std::vector<std::filesystem::path> files;
+  for (size_t workload = 0; workload < scenario.workloads.size(); ++workload) {
+    const Commands* commands = scenario.workloads[workload].pattern->commands();
+    for (size_t i = 0; commands != nullptr && i < commands->hosts.size(); ++i)
+      files.push_back(command_output_file(scenario, workload, commands->hosts[i].host));
+  }
+  return files;
+}
+
 std::vector<std::filesystem::path> files_of_run(const Scenario& scenario) {
-  if (has_scripts(scenario)) return possible_files_of_run();
-  return {kRunFolderFiles.begin(), kRunFolderFiles.end()};
+  std::vector<std::filesystem::path> files(kRunFolderFiles.begin(), kRunFolderFiles.end());
+  if (has_scripts(scenario)) files = possible_files_of_run();
+  if (scenario.has_commands()) files.emplace_back(kRecordingFile);
+  std::ranges::move(command_output_files(scenario), std::back_inserter(files));
+  return files;
 }
 
 void write_results(const std::filesystem::path& folder, const Scenario& scenario,

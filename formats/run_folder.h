@@ -31,6 +31,10 @@ inline constexpr std::array kRunFolderFiles{
 inline constexpr std::string_view kRanksFile = "ranks.csv";
 inline constexpr std::string_view kTraceFile = "trace.json";
 inline constexpr std::array kScriptFiles{kRanksFile, kTraceFile};
+// A lab's run of commands has their outputs, and unless it failed their recording.
+inline constexpr std::string_view kRecordingFile = "recording.yaml";
+std::filesystem::path command_output_file(const Scenario& scenario, size_t workload, NodeId host);
+std::vector<std::filesystem::path> command_output_files(const Scenario& scenario);
 // Those of both lists.
 std::vector<std::filesystem::path> possible_files_of_run();
 std::vector<std::filesystem::path> files_of_run(const Scenario& scenario);

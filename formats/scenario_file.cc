@@ -7,6 +7,7 @@
 #include "weir/formats/keys/scenario.h"
 #include "weir/formats/scenario/parts.h"
 #include "weir/formats/scenario/rate_control.h"
+#include "weir/formats/scenario/recording.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/scenario/variants.h"
 #include "weir/formats/text/text.h"
@@ -62,6 +63,20 @@ std::string with_seed(std::string resolved, uint64_t seed) {
   constexpr std::string_view kKey = "\nseed: ";
   const size_t start = resolved.find(kKey) + kKey.size();
   return resolved.replace(start, resolved.find('\n', start) - start, std::to_string(seed));
+}
+
+std::string with_recordings(const LoadedScenario& loaded,
+                            const std::map<size_t, Recording>& by_workload) {
+  const Scenario& scenario = loaded.scenario;
+  Node root = parse_scenario_file(loaded.resolved, "scenario.yaml");
+  for (Node& workload : root.child(keys::of<keys::ScenarioFile>().workloads.name).children) {
+    const std::string& name = workload.child(keys::of<keys::Workload>().name.name).text;
+    for (const auto& [index, recording] : by_workload) {
+      if (scenario.workloads[index].name == name)
+        put_recording(recording, scenario.topology, workload);
+    }
+  }
+  return emit_yaml(root);
 }
 
 std::string policy_file_of(const LoadedScenario& loaded) {

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <span>
 #include <string>
 
 #include "weir/core/scenario/scenario.h"
+#include "weir/core/workload/recording.h"
 #include "weir/formats/keys/format.h"
 
 namespace weir::formats {
@@ -35,6 +37,9 @@ std::vector<LoadedVariant> load_variants(const std::filesystem::path& path,
                                          std::span<const std::string> overrides = {});
 // A resolved scenario with another seed, which is all that a seed changes in it.
 std::string with_seed(std::string resolved, uint64_t seed);
+// The resolved scenario, with each workload of commands replaced by its recording.
+std::string with_recordings(const LoadedScenario& loaded,
+                            const std::map<size_t, Recording>& by_workload);
 // Its resolved policy, as the text of a policy file.
 std::string policy_file_of(const LoadedScenario& loaded);
 Policy parse_policy(std::string_view text, const std::filesystem::path& path);

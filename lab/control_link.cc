@@ -16,6 +16,10 @@ constexpr std::chrono::minutes kRoutingTimeout{1};
 std::vector<QueuePairSpec> possible_connections(const FrameContext& context) {
   std::vector<QueuePairSpec> connections;
   for (const QueuePairSpec& spec : context.queue_pairs) {
+    if (spec.is_programs) {
+      connections.push_back(spec);
+      continue;
+    }
     for (const PortId from : context.scenario.topology.bond_of(spec.nic)) {
       for (const PortId to : context.scenario.topology.bond_of(spec.peer_nic)) {
         connections.push_back(
@@ -29,15 +33,15 @@ std::vector<QueuePairSpec> possible_connections(const FrameContext& context) {
 }  // namespace
 
 ControlLink::ControlLink(const Scenario& scenario, Testbed& testbed, Time restart_after,
-                         bool on_wall_clock)
+                         Guests guests)
     : view_(scenario),
       testbed_(testbed),
       restart_after_(restart_after),
       queues_(testbed.folder(), scenario.topology, scenario.policy),
-      on_wall_clock_(on_wall_clock),
+      on_wall_clock_(guests == Guests::on_wall_clock),
       starting_(std::make_unique<ControllerProcess>(testbed.folder(), testbed.switch_namespace())),
       routes_{.queue_pairs = possible_connections(testbed.context()),
-              .any_traffic = on_wall_clock} {
+              .any_traffic = guests != Guests::none} {
   try {
     finish_start(true);
   } catch (const RunError&) {
@@ -169,8 +173,17 @@ void ControlLink::loop_changed(const Fault& loop, bool begins) {
   reroute("a routing loop came or went");
 }
 
+void ControlLink::follow_connections() {
+  routes_.queue_pairs = possible_connections(testbed_.context());
+  install_routes("a program connected a queue pair");
+}
+
 void ControlLink::reroute(std::string_view cause) {
   routes_.rerouted = true;
+  install_routes(cause);
+}
+
+void ControlLink::install_routes(std::string_view cause) {
   tend_start(true);
   std::optional<Json> routed;
   testbed_.trunk().change_flows(

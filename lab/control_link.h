@@ -16,7 +16,7 @@ class ControlLink final : public ControlPlane {
  public:
   // Starts the controller, and returns once its flows are in place.
   // It reads the scenario from the testbed's folder.
-  ControlLink(const Scenario& scenario, Testbed& testbed, Time restart_after, bool on_wall_clock);
+  ControlLink(const Scenario& scenario, Testbed& testbed, Time restart_after, Guests guests);
 
   void tend(Time now, Fabric& fabric) override;
   std::optional<Plan> decide(const Telemetry& telemetry) override;
@@ -24,6 +24,8 @@ class ControlLink final : public ControlPlane {
   void links_changed(std::span<const PortId> link_ends, bool up) override;
   void loop_changed(const Fault& loop, bool begins) override;
 
+  // After programs have connected queue pairs: gives the switches rules for them.
+  void follow_connections();
   // After a change to the scenario's policy: writes its thresholds, and starts a new controller.
   void follow_policy(Time now, Fabric& fabric);
   bool has_database() const { return queues_.is_connected(); }
@@ -47,6 +49,7 @@ class ControlLink final : public ControlPlane {
   // A controller that fails to start is an outage.
   void tend_start(bool wait);
   void reroute(std::string_view cause);
+  void install_routes(std::string_view cause);
   std::optional<Json> call(const char* method, Json params);
   void lose_controller(const std::string& why);
   bool is_due_to_restart(Outage& outage, std::string_view name);

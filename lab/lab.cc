@@ -13,6 +13,8 @@ namespace {
 // For an all-reduce's values. To fill more would make the wall clock late.
 constexpr Bytes kMostValues = 2048_MiB;
 constexpr Bytes kMostValuesOnWallClock = 32_MiB;
+// That a program on the wall clock is made to wait, for virtual time to pass.
+constexpr Time kLongestRealWait = 100_ms;
 
 // Programs on the hosts, such as MPI's, may spin on every core. It is no error if this is refused:
 // lateness is measured either way.
@@ -32,6 +34,17 @@ std::string hosts_table(const Topology& topology) {
   return table;
 }
 
+Guests guests_of(const LabOptions& options) {
+  if (options.on_wall_clock) return Guests::on_wall_clock;
+  return options.containers ? Guests::in_lockstep : Guests::none;
+}
+
+TrafficPlan plan_of(const Scenario& scenario, const LabOptions& options) {
+  TrafficPlan plan(scenario);
+  if (options.containers) plan.add_spare_connections(scenario.topology, kProgramConnections);
+  return plan;
+}
+
 }  // namespace
 
 std::string address_text(const Topology& topology, PortId nic) {
@@ -42,13 +55,12 @@ Lab::Lab(Scenario given, const LabFolder& own_folder, const LabOptions& chosen)
     : folder(own_folder),
       options(chosen),
       scenario(std::move(given)),
-      plan(scenario),
+      plan(plan_of(scenario, options)),
       reductions(scenario, plan, options.on_wall_clock ? kMostValuesOnWallClock : kMostValues),
-      context{scenario, plan.queue_pairs,
-              static_cast<size_t>(scenario.transport.largest_frame().count()),
+      context{scenario, plan.queue_pairs, largest_lab_frame(scenario.transport),
               PacketCodec(scenario, plan.queue_pairs), reductions},
-      testbed(folder.path(), context, {options.data_path, options.on_wall_clock, options.joined}),
-      control(scenario, testbed, options.restart_after, options.on_wall_clock),
+      testbed(folder.path(), context, {options.data_path, guests_of(options), options.joined}),
+      control(scenario, testbed, options.restart_after, guests_of(options)),
       engine(testbed),
       run(scenario, plan, engine.backend(), control),
       changes(options.logs_changes ? ChangeLog::kWrittenInResults : ChangeLog::kShownInStatus) {
@@ -65,8 +77,11 @@ Lab::Lab(Scenario given, const LabFolder& own_folder, const LabOptions& chosen)
 
     wall_clock.emplace(testbed, engine.events(), run.fabric(), slowdown);
   }
-  if (!options.containers) return;
-  run.keep_open();
+  if (options.stays_up) run.keep_open();
+  if (options.containers) start_hosts();
+}
+
+void Lab::start_hosts() {
   std::vector<Containers::Place> places;
   for (NodeId node = 0; node < scenario.topology.host_count(); ++node) {
     const Host& host = testbed.hosts()[node];
@@ -74,6 +89,22 @@ Lab::Lab(Scenario given, const LabFolder& own_folder, const LabOptions& chosen)
       places.push_back({scenario.topology.node(node).name, host.network().path()});
   }
   containers.emplace(folder.path(), *options.containers, places, hosts_table(scenario.topology));
+  run.expect_guests(now());
+  const Time longest_wait =
+      wall_clock ? kLongestRealWait.scaled(1 / wall_clock->slowdown()) : kNever;
+  programs.emplace(Programs::Parts{
+      plan, testbed, run, engine.events(), *containers, !options.containers->root, longest_wait,
+      options.command_output_file, [this] { control.follow_connections(); }});
+  if (wall_clock) {
+    wall_clock->serve(*programs);
+  } else {
+    program_lockstep.emplace(testbed, engine.events(), run.fabric(), *programs);
+  }
+}
+
+const GuestFeed* Lab::guests() {
+  if (wall_clock) return &wall_clock->guests();
+  return program_lockstep ? &program_lockstep->guests() : nullptr;
 }
 
 std::string Lab::failure() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "weir/lab/change_log.h"
+#include "weir/lab/clock/program_lockstep.h"
 #include "weir/lab/clock/wall_clock.h"
 #include "weir/lab/control_link.h"
 #include "weir/lab/hosts/containers.h"
@@ -18,6 +19,8 @@ struct Lab : Immovable {
   Time now() const { return engine.now(); }
   // Why the run is not valid so far; empty if it is.
   std::string failure() const;
+  // Null if its hosts have no addresses.
+  const GuestFeed* guests();
 
   const LabFolder& folder;
   const LabOptions& options;
@@ -31,8 +34,13 @@ struct Lab : Immovable {
   Run run;
   std::optional<WallClock> wall_clock;
   std::optional<Containers> containers;
+  std::optional<Programs> programs;
+  std::optional<ProgramLockstep> program_lockstep;
   ChangeLog changes;
   std::string changed_scenario;  // resolved, if its policy was changed
+
+ private:
+  void start_hosts();
 };
 
 // "10.0.0.1"

@@ -4,6 +4,7 @@
 
 #include "weir/core/results/progress.h"
 #include "weir/core/results/result.h"
+#include "weir/core/workload/recording.h"
 #include "weir/lab/hosts/container_options.h"
 #include "weir/lab/net/data_path.h"
 
@@ -21,11 +22,13 @@ struct LabOptions {
   bool logs_changes = true;  // the controller's and the user's, for the results
   bool on_wall_clock = false;
   std::optional<double> slowdown{};  // of that clock; left out: one that the machine can hold
-  // With these, the lab stays up until it is taken down. It needs the wall clock.
+  bool stays_up = false;  // until it is taken down. It needs the wall clock, and containers
+  // With these, hosts run programs and have RDMA devices.
   std::optional<ContainerOptions> containers{};
   std::map<NodeId, std::filesystem::path> joined{};  // hosts' network namespaces that exist already
 
   std::optional<std::filesystem::path> capture_folder{};
+  std::function<std::filesystem::path(size_t workload, NodeId host)> command_output_file{};
   std::vector<ScheduledCommand> interventions{};
   Time restart_after = 1_ms;  // of a controller or an OVSDB server that has died
 
@@ -41,6 +44,8 @@ struct LabOutcome {
   std::map<std::string, uint64_t> counters;  // of the work that OVS and the kernel did
   std::string setup;                         // as JSON: the data path, the clock and the hosts
   double running_seconds = 0;
+  // By workload of commands. Nothing unless the run is valid, and all could be recorded.
+  std::optional<std::map<size_t, Recording>> recordings{};
 };
 
 }  // namespace weir::lab

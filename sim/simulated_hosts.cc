@@ -29,6 +29,11 @@ weir_frame rc_frame_of(const Packet& packet) {
   return frame;
 }
 
+// It has no ACK, so a rate control that acts on those learns nothing from it.
+bool is_of_read(const Packet& packet) {
+  return packet.header<RcHeader>().operation == RdmaOperation::read;
+}
+
 }  // namespace
 
 SimulatedHosts::SimulatedHosts(const Scenario& scenario, std::span<const QueuePairSpec> queue_pairs)
@@ -129,6 +134,7 @@ void SimulatedHosts::receive_cnp(Time now, QpId qp) {
 }
 
 void SimulatedHosts::algorithm_egress(Time now, Packet& packet) {
+  if (is_of_read(packet)) return;
   Sender& sender = senders_[far_qp(packet.qp)];
   weir_frame frame = rc_frame_of(packet);
   if (weir_sender_egress(&sender, to_ns(now), &frame, run_algorithm, this) != 0)
@@ -136,6 +142,7 @@ void SimulatedHosts::algorithm_egress(Time now, Packet& packet) {
 }
 
 void SimulatedHosts::algorithm_ingress(Time now, Packet& packet) {
+  if (is_of_read(packet)) return;
   weir_frame frame = rc_frame_of(packet);
   frame.trailer = trailers_.strip(packet);
   weir_sender_ingress(&senders_[packet.qp], to_ns(now), &frame, run_algorithm, this);

@@ -1,6 +1,7 @@
 #include "weir/cli/common/force_option.h"
 #include "weir/cli/lab/commands.h"
 #include "weir/cli/run/backends.h"
+#include "weir/cli/run/command_view.h"
 #include "weir/cli/run/run_output.h"
 #include "weir/cli/run/verdict_view.h"
 
@@ -32,6 +33,7 @@ ExitStatus lab_run_command(const Command& self, const Arguments& arguments) {
   const auto lab = claim_lab(request.name, output);
   const std::vector runs{run_in_lab(loaded, request, *lab, staged.path())};
   staged.publish();
+  print_command_output(loaded.scenario, output);
   return print_results(runs, judge(runs, loaded.scenario), output / formats::kResultFile);
 }
 

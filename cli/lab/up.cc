@@ -93,6 +93,20 @@ std::map<NodeId, fs::path> joined_hosts(const Parsed& parsed, const Topology& to
   return joined;
 }
 
+void refuse_commands_on_joined_hosts(const Scenario& scenario,
+                                     const std::map<NodeId, fs::path>& joined) {
+  for (const WorkloadSpec& spec : scenario.workloads) {
+    if (spec.pattern->commands() == nullptr) continue;
+    for (const Commands::OfHost& of_host : spec.pattern->commands()->hosts) {
+      if (!joined.contains(of_host.host)) continue;
+      throw InputError(
+          fmt::format("workload '{}' has a command for {}, which is joined; start that in its "
+                      "container yourself",
+                      spec.name, scenario.topology.node(of_host.host).name));
+    }
+  }
+}
+
 // In the background, for as long as the lab is up.
 void keep_lab(const formats::LoadedScenario& loaded, LabRequest request,
               const std::optional<fs::path>& chosen_output, os::Force force,
@@ -134,9 +148,11 @@ ExitStatus lab_up_command(const Command& self, const Arguments& arguments) {
       formats::load_scenario(file, overrides_of(*parsed), formats::Workloads::may_be_left_out);
   LabRequest request = lab_request(*parsed, name_after(file));
   request.options.on_wall_clock = true;
+  request.options.stays_up = true;
   request.options.logs_changes = parsed->has("output");
   request.options.containers = container_options(*parsed);
   request.options.joined = joined_hosts(*parsed, loaded.scenario.topology);
+  refuse_commands_on_joined_hosts(loaded.scenario, request.options.joined);
   std::optional<fs::path> output;
   if (parsed->has("output")) output = fs::absolute(output_folder(*parsed));
   const os::Force force = force_of(*parsed, output.has_value());

@@ -102,7 +102,13 @@ formats::StoredRun run_in_lab(const formats::LoadedScenario& loaded, const LabRe
   lab::LabOptions options = request.options;
   if (request.picks_engine_io) options.data_path.engine = lab::fastest_engine_io(loaded.scenario);
   if (request.capture) options.capture_folder = folder / formats::kCaptureFolder;
-  if (!options.containers) {
+  // On the machine's own files, so that a command finds and writes what its user could.
+  if (loaded.scenario.has_commands() && !options.containers)
+    options.containers = {lab::Runtime::namespaces};
+  options.command_output_file = [&](size_t workload, NodeId host) {
+    return folder / formats::command_output_file(loaded.scenario, workload, host);
+  };
+  if (!options.stays_up) {
     options.on_progress.hear = [&](const Progress& progress) {
       line.note(progress);
       line.refresh();
@@ -111,6 +117,9 @@ formats::StoredRun run_in_lab(const formats::LoadedScenario& loaded, const LabRe
   }
   lab::LabOutcome outcome = lab::run_lab(loaded.scenario, loaded.resolved, lab, options);
   line.finish(outcome.result);
+  if (outcome.recordings)
+    os::write_file(folder / formats::kRecordingFile,
+                   formats::with_recordings(loaded, *outcome.recordings));
   notes.versions = std::move(outcome.versions);
   notes.counters = std::move(outcome.counters);
   notes.lab = std::move(outcome.setup);

@@ -5,6 +5,7 @@
 
 #include "weir/cli/common/force_option.h"
 #include "weir/cli/run/backends.h"
+#include "weir/cli/run/command_view.h"
 #include "weir/cli/run/commands.h"
 #include "weir/cli/run/run_output.h"
 #include "weir/cli/run/verdict_view.h"
@@ -19,23 +20,24 @@ namespace weir::cli {
 namespace fs = std::filesystem;
 namespace {
 
-struct MissingLab {
+struct MissingRun {
   std::string why;
   ExitStatus status = ExitStatus::run_failed;
   std::optional<os::Interrupted> interruption{};
 };
 
-// However the lab ends, the simulation is still to be published.
-std::optional<MissingLab> attempt_lab(const std::function<void()>& run_lab) try {
-  run_lab();
+// However the second run of a pair ends, the first is still to be published.
+std::optional<MissingRun> attempt(const std::string& backend,
+                                  const std::function<void()>& run) try {
+  run();
   return std::nullopt;
 } catch (const os::Interrupted& interrupted) {
   os::clear_interrupt();
-  return MissingLab{"the lab was interrupted", ExitStatus::run_failed, interrupted};
+  return MissingRun{"the " + backend + " was interrupted", ExitStatus::run_failed, interrupted};
 } catch (const Error& error) {
-  return MissingLab{std::string("the lab failed: ") + error.what(), error.status()};
+  return MissingRun{"the " + backend + " failed: " + error.what(), error.status()};
 } catch (const std::exception& error) {
-  return MissingLab{std::string("the lab failed: ") + error.what()};
+  return MissingRun{"the " + backend + " failed: " + error.what()};
 }
 
 std::vector<fs::path> files_of_pair(const Scenario& scenario, bool is_captured) {
@@ -43,6 +45,41 @@ std::vector<fs::path> files_of_pair(const Scenario& scenario, bool is_captured) 
   std::ranges::move(run_files(scenario, "lab", is_captured), std::back_inserter(files));
   files.emplace_back(experiments::kReportFile);
   return files;
+}
+
+void publish_pair(os::OutputFolder& staged, const fs::path& scenario_file,
+                  const std::vector<formats::StoredRun>& runs) {
+  const std::string page = experiments::run_report(scenario_file.filename(), runs);
+  os::write_file(staged.path() / experiments::kReportFile,
+                 os::content_of(page, experiments::report_kind()));
+  staged.publish();
+}
+
+// Here the lab comes first, since the simulation plays back what it records.
+ExitStatus run_and_replay(const Parsed& parsed, const formats::LoadedScenario& loaded,
+                          const LabRequest& request, os::OutputFolder& staged) {
+  require_lab_machine();
+  const fs::path output = output_folder(parsed);
+  const fs::path in_lab = staged.path() / "lab";
+  std::vector runs{run_in_lab(loaded, request, *claim_lab(request.name, output), in_lab)};
+  const bool is_recorded = fs::exists(in_lab / formats::kRecordingFile);
+  const std::optional<MissingRun> missing = attempt("simulation", [&] {
+    if (!is_recorded) return;
+    runs.insert(runs.begin(),
+                run_simulation(formats::load_scenario(in_lab / formats::kRecordingFile),
+                               {formats::EngineKind::ns3}, staged.path() / "sim"));
+  });
+  experiments::Verdict verdict = judge(runs, loaded.scenario);
+  if (runs.size() == 1) {
+    fs::remove_all(staged.path() / "sim");
+    verdict.sentence += " Nothing was replayed.";
+    if (missing) verdict.problems.push_back(missing->why);
+  }
+  publish_pair(staged, parsed.files.front(), runs);
+  print_command_output(loaded.scenario, output / "lab");
+  const ExitStatus status = print_results(runs, verdict, output / experiments::kReportFile);
+  if (missing && missing->interruption) throw os::Interrupted{*missing->interruption};
+  return runs.size() == 2 ? status : ExitStatus::run_failed;
 }
 
 }  // namespace
@@ -57,12 +94,13 @@ ExitStatus run_command(const Command& self, const Arguments& arguments) {
 
   os::OutputFolder staged =
       run_output(output, files_of_pair(loaded.scenario, request.capture), force_of(*parsed));
+  if (loaded.scenario.has_commands()) return run_and_replay(*parsed, loaded, request, staged);
   const std::optional<std::string> obstacle = lab::machine_obstacle();
   const auto lab = obstacle ? nullptr : claim_lab(request.name, output);
   std::vector runs{run_simulation(loaded, {formats::EngineKind::ns3}, staged.path() / "sim")};
-  const std::optional<MissingLab> missing =
-      obstacle ? MissingLab{"the lab was left out: " + *obstacle, ExitStatus::machine_lacks}
-               : attempt_lab([&] {
+  const std::optional<MissingRun> missing =
+      obstacle ? MissingRun{"the lab was left out: " + *obstacle, ExitStatus::machine_lacks}
+               : attempt("lab", [&] {
                    runs.push_back(run_in_lab(loaded, request, *lab, staged.path() / "lab"));
                  });
   experiments::Verdict verdict = judge(runs, loaded.scenario);
@@ -72,11 +110,7 @@ ExitStatus run_command(const Command& self, const Arguments& arguments) {
     experiments::add_missing_lab(verdict, missing->why);
   }
 
-  const std::string page =
-      experiments::run_report(fs::path(parsed->files.front()).filename(), runs);
-  os::write_file(staged.path() / experiments::kReportFile,
-                 os::content_of(page, experiments::report_kind()));
-  staged.publish();
+  publish_pair(staged, parsed->files.front(), runs);
 
   const ExitStatus status = print_results(runs, verdict, output / experiments::kReportFile);
   if (!missing) return status;

@@ -9,6 +9,9 @@
 
 namespace weir {
 
+// One way, between two queue pairs of one host.
+inline constexpr Time kLoopbackDelay = 500_ns;
+
 // The part of a NIC's configuration that a new policy can change.
 struct PacerConfig {
   SchedulingRules scheduling;

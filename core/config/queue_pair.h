@@ -5,6 +5,18 @@
 
 namespace weir {
 
+// A datagram is a SEND that nothing acknowledges.
+enum class RdmaOperation : uint8_t { write, send, read, datagram };
+
+// What a queue pair is given to do.
+struct Message {
+  Bytes size;
+  RdmaOperation operation = RdmaOperation::write;
+  bool has_immediate = false;
+};
+
+inline constexpr uint8_t kMostReadsAtOnce = 16;
+
 // One end of a connection. Both ends can send.
 struct QueuePairSpec {
   PortId nic;
@@ -14,7 +26,11 @@ struct QueuePairSpec {
   bool within_host = false;  // then it uses the fast domain, and no NIC
   RankId rank = 0;
   RankId peer_rank = 0;
-  Time timeout{};  // of a reliable connection; 0: the transport's own
+  // These three are of a reliable connection.
+  Time timeout{};    // 0: the transport's own
+  uint16_t mtu = 0;  // likewise
+  uint8_t reads_at_once = kMostReadsAtOnce;
+  bool is_programs = false;  // a real program connects it, while a lab runs
 };
 
 // What holds back a message that stands for many slices of a pipe.

@@ -61,6 +61,7 @@ struct TransportSettings {
   bool is_reliable_connection() const {
     return kind == TransportKind::roce || kind == TransportKind::infiniband;
   }
+  Bytes mtu_of(const QueuePairSpec& spec) const { return spec.mtu != 0 ? Bytes(spec.mtu) : mtu; }
   Time timeout_of(const QueuePairSpec& spec) const {
     return is_reliable_connection() && spec.timeout != Time() ? spec.timeout : timeout;
   }

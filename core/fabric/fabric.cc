@@ -32,7 +32,7 @@ Fabric::Fabric(const Scenario& scenario, const TrafficPlan& plan, const Backend&
   if (backend.bulk_path != nullptr) {
     fluid_ = std::make_unique<FluidNetwork>(
         FabricParts{config_, specs_, queue_pairs_, routing_, ports_, switch_ports_}, listener,
-        [this](Time now, QpId qp, Bytes message) { post_packets(now, qp, message); });
+        [this](Time now, QpId qp, Bytes message) { post_packets(now, qp, {message}); });
   }
   add_nodes(backend.engine);
   for (NodeId node = 0; node < topology_.node_count(); ++node) {
@@ -101,11 +101,21 @@ void Fabric::add_switch(NodeId node, uint64_t seed) {
   }
 }
 
+TransportPlace Fabric::place_of(QpId qp) const {
+  const PortInfo& at = topology_.port(specs_[qp].nic);
+  return {qp, specs_[qp], at.link.rate, hosts_[at.node]->transport, nic(specs_[qp].nic)};
+}
+
+void Fabric::connect(QpId qp, Transport& transport) {
+  nic_of(qp).evict(qp);
+  QueuePair& pair = queue_pairs_[qp] = {};
+  pair.transport = &transport;
+  pair.priority = config_.policy.classes[specs_[qp].traffic_class].priority;
+  pair.nic = specs_[qp].nic;
+  ++routes_version_;
+}
+
 void Fabric::create_transports(std::span<const ReductionTreeConfig> trees) {
-  const auto place_of = [&](QpId qp) -> TransportPlace {
-    const PortInfo& at = topology_.port(specs_[qp].nic);
-    return {qp, specs_[qp], at.link.rate, hosts_[at.node]->transport, nic(specs_[qp].nic)};
-  };
   for (const ReductionTreeConfig& tree : trees) {
     for (const QpId qp : tree.members) {
       queue_pairs_[qp].transport =
@@ -148,19 +158,19 @@ uint64_t Fabric::trims() const {
   return trims;
 }
 
-void Fabric::post(Time now, QpId qp, Bytes message) {
+void Fabric::post(Time now, QpId qp, const Message& message) {
   if (const QueuePairSpec& spec = specs_[qp]; spec.within_host) {
-    hosts_[topology_.host_of(spec.rank)]->fast_domain.post(now, qp, spec, message);
+    hosts_[topology_.host_of(spec.rank)]->fast_domain.post(now, qp, spec, message.size);
   } else if (fluid_) {
-    fluid_->post(now, qp, message);
+    fluid_->post(now, qp, message.size);
   } else {
     post_packets(now, qp, message);
   }
 }
 
-void Fabric::post_packets(Time now, QpId qp, Bytes message) {
+void Fabric::post_packets(Time now, QpId qp, const Message& message) {
   if (gpu_links_.limits(qp)) gpu_links_.offer(now, qp);
-  queue_pairs_[qp].transport->post(now, message);
+  queue_pairs_[qp].transport->post_message(now, message);
 }
 
 bool Fabric::is_idle(QpId qp) const {
@@ -241,6 +251,7 @@ void Fabric::reroute(Time now, std::span<const PortId> link_ends, bool up) {
 void Fabric::move_to_usable_nics(Time now) {
   for (QpId qp = 0; qp < specs_.size(); qp += 2) {
     if (specs_[qp].nic == specs_[qp].peer_nic) continue;  // it never reaches another NIC
+    if (specs_[qp].is_programs) continue;                 // it is bound to its device
     const auto [from, to] = usable_nics(specs_[qp]);
     if (from == queue_pairs_[qp].nic && to == queue_pairs_[far_qp(qp)].nic) continue;
     move(now, qp, from, to);

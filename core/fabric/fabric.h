@@ -22,7 +22,10 @@ class Fabric : Immovable {
          MessageListener& listener);
   ~Fabric();
 
-  void post(Time now, QpId qp, Bytes message);
+  void post(Time now, QpId qp, const Message& message);
+  // For a spare queue pair, once the plan has its NICs and class. It may have been another before.
+  void connect(QpId qp, Transport& transport);
+  TransportPlace place_of(QpId qp) const;
   bool is_idle(QpId qp) const;
   // Null unless the backend has a BulkPath.
   FluidNetwork* fluid() const { return fluid_.get(); }
@@ -78,7 +81,7 @@ class Fabric : Immovable {
   void add_switch(NodeId node, uint64_t seed);
   void create_transports(std::span<const ReductionTreeConfig> trees);
   void attach_fluid(const Backend& backend, uint64_t seed);
-  void post_packets(Time now, QpId qp, Bytes message);
+  void post_packets(Time now, QpId qp, const Message& message);
   bool connects(PortId from, PortId to);
   std::pair<PortId, PortId> usable_nics(const QueuePairSpec& spec);
   void move_to_usable_nics(Time now);

@@ -59,8 +59,8 @@ inline constexpr auto
                     {"workloads[].name", text, "By which a dotted path picks the workload",
                      [](Of of) -> Value { return of.spec().name; }},
                     {"workloads[].size_bytes", bytes,
-                     "As nccl-tests has it. For a list of flows, their sum",
-                     [](Of of) -> Value { return of.traits().size; }},
+                     "As nccl-tests has it. For a list of flows or for real programs, their sum",
+                     [](Of of) -> Value { return of.workload().size; }},
                     {"workloads[].algorithm", text,
                      "Of a collective: the one given, or NCCL's choice",
                      [](Of of) -> Value {
@@ -78,7 +78,8 @@ inline constexpr auto
                                             uint64_t{of.traits().channels});
                      }},
                     {"workloads[].completion_us", microseconds,
-                     "From the workload's start. Null if it did not end. In a run that failed, so "
+                     "From the workload's start; for real programs, from their first message to "
+                     "their last. Null if it did not end. In a run that failed, so "
                      "are its other times and rates, and those of `flows`",
                      [](Of of) -> Value {
                        return of.workload().completion ? FigureValue(*of.workload().completion)

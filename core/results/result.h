@@ -57,6 +57,7 @@ struct RequestSummary {
 };
 
 struct WorkloadResult {
+  Bytes size;                      // of one iteration
   std::optional<Time> completion;  // from its start
   uint32_t iterations_done = 0;
   Time iterating;  // the time that those took
@@ -103,7 +104,7 @@ struct PortResult {
 };
 
 struct FlowOrigin {
-  size_t workload;
+  std::optional<size_t> workload;  // a program under `weir lab exec` has none
   RankId source;
   RankId destination;
 };

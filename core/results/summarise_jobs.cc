@@ -104,14 +104,23 @@ std::vector<FlowResult> flows_of(const Scenario& scenario, Routing& routing,
   return flows;
 }
 
-void add_rates(const Topology& topology, const Job& job, Time end, WorkloadResult& result) {
+// From the first of them to the last.
+Time span_of(std::span<const FlowResult> flows, Time end) {
+  Time last;
+  for (const FlowResult& flow : flows) last = std::max(last, std::min(end, flow.record.end));
+  return last - flows.front().record.start;
+}
+
+void add_rates(const Topology& topology, const Job& job, Time elapsed, WorkloadResult& result) {
   const PatternTraits& traits = job.traits();
-  const Time elapsed = std::max(Time(1), std::min(end, job.finished_at()) - job.started_at());
   const double share_done =
       result.completion ? 1 : result.summary.delivered.over(job.total_payload());
-  const double size = traits.size.over(1_B) * job.spec().iterations * share_done;
-  const double on_the_bus = traits.independent_flows ? busiest_ranks_bytes(result.flows).over(1_B)
-                                                     : size * traits.bus_factor;
+  const double size = traits.is_of_programs
+                          ? result.summary.delivered.over(1_B)
+                          : traits.size.over(1_B) * job.spec().iterations * share_done;
+  const double on_the_bus = traits.independent_flows || traits.is_of_programs
+                                ? busiest_ranks_bytes(result.flows).over(1_B)
+                                : size * traits.bus_factor;
   result.algbw_bytes_per_s = size / elapsed.over(1_s);
   result.busbw_bytes_per_s = on_the_bus / elapsed.over(1_s);
   // Flags take a NIC's time, but are not data.
@@ -123,27 +132,36 @@ void add_rates(const Topology& topology, const Job& job, Time end, WorkloadResul
 }  // namespace
 
 void summarise_jobs(const Scenario& scenario, const TrafficPlan& plan, const std::deque<Job>& jobs,
-                    const Fabric& fabric, RunResult& result) {
+                    const Fabric& fabric, const CommandFlows& of_commands, RunResult& result) {
   Routing healthy(scenario.topology);
   const std::vector<Bytes> partly_delivered = fabric.partly_delivered(result.duration);
   std::vector<FlowResult> all;
   for (const Job& job : jobs) {
     WorkloadResult& workload = result.workloads.emplace_back();
-    workload.flows = flows_of(scenario, healthy, plan, job, partly_delivered);
+    const bool has_commands = job.spec().pattern->commands() != nullptr;
+    workload.flows = has_commands ? of_commands(result.workloads.size() - 1)
+                                  : flows_of(scenario, healthy, plan, job, partly_delivered);
     workload.summary = summarise_flows(workload.flows);
+    workload.size = has_commands ? workload.summary.delivered : job.traits().size;
     workload.requests = summarise_requests(job);
     all.insert(all.end(), workload.flows.begin(), workload.flows.end());
     if (job.started_at() == kNever) continue;
-    if (job.finished_at() != kNever) workload.completion = job.finished_at() - job.started_at();
+    const bool is_timed_by_flows = job.traits().is_of_programs && !workload.flows.empty();
+    const Time end = std::min(result.duration, job.finished_at());
+    const Time elapsed = is_timed_by_flows ? span_of(workload.flows, end) : end - job.started_at();
+    if (job.finished_at() != kNever)
+      workload.completion = is_timed_by_flows ? elapsed : job.finished_at() - job.started_at();
     workload.iterations_done = job.iterations_done();
-    if (job.iterations_done() > 0)
-      workload.iterating = job.last_iteration_ended_at() - job.started_at();
+    if (job.iterations_done() > 0) {
+      workload.iterating =
+          is_timed_by_flows ? elapsed : job.last_iteration_ended_at() - job.started_at();
+    }
     if (const ScriptRunner* scripts = job.scripts()) {
       workload.compute = scripts->accounts().longest_compute();
       workload.ranks = scripts->accounts().totals();
       workload.timeline = scripts->timeline();
     }
-    add_rates(scenario.topology, job, result.duration, workload);
+    add_rates(scenario.topology, job, std::max(Time(1), elapsed), workload);
   }
   result.flows = summarise_flows(all);
 }

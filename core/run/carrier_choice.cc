@@ -32,6 +32,9 @@ std::optional<std::string> find_obstacle_to_fluid(const Scenario& scenario,
   if (scenario.switching.balancing == LoadBalancing::flowlet) return "switches move flowlets";
   if (!scenario.keeps_paths() && scenario.topology.layout().is_dragonfly())
     return "packets may take detours";
+  for (const WorkloadSpec& spec : scenario.workloads) {
+    if (!spec.pattern->traits().only_writes) return "some messages are not plain WRITEs";
+  }
   if (!plan.trees.empty()) return "switches add up packets";
   return std::nullopt;
 }

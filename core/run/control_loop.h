@@ -54,6 +54,11 @@ class ControlLoop : Immovable {
   // Each fault, before it begins.
   void expect(const Fault& fault);
   void forget(const Fault& fault) { channel_.forget(fault); }
+  // A program has connected this queue pair anew.
+  void forget(QpId qp) {
+    sampler_.forget(qp);
+    limits_.erase(qp);
+  }
   // The controller is a new one, which knows nothing of the last one's plans and limits, and may
   // have another interval.
   void forget_plans(Time now);

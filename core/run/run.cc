@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "weir/core/error.h"
 #include "weir/core/fluid/fluid_network.h"
 #include "weir/core/results/diagnosis.h"
 #include "weir/core/results/summarise.h"
@@ -37,13 +38,20 @@ Time stall_bound(const Scenario& scenario, const TrafficPlan& plan) {
   return std::max(200_ms, bound);
 }
 
+std::optional<size_t> workload_of(const TrafficPlan& plan, QpId qp) {
+  if (plan.queue_pairs[qp].is_programs) {
+    const auto found = plan.workload_of_connection.find(std::min(qp, far_qp(qp)));
+    return found == plan.workload_of_connection.end() ? std::nullopt : std::optional(found->second);
+  }
+  const auto later =
+      std::ranges::upper_bound(plan.workloads, qp, {}, &TrafficPlan::Workload::first_qp);
+  return later - plan.workloads.begin() - 1;
+}
+
 void add_origins(const TrafficPlan& plan, RunResult& result) {
   const auto add = [&](QpId qp) {
-    const auto later =
-        std::ranges::upper_bound(plan.workloads, qp, {}, &TrafficPlan::Workload::first_qp);
     const QueuePairSpec& spec = plan.queue_pairs[qp];
-    result.origins[qp] = {static_cast<size_t>(later - plan.workloads.begin() - 1), spec.rank,
-                          spec.peer_rank};
+    result.origins[qp] = {workload_of(plan, qp), spec.rank, spec.peer_rank};
   };
   for (const FlowChange& change : result.control.flows) add(change.seen.id);
   for (const Incident& incident : result.incidents) {
@@ -85,6 +93,7 @@ Run::Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backe
 }
 
 void Run::start(ProgressListener on_progress) {
+  if (commands_ == nullptr && scenario_.has_commands()) throw InputError(kCommandsNeedLab);
   on_progress_ = std::move(on_progress);
   if (on_progress_.is_due != nullptr)
     engine_.visit_when(*on_progress_.is_due, [this](Time now) { tell_progress(now); });
@@ -226,15 +235,20 @@ void Run::follow_policy(Time now) {
   control_.forget_plans(now);
 }
 
-void Run::post(Time now, QpId qp, StepId step, uint32_t run, Bytes size) {
-  if (transfers_ != nullptr) transfers_->posted(qp, step, run, size);
+void Run::post(Time now, QpId qp, StepId step, uint32_t run, const Message& message) {
+  if (transfers_ != nullptr) transfers_->posted(qp, step, run, message.size);
   if (!plan_.queue_pairs[qp].within_host) activate(now, qp);
-  fabric_.post(now, qp, size);
+  fabric_.post(now, qp, message);
 }
 
 void Run::post_train(Time now, QpId qp, Bytes size, const TrainLimits& limits) {
   activate(now, qp);
   fabric_.fluid()->post(now, qp, size, limits);
+}
+
+void Run::connect(QpId qp, Transport& transport) {
+  fabric_.connect(qp, transport);
+  control_.forget(qp);
 }
 
 void Run::activate(Time now, QpId qp) {
@@ -244,7 +258,11 @@ void Run::activate(Time now, QpId qp) {
 
 void Run::delivered(Time now, QpId sender, Bytes size) {
   if (transfers_ != nullptr) transfers_->delivered(sender);
-  const Bytes sent = job_of_qp_[sender]->delivered(now, sender);
+  Job& job = *job_of_qp_[sender];
+  const Bytes sent = job.delivered(now, sender);
+  if (job.traits().has_reads && !plan_.queue_pairs[sender].within_host &&
+      !fabric_.is_idle(far_qp(sender)))
+    activate(now, far_qp(sender));
   if (sent != size) {
     report_failure(now, far_qp(sender), sender,
                    fmt::format("a message of {} bytes arrived as {}", sent.count(), size.count()));
@@ -287,6 +305,10 @@ bool Run::follows(const Job& later, const Job& job) const {
 void Run::job_started(const Job& job) {
   running_jobs_.push_back(
       {&job, std::ranges::any_of(jobs_, [&](const Job& other) { return follows(other, job); })});
+}
+
+void Run::run_commands(Time now, const Job& job) {
+  commands_->start(now, static_cast<size_t>(&job.spec() - scenario_.workloads.data()));
 }
 
 void Run::job_finished(Time at, const Job& job) {
@@ -334,7 +356,9 @@ RunResult Run::result() {
   add_origins(plan_, result);
   result.warnings = scenario_.warnings;
   if (fast_) fast_->finish(result);
-  summarise_jobs(scenario_, plan_, jobs_, fabric_, result);
+  summarise_jobs(
+      scenario_, plan_, jobs_, fabric_,
+      [&](size_t workload) { return commands_->flows_of(workload); }, result);
   summarise_fabric(scenario_, fabric_, result);
   recorder_.sample();
   result.queues = recorder_.deepest(kQueuesKept);

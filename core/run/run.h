@@ -7,6 +7,7 @@
 #include "weir/core/results/progress.h"
 #include "weir/core/results/queue_recorder.h"
 #include "weir/core/results/result.h"
+#include "weir/core/run/command_runner.h"
 #include "weir/core/run/control_loop.h"
 #include "weir/core/run/fast_mode.h"
 #include "weir/core/run/fault_injector.h"
@@ -36,6 +37,8 @@ class Run final : MessageListener, JobHost {
   // Each that follows no other, at its time. A caller may start those itself instead.
   void start_jobs();
   void fail(Time now, const std::string& why);
+  // The same, unless it is kept open.
+  void fail_workloads(Time now, const std::string& why);
   void end(Time now);
   bool has_ended() const { return ended_at_ != kNever; }
   // A fast run may have been only a trial. Then this is how to begin again, and it has no result.
@@ -57,6 +60,12 @@ class Run final : MessageListener, JobHost {
   // For a run whose logs nobody will read, since they are the part of it that grows.
   void only_count_changes() { control_.only_count_changes(); }
   void listen_to_transfers(TransferListener& listener) { transfers_ = &listener; }
+  // These four are for real programs. The first comes before start().
+  void run_commands_by(CommandRunner& runner) { commands_ = &runner; }
+  void commands_ended(Time now, size_t workload) { jobs_[workload].commands_ended(now); }
+  void connect(QpId qp, Transport& transport);
+  // The queue pair has something to send.
+  void activate(Time now, QpId qp);
   const std::string& failure() const { return failure_; }
   // Its `at` counts from now.
   void inject(Time now, Fault fault);
@@ -74,7 +83,7 @@ class Run final : MessageListener, JobHost {
   void acknowledged(Time now, QpId sender) override;
   void failed(Time now, QpId sender, const std::string& why) override;
   Scheduler& scheduler_of(NodeId host) override { return fabric_.scheduler_of(host); }
-  void post(Time now, QpId qp, StepId step, uint32_t run, Bytes size) override;
+  void post(Time now, QpId qp, StepId step, uint32_t run, const Message& message) override;
   bool may_send_trains(Time now, Bytes size) const override {
     return fast_ && fast_->may_send_trains(now, size);
   }
@@ -83,6 +92,7 @@ class Run final : MessageListener, JobHost {
     return fast_ ? fast_->repeats_in_place_of_iteration(now, job) : 0;
   }
   void job_started(const Job& job) override;
+  void run_commands(Time now, const Job& job) override;
   void job_finished(Time at, const Job& job) override;
   void job_deadlocked(Time at, const Job& job, const std::string& why) override;
 
@@ -102,12 +112,10 @@ class Run final : MessageListener, JobHost {
     bool has_followers;
   };
 
-  void activate(Time now, QpId qp);
   bool follows(const Job& later, const Job& job) const;
   Time horizon(Time now) const;
   void report_failure(Time now, QpId finder, QpId sender, const std::string& why);
   void count_next_failure();
-  void fail_workloads(Time now, const std::string& why);
   void check_progress(Time now);
   double share_done() const;
   void tell_progress(Time now);
@@ -132,6 +140,7 @@ class Run final : MessageListener, JobHost {
   std::deque<Failure> failures_;
   ProgressListener on_progress_;
   TransferListener* transfers_ = nullptr;
+  CommandRunner* commands_ = nullptr;
   std::list<Fault> injected_;
   bool is_open_ = false;
   bool was_interrupted_ = false;

@@ -1,6 +1,7 @@
 // Everything that decides a run's result.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -33,6 +34,11 @@ struct Scenario : FabricConfig {
   std::vector<Expectation> expectations;
   std::string goal = "duration_us";   // the figure that a search for a policy minimises
   std::vector<std::string> warnings;  // about settings that may not do what was meant
+
+  bool has_commands() const {
+    return std::ranges::any_of(
+        workloads, [](const WorkloadSpec& spec) { return spec.pattern->commands() != nullptr; });
+  }
 };
 
 }  // namespace weir

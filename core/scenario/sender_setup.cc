@@ -62,7 +62,8 @@ weir_sender_setup SenderSetups::of(const QueuePairSpec& spec) {
   const TransportSettings& transport = scenario_.transport;
   const Rate link_rate = scenario_.topology.port(spec.nic).link.rate;
   const Bytes trailer = own.uses_telemetry() ? kTelemetryTrailer : 0_B;
-  const Bytes frame = transport.framing.data_frame(transport.mtu, false) + trailer;
+  const Bytes mtu = transport.mtu_of(spec);
+  const Bytes frame = transport.framing.data_frame(mtu, false) + trailer;
   const Trip out = trip(spec.nic, spec.peer_nic, spec.udp_source_port, frame);
   const Trip back =
       trip(spec.peer_nic, spec.nic, spec.udp_source_port, transport.framing.ack + trailer);
@@ -71,7 +72,7 @@ weir_sender_setup SenderSetups::of(const QueuePairSpec& spec) {
       .has_telemetry = own.uses_telemetry() ? 1U : 0U,
       .line_rate_bps = rate_control_params(own, link_rate).line_rate_bps,
       .base_rtt_ns = std::max<uint64_t>(1, to_ns(out.time + back.time)),
-      .payload_bytes = static_cast<uint32_t>(transport.mtu.count()),
+      .payload_bytes = static_cast<uint32_t>(mtu.count()),
       .wire_bytes = static_cast<uint32_t>((frame + transport.framing.gap).count()),
       .switches = out.switches,
       .params = {}};

@@ -5,10 +5,6 @@
 namespace weir {
 namespace {
 
-// RoCEv2 draws its UDP source ports, which give ECMP its entropy, from the top 16,384.
-constexpr uint64_t kFirstSourcePort = 0xc000;
-constexpr uint64_t kSourcePorts = 0x4000;
-
 // The NIC of a rank's host that is on the same rail as one of the `owner`'s own. A rail is a
 // place among a host's NICs. If its host has no such NIC, or no other GPU, a rank uses its own.
 PortId nic_on_rail_of(const Topology& topology, RankId rank, RankId owner, uint32_t choice) {
@@ -70,8 +66,19 @@ TrafficPlan::TrafficPlan(const Scenario& scenario) {
       queue_pairs.push_back(
           {to, from, port, spec.traffic_class, within_host, link.to, link.from, timeout});
     }
+    spec.pattern->adjust(std::span(queue_pairs).subspan(workloads.back().first_qp));
     add_trees(topology, *this);
   }
+}
+
+void TrafficPlan::add_spare_connections(const Topology& topology, uint32_t count) {
+  const PortId any = topology.node(0).ports.front();
+  queue_pairs.resize(queue_pairs.size() + size_t{2} * count, {.nic = any,
+                                                              .peer_nic = any,
+                                                              .udp_source_port = 0,
+                                                              .traffic_class = 0,
+                                                              .within_host = true,
+                                                              .is_programs = true});
 }
 
 }  // namespace weir

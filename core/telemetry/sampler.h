@@ -19,6 +19,8 @@ class Sampler {
   // It lasts until the next call.
   const Telemetry& sample(Time now, const FlowLimits& limits);
   // It has become active.
+  // Its counts start again from 0.
+  void forget(QpId qp) { flow_totals_[qp] = {}; }
   void watch(QpId qp) { newly_active_.push_back(qp); }
   // Only links that a fault names are looked at.
   void expect(const Fault& fault);

@@ -68,11 +68,11 @@ std::span<const PortId> Topology::nics_of(RankId rank) const {
   return nics.subspan((rank - ranks_.first_of(host)) * each, each);
 }
 
-std::span<const PortId> Topology::bond_of(PortId nic) const {
+RankId Topology::rank_of(PortId nic) const {
   const PortInfo& port = ports_[nic];
   const auto each =
       static_cast<uint32_t>(nodes_[port.node].ports.size()) / ranks_.count_of(port.node);
-  return nics_of(ranks_.first_of(port.node) + port.index / each);
+  return ranks_.first_of(port.node) + port.index / each;
 }
 
 bool Topology::has_bonded_nics() const {

@@ -84,8 +84,9 @@ class Topology {
   const Layout& layout() const { return layout_; }
   // A rank's own NICs, any of which can stand in for another.
   std::span<const PortId> nics_of(RankId rank) const;
+  RankId rank_of(PortId nic) const;
   // Those of the rank that has this one.
-  std::span<const PortId> bond_of(PortId nic) const;
+  std::span<const PortId> bond_of(PortId nic) const { return nics_of(rank_of(nic)); }
   // Whether some rank has several.
   bool has_bonded_nics() const;
 

@@ -1,6 +1,7 @@
 // The seam between a NIC and the protocol that its queue pairs speak.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@ class MessageListener : Immovable {
   virtual ~MessageListener() = default;
   // Its last packet leaves for the first time, or may at any moment from now on.
   virtual void sent(Time now, QpId sender) = 0;
+  // Of a READ, the first is when its request arrives, and the second when all of its data has.
   virtual void delivered(Time now, QpId sender, Bytes size) = 0;
   virtual void acknowledged(Time now, QpId sender) = 0;
   virtual void failed(Time now, QpId sender, const std::string& why) = 0;
@@ -64,6 +66,11 @@ class Transport : Immovable {
 
   virtual ~Transport() = default;
   virtual void post(Time now, Bytes message) = 0;
+  // Only a reliable connection tells a SEND from a WRITE, or can READ.
+  virtual void post_message(Time now, const Message& message) {
+    WEIR_ASSERT(message.operation != RdmaOperation::read);
+    post(now, message.size);
+  }
   // Gives back what it has never sent, if it can.
   virtual Withdrawn withdraw() { return {}; }
   // Whether all that was posted has been acknowledged.
@@ -84,6 +91,11 @@ class Transport : Immovable {
 Packet addressed_from(QpId qp, const QueuePairSpec& spec, PacketKind kind);
 Packet cnp_from(QpId qp, const QueuePairSpec& spec, Priority priority);
 
+// An empty message takes one.
+constexpr uint32_t packets_in(Bytes size, Bytes mtu) {
+  return static_cast<uint32_t>(std::max<int64_t>(1, (size + mtu - 1_B).count() / mtu.count()));
+}
+
 // A message, as the packets that it takes: they are numbered on from the one before.
 struct PostedMessage {
   uint64_t first;
@@ -91,10 +103,13 @@ struct PostedMessage {
   Bytes size;
 
   static PostedMessage starting_at(uint64_t first, Bytes size, Bytes mtu) {
-    return {first, first + static_cast<uint64_t>((size + mtu - 1_B).count() / mtu.count()), size};
+    return {first, first + packets_in(size, mtu), size};
+  }
+  Bytes offset_of(uint64_t number, Bytes mtu) const {
+    return mtu * static_cast<int64_t>(number - first);
   }
   Bytes payload_of(uint64_t number, Bytes mtu) const {
-    return std::min(mtu, size - mtu * static_cast<int64_t>(number - first));
+    return std::min(mtu, size - offset_of(number, mtu));
   }
 };
 

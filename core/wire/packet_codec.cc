@@ -2,40 +2,14 @@
 
 #include "weir/bpf/cc/telemetry.h"
 #include "weir/core/big_endian.h"
-#include "weir/core/transport/rc/header.h"
 #include "weir/core/wire/ip_frame.h"
 #include "weir/core/wire/pause_frame.h"
-#include "weir/core/wire/roce_frame.h"
+#include "weir/core/wire/transport_header.h"
 
 namespace weir {
 namespace {
 
 constexpr size_t kPatternPeriod = 251;
-constexpr uint8_t kAckWithoutCredits = 0x1f;
-constexpr uint8_t kNakSequenceError = 0x60;
-
-uint8_t write_opcode(const RcHeader& header) {
-  if (header.first) return header.last ? kWriteOnly : kWriteFirst;
-  return header.last ? kWriteLast : kWriteMiddle;
-}
-
-PacketKind kind_of(uint8_t opcode) {
-  if (opcode == kCongestionNotification) return PacketKind::cnp;
-  return opcode == kAcknowledge ? PacketKind::ack : PacketKind::data;
-}
-
-RcHeader header_of(const RoceFrame& frame) {
-  RcHeader header;
-  header.psn = frame.psn;
-  header.message_bytes = frame.dma_length;
-  header.messages_done = frame.msn;
-  header.payload_bytes = static_cast<uint16_t>(frame.payload.size());
-  header.first = frame.opcode == kWriteFirst || frame.opcode == kWriteOnly;
-  header.last = frame.opcode == kWriteLast || frame.opcode == kWriteOnly;
-  header.ack_requested = frame.ack_requested;
-  header.nak = frame.syndrome == kNakSequenceError;
-  return header;
-}
 
 }  // namespace
 
@@ -51,31 +25,25 @@ PacketCodec::PacketCodec(const Scenario& scenario, std::span<const QueuePairSpec
     pattern_[i] = static_cast<uint8_t>(i % kPatternPeriod);
 }
 
-RoceFrame PacketCodec::frame_of(const Packet& packet, PortId from) const {
-  const QueuePairSpec& sender = queue_pairs_[far_qp(packet.qp)];
-  const auto header = packet.header<RcHeader>();
-  RoceFrame frame;
+RoceFrame PacketCodec::frame_of(const Packet& packet, PortId from, RoceFrame frame) const {
   frame.destination_mac = mac_address(packet.destination);
   frame.source_mac = mac_address(from);
   frame.source_address = ip_address(scenario_.topology, from);
   frame.destination_address = ip_address(scenario_.topology, packet.destination);
-  frame.source_port = sender.udp_source_port;
-  frame.opcode = packet.kind == PacketKind::ack ? uint8_t{kAcknowledge} : write_opcode(header);
-  frame.destination_qp = qp_number(packet.qp);
-  frame.ack_requested = header.ack_requested;
-  frame.psn = header.psn;
-  frame.dma_length = header.message_bytes;
-  frame.syndrome = header.nak ? kNakSequenceError : kAckWithoutCredits;
-  frame.msn = header.messages_done;
-  frame.payload = std::span(pattern_).subspan(header.psn % kPatternPeriod, header.payload_bytes);
+  frame.source_port = queue_pairs_[far_qp(packet.qp)].udp_source_port;
+  frame.destination_qp = queue_pairs_[packet.qp].is_programs ? program_numbers_.number_of(packet.qp)
+                                                             : qp_number(packet.qp);
+  write_transport_header(packet, frame);
+  if (frame.payload.empty()) {
+    frame.payload = std::span(pattern_).subspan(frame.psn % kPatternPeriod,
+                                                packet.header<RcHeader>().payload_bytes);
+  }
   return frame;
 }
 
-void PacketCodec::encode(const Packet& packet, PortId from, std::span<const uint8_t> payload,
+void PacketCodec::encode(const Packet& packet, PortId from, const RoceFrame& contents,
                          std::vector<uint8_t>& bytes) const {
-  RoceFrame frame = frame_of(packet, from);
-  if (!payload.empty()) frame.payload = payload;
-  encode_roce(frame, bytes);
+  encode_roce(frame_of(packet, from, contents), bytes);
 }
 
 void PacketCodec::encode_as_sent(const Packet& packet, PortId from,
@@ -84,7 +52,7 @@ void PacketCodec::encode_as_sent(const Packet& packet, PortId from,
   constexpr uint8_t kBecn = 0x40;
   const Policy& policy = scenario_.policy;
   const bool is_cnp = packet.kind == PacketKind::cnp;
-  RoceFrame frame = frame_of(packet, from);
+  RoceFrame frame = frame_of(packet, from, {});
   frame.tos =
       tos_of(is_cnp ? policy.cnp_dscp : policy.classes[queue_pairs_[packet.qp].traffic_class].dscp,
              packet.ecn);
@@ -101,16 +69,16 @@ std::optional<Packet> PacketCodec::decode(std::span<const uint8_t> bytes) const 
       decode_roce(bytes.first(bytes.size() - (has_telemetry(bytes) ? sizeof(weir_trailer) : 0)));
   if (!frame) return decode_pause(bytes);
   Packet packet = *decode_guest(bytes);
-  packet.qp = frame->destination_qp - kFirstQpNumber;
+  packet.qp = frame->destination_qp >= kFirstProgramQpNumber
+                  ? program_numbers_.receiver_of(*frame).value_or(kNoQp)
+                  : frame->destination_qp - kFirstQpNumber;
   // A queue pair may have moved to another NIC of its host.
   const Topology& topology = scenario_.topology;
   if (packet.qp >= queue_pairs_.size() || packet.destination == kNoPort ||
       topology.port(packet.destination).node != topology.port(queue_pairs_[packet.qp].nic).node) {
     return std::nullopt;
   }
-  packet.kind = kind_of(frame->opcode);
-  packet.set_header(header_of(*frame));
-  return packet;
+  return read_transport_header(*frame, packet) ? std::optional(packet) : std::nullopt;
 }
 
 std::optional<Packet> PacketCodec::decode_guest(std::span<const uint8_t> bytes) const {

@@ -59,7 +59,13 @@ size_t for_each_field(Frame& frame, Visitor field) {
     next(1, frame.syndrome);
     next(3, frame.msn);
   }
-  if ((opcode_bit & kWithImmediate) != 0) next(4, frame.immediate);
+  if (frame.is_datagram()) {
+    next(4, frame.queue_key);
+    ++end;  // reserved
+    next(3, frame.source_qp);
+  }
+  if ((opcode_bit & kWithImmediate) != 0 || frame.opcode == kDatagramWithImmediate)
+    next(4, frame.immediate);
   return end;
 }
 
@@ -107,7 +113,7 @@ void encode_roce(const RoceFrame& frame, std::vector<uint8_t>& bytes) {
   put(kBth + 1, 1, (frame.solicited ? kTopBit : 0U) | padding << 4U);
   put(kBth + 2, 2, kDefaultPartition);
   put(kBth + 8, 1, frame.ack_requested ? kTopBit : 0U);
-  put(bytes.size() - kIcrcBytes, kIcrcBytes, icrc(bytes));
+  put(bytes.size() - kIcrcBytes, kIcrcBytes, frame.is_stomped ? ~icrc(bytes) : icrc(bytes));
 }
 
 std::optional<RoceFrame> decode_roce(std::span<const uint8_t> bytes) {

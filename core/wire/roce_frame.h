@@ -10,11 +10,26 @@
 namespace weir {
 
 enum Opcode : uint8_t {
+  kSendFirst = 0x00,
+  kSendMiddle = 0x01,
+  kSendLast = 0x02,
+  kSendLastWithImmediate = 0x03,
+  kSendOnly = 0x04,
+  kSendOnlyWithImmediate = 0x05,
   kWriteFirst = 0x06,
   kWriteMiddle = 0x07,
   kWriteLast = 0x08,
+  kWriteLastWithImmediate = 0x09,
   kWriteOnly = 0x0a,
+  kWriteOnlyWithImmediate = 0x0b,
+  kReadRequest = 0x0c,
+  kReadResponseFirst = 0x0d,
+  kReadResponseMiddle = 0x0e,
+  kReadResponseLast = 0x0f,
+  kReadResponseOnly = 0x10,
   kAcknowledge = 0x11,
+  kDatagram = 0x64,
+  kDatagramWithImmediate = 0x65,
   kCongestionNotification = 0x81,
 };
 
@@ -41,9 +56,15 @@ struct RoceFrame {
   uint32_t dma_length = 0;
   uint8_t syndrome = 0;  // AETH
   uint32_t msn = 0;
+  uint32_t queue_key = 0;  // DETH
+  uint32_t source_qp = 0;
   uint32_t immediate = 0;
 
-  std::span<const uint8_t> payload;  // without padding
+  std::span<const uint8_t> payload{};  // without padding
+  // A NIC that cannot fetch a payload has begun its frame already, and so spoils the ICRC.
+  bool is_stomped = false;
+
+  bool is_datagram() const { return opcode == kDatagram || opcode == kDatagramWithImmediate; }
 };
 
 void encode_roce(const RoceFrame& frame, std::vector<uint8_t>& bytes);

@@ -16,7 +16,8 @@ WorkloadGraph FlowList::build() const {
       const StepId delay = graph.add_delay(flow.start);
       graph.order(std::exchange(wait, delay), delay);
     }
-    arrived.push_back(graph.send(graph.connect(flow.source, flow.destination), flow.size, wait));
+    arrived.push_back(
+        graph.send(graph.connect(flow.source, flow.destination), flow.size, wait, flow.operation));
   }
   graph.seal();
   return graph;
@@ -34,8 +35,12 @@ PatternTraits FlowList::traits() const {
   Bytes total;
   Bytes busiest;
   Time last_start;
+  bool only_writes = true;
+  bool has_reads = false;
   for (const FlowSpec& flow : flows_) {
     total += flow.size;
+    only_writes &= flow.operation == RdmaOperation::write;
+    has_reads |= flow.operation == RdmaOperation::read;
     last_start = std::max(last_start, flow.start);
     busiest = std::max(
         {busiest, sent[flow.source] += flow.size, received[flow.destination] += flow.size});
@@ -43,7 +48,9 @@ PatternTraits FlowList::traits() const {
   return {.size = total,
           .bus_factor = busiest.over(total),
           .independent_flows = true,
-          .waiting_seconds = last_start.over(1_s)};
+          .waiting_seconds = last_start.over(1_s),
+          .only_writes = only_writes,
+          .has_reads = has_reads};
 }
 
 }  // namespace weir

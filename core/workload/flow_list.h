@@ -13,6 +13,7 @@ struct FlowSpec {
   Bytes size;
   Time start;                     // after the workload's own, and after those below have arrived
   std::vector<uint32_t> after{};  // earlier flows
+  RdmaOperation operation = RdmaOperation::write;
 };
 
 // Flows, each on its own connection and limited by nothing but the transport. An incast

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
-#include "weir/core/config/queue_pair.h"
+#include "weir/core/assert.h"
 #include "weir/core/workload/script_plan.h"
 
 namespace weir {
@@ -42,12 +42,12 @@ StepId WorkloadGraph::add(const Step& step) {
 }
 
 StepId WorkloadGraph::add_transfer(const Lanes& lanes, Bytes size, uint32_t count) {
-  return add({.kind = Step::Kind::transfer,
-              .lanes = static_cast<uint8_t>(lanes.count),
-              .subject = lanes.qp,
-              .amount = size.count(),
-              .record = lanes.flow,
-              .count = count});
+  return add(Step{.kind = Step::Kind::transfer,
+                  .lanes = static_cast<uint8_t>(lanes.count),
+                  .subject = lanes.qp,
+                  .amount = size.count(),
+                  .record = lanes.flow,
+                  .count = count});
 }
 
 uint32_t WorkloadGraph::add_series(const SeriesSpec& spec) {
@@ -64,27 +64,44 @@ StepId WorkloadGraph::add_transfer(const Lanes& lanes, const SeriesSpec& spec, u
   return id;
 }
 
+StepId WorkloadGraph::add_message(const Lanes& lane, const Message& message) {
+  const StepId id = add_transfer(lane, message.size, 1);
+  steps_[id].operation = message.operation;
+  steps_[id].has_immediate = message.has_immediate;
+  return id;
+}
+
+StepId WorkloadGraph::add_completion() {
+  Step& transfer = steps_.back();
+  WEIR_ASSERT(transfer.kind == Step::Kind::transfer && transfer.lanes == 1);
+  transfer.has_completion = true;
+  return add(Step{.kind = Step::Kind::completion,
+                  .subject = rank_of(transfer.subject),
+                  .count = transfer.count});
+}
+
 StepId WorkloadGraph::add_delay(Time duration) { return add_delay(kNoRank, duration, kNoStep); }
 
 StepId WorkloadGraph::add_delay(RankId rank, Time duration, StepId first, Pace pace,
                                 uint32_t count) {
-  const StepId delay =
-      add({.kind = Step::Kind::delay, .subject = rank, .amount = duration.count(), .count = count});
+  const StepId delay = add(
+      Step{.kind = Step::Kind::delay, .subject = rank, .amount = duration.count(), .count = count});
   order(first, delay, pace);
   return delay;
 }
 
 std::pair<StepId, StepId> WorkloadGraph::add_request() {
   const StepId start =
-      add({.kind = Step::Kind::request_start, .subject = kNoRank, .record = requests_});
-  return {start, add({.kind = Step::Kind::request_end, .subject = kNoRank, .record = requests_++})};
+      add(Step{.kind = Step::Kind::request_start, .subject = kNoRank, .record = requests_});
+  return {start,
+          add(Step{.kind = Step::Kind::request_end, .subject = kNoRank, .record = requests_++})};
 }
 
 std::vector<StepId> WorkloadGraph::add_entries(std::span<const RankId> ranks) {
   std::vector<StepId> entries;
   entries.reserve(ranks.size());
   for (const RankId rank : ranks) {
-    entries.push_back(add({.kind = Step::Kind::entry, .subject = rank}));
+    entries.push_back(add(Step{.kind = Step::Kind::entry, .subject = rank}));
     seat_steps_.push_back({entries.back(), kNoStep});
   }
   return entries;
@@ -96,7 +113,7 @@ void WorkloadGraph::add_exits(std::span<const StepId> done) {
   for (uint32_t seat = first_seat; seat < seat_steps_.size(); ++seat) {
     SeatSteps& ends = seat_steps_[seat];
     const RankId rank = steps_[ends.entry].subject;
-    ends.exit = add({.kind = Step::Kind::exit, .subject = rank, .record = seat});
+    ends.exit = add(Step{.kind = Step::Kind::exit, .subject = rank, .record = seat});
     order(ends.entry, ends.exit);
     order(done[seat - first_seat], ends.exit);
     groups[rank] = scripts_->seats[seat].group;
@@ -126,14 +143,16 @@ StepId WorkloadGraph::join_each(std::span<const StepId> steps) {
   return steps.empty() ? kNoStep : join(steps, Pace::behind(0), steps_[steps.front()].count);
 }
 
-StepId WorkloadGraph::send(QpId qp, Bytes size, StepId first) {
-  const Lanes lane{qp, add_flow(qp)};
+StepId WorkloadGraph::send(QpId qp, Bytes size, StepId first, RdmaOperation operation) {
+  const bool is_read = operation == RdmaOperation::read;
+  const Lanes lane{is_read ? far_qp(qp) : qp, add_flow(qp)};
   if (size == 0_B) return kNoStep;
   const StepId transfer = size <= kLargestMessage
                               ? add_transfer(lane, size, 1)
                               : add_transfer(lane, SeriesSpec{{{.size = size}, kLargestMessage}});
+  steps_[transfer].operation = operation;
   order(first, transfer);
-  return transfer;
+  return is_read ? add_completion() : transfer;
 }
 
 void WorkloadGraph::seal() {

@@ -14,8 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "weir/core/ids.h"
-#include "weir/core/units.h"
+#include "weir/core/config/queue_pair.h"
 #include "weir/core/workload/series.h"
 
 namespace weir {
@@ -70,12 +69,24 @@ struct Dependency {
 // Its runs start in order, and count as done in order.
 struct Step {
   // A rank's script sets off its `entry` to a call, and goes on after its `exit`.
-  enum class Kind : uint8_t { transfer, delay, entry, exit, request_start, request_end };
+  // A `completion` is done when its sender has the ACK of the transfer just before it.
+  enum class Kind : uint8_t {
+    transfer,
+    completion,
+    delay,
+    entry,
+    exit,
+    request_start,
+    request_end
+  };
 
   Kind kind;
   // A transfer's runs take this many connections in turn, and as many flows.
   uint8_t lanes = 1;
   uint8_t first_lane = 0;
+  RdmaOperation operation : 2 = RdmaOperation::write;
+  bool has_immediate : 1 = false;
+  bool has_completion : 1 = false;
   uint32_t subject;  // a transfer's queue pair, or the rank at which any other step runs
   // Picoseconds; or each message's bytes; or with a series, the sender's place in its ring.
   int64_t amount = 0;
@@ -121,6 +132,9 @@ class WorkloadGraph {
   // No message is over kLargestMessage.
   StepId add_transfer(const Lanes& lanes, Bytes size, uint32_t count);
   StepId add_transfer(const Lanes& lanes, const SeriesSpec& spec, uint32_t member = 0);
+  StepId add_message(const Lanes& lane, const Message& message);
+  // Of the last step, which is a transfer on one lane.
+  StepId add_completion();
   // It runs at the rank of a step next to it, since any will do.
   StepId add_delay(Time duration);
   // At a rank, after `first`.
@@ -143,7 +157,8 @@ class WorkloadGraph {
   // The same for each run of steps that have one count.
   StepId join_each(std::span<const StepId> steps);
   // A flow of any size, after `first`. Returns the step that is done when all of it has arrived.
-  StepId send(QpId qp, Bytes size, StepId first);
+  // Its data leaves by `qp`, so a READ is posted at the other end.
+  StepId send(QpId qp, Bytes size, StepId first, RdmaOperation operation = RdmaOperation::write);
 
   // After the last step. It makes the lists below, and gives the flows their sizes.
   void seal();

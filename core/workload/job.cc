@@ -15,6 +15,11 @@ uint64_t position_after(uint64_t position, const Step& step) {
   return run_at(position) + 1 < step.count ? position + 1 : position - run_at(position) + kOnePass;
 }
 
+// Or else something outside the graph does, and it takes no turn.
+bool starts_by_itself(const Step& step) {
+  return step.kind != Step::Kind::entry && step.kind != Step::Kind::completion;
+}
+
 }  // namespace
 
 Job::Job(const JobConfig& config, Scheduler& coordinator, JobHost& host)
@@ -50,7 +55,7 @@ void Job::plan_steps(std::span<const QueuePairSpec> queue_pairs, bool has_trains
     const Step& step = steps_[id];
     if (has_trains) progress_[id].train = trains[id];
     has_coordinated_steps_ |= progress_[id].is_coordinated = coordinated[id];
-    if (step.kind == Step::Kind::entry) continue;
+    if (!starts_by_itself(step)) continue;
     part_of(id).turns += step.runs();
     turns_ += step.runs();
     if (step.kind != Step::Kind::transfer || !ends_[step.subject].uses_fabric) continue;
@@ -109,6 +114,7 @@ void Job::go_on(Time now) {
     return host_.job_finished(now, *this);
   }
   WEIR_ASSERT(now == coordinator_.scheduler.now());
+  if (spec_.pattern->commands() != nullptr) return host_.run_commands(now, *this);
   const uint32_t repeats = host_.repeats_of(now, *this);
   repeats > 0 ? repeat_since_mark(now, repeats) : start_iteration(now);
 }
@@ -144,7 +150,7 @@ void Job::start_iteration(Time now) {
                      .train = progress_[id].train};
   }
   for (StepId id = 0; id < steps_.size(); ++id) {
-    if (steps_[id].kind != Step::Kind::entry) advance(now, id, nullptr);
+    if (starts_by_itself(steps_[id])) advance(now, id, nullptr);
   }
   if (skipper_) skipper_->begin_iteration();
   if (scripts_) scripts_->begin_iteration(now, iteration_);
@@ -229,7 +235,7 @@ void Job::post(Time now, StepId id, uint32_t run) {
   const uint32_t runs = runs_from(id, run);
   if (runs == 1 || step.series == kNoSeries) {
     end.log.post(end.part->messages, id, run, runs, size);
-    return host_.post(now, first_qp_ + qp, id, run, size);
+    return host_.post(now, first_qp_ + qp, id, run, {size, step.operation, step.has_immediate});
   }
   const Series::Message& slice = graph_.series()[step.series].message(run, 0);
   end.log.post(end.part->messages, id, run, runs, size * runs);
@@ -334,8 +340,11 @@ void Job::sent(Time now, QpId sender) {
   End& end = ends_[sender - first_qp_];
   // No ACK follows a tree's result.
   if (end.is_tree_member) note_nearly_done(now, *end.part);
-  if (progress_[end.log.note_sent().step].is_coordinated)
-    end.part->scheduler.report(now, [this](Time /*at*/) { ++coordinated_messages_due_; });
+  const StepId id = end.log.note_sent().step;
+  for (StepId each = id; each <= id + (steps_[id].has_completion ? 1 : 0); ++each) {
+    if (progress_[each].is_coordinated)
+      end.part->scheduler.report(now, [this](Time /*at*/) { ++coordinated_messages_due_; });
+  }
 }
 
 Bytes Job::delivered(Time now, QpId sender) {
@@ -365,10 +374,20 @@ void Job::acknowledged(Time now, QpId sender) {
   const QpId qp = sender - first_qp_;
   End& end = ends_[qp];
   const LoggedMessage& message = end.log.note_acknowledged(end.part->messages);
-  if (const Step& step = steps_[message.step]; step.record != kNoFlow)
+  const Step& step = steps_[message.step];
+  if (step.record != kNoFlow)
     records_.message_acknowledged(now, step.record + (qp - step.subject) / 2, message.size);
   end.part->unfinished -= message.runs - 1;
+  if (step.has_completion) complete_at_sender(now, message.step + 1, *end.part);
   finish_turn(now, *end.part);
+}
+
+void Job::complete_at_sender(Time now, StepId completion, Part& part) {
+  if (!progress_[completion].is_coordinated) return complete_run(now, completion, part);
+  part.scheduler.report(now, [this, completion](Time at) {
+    --coordinated_messages_due_;
+    complete_run(at, completion, coordinator_);
+  });
 }
 
 void Job::finish_turn(Time now, Part& part) {
@@ -397,7 +416,9 @@ Time Job::earliest_coordination(Time now) const {
 }
 
 bool Job::is_sleeping() const {
-  return due_at_ != kNever || !coordinator_.sleepers.empty() ||
+  const bool runs_commands =
+      spec_.pattern->commands() != nullptr && started_at_ != kNever && finished_at_ == kNever;
+  return runs_commands || due_at_ != kNever || !coordinator_.sleepers.empty() ||
          std::ranges::any_of(parts_, [](const auto& at) { return !at.second.sleepers.empty(); });
 }
 
@@ -427,10 +448,18 @@ std::vector<FlowRecord> Job::flows(std::span<const Bytes> of_next_messages) cons
     };
     const MessageLog& log = ends_[qp].log;
     const LoggedMessage* const arriving = log.first_undelivered();
-    for (const LoggedMessage* at = log.first_unacknowledged(); at != arriving; at = at->next)
-      add(*at, at->size);
-    if (arriving != nullptr && !of_next_messages.empty())
-      add(*arriving, std::min(arriving->size, of_next_messages[first_qp_ + qp]));
+    const auto is_read = [&](const LoggedMessage& message) {
+      return steps_[message.step].operation == RdmaOperation::read;
+    };
+    const auto add_part = [&](const LoggedMessage& message, QpId sender) {
+      if (!of_next_messages.empty())
+        add(message, std::min(message.size, of_next_messages[first_qp_ + sender]));
+    };
+    for (const LoggedMessage* at = log.first_unacknowledged(); at != arriving; at = at->next) {
+      if (!is_read(*at)) add(*at, at->size);
+      if (is_read(*at) && at == log.first_unacknowledged()) add_part(*at, far_qp(qp));
+    }
+    if (arriving != nullptr && !is_read(*arriving)) add_part(*arriving, qp);
   }
   return records_.flows(credits);
 }

@@ -27,7 +27,7 @@ class JobHost {
  public:
   virtual Scheduler& scheduler_of(NodeId host) = 0;
   // One run of one of the graph's transfers.
-  virtual void post(Time now, QpId qp, StepId step, uint32_t run, Bytes size) = 0;
+  virtual void post(Time now, QpId qp, StepId step, uint32_t run, const Message& message) = 0;
   // Whether so much may now begin to go as trains, which post_train() then takes.
   virtual bool may_send_trains(Time now, Bytes size) const = 0;
   virtual void post_train(Time now, QpId qp, Bytes size, const TrainLimits& limits) = 0;
@@ -35,6 +35,8 @@ class JobHost {
   // Before each iteration: how many times to repeat those since the job's mark(), in its place.
   virtual uint32_t repeats_of(Time now, Job& job) = 0;
   virtual void job_started(const Job& job) = 0;
+  // In place of an iteration of a workload of commands.
+  virtual void run_commands(Time now, const Job& job) = 0;
   virtual void job_finished(Time at, const Job& job) = 0;
   // In place of its start.
   virtual void job_deadlocked(Time at, const Job& job, const std::string& why) = 0;
@@ -69,6 +71,7 @@ class Job final : Immovable, TaskHost {
   // The rest is for the coordinator.
   void start_at(Time at);
   void on_timer(Time now);
+  void commands_ended(Time now) { finish_iteration(now); }
   // Between two iterations.
   void mark(Time now);
   // From `now` on, the earliest at which it may start a step through the coordinator, and the
@@ -177,6 +180,7 @@ class Job final : Immovable, TaskHost {
   // `part` is where the run is done.
   void arrive(Time now, StepId id, uint32_t run, Part& part);
   void complete_run(Time now, StepId id, Part& part);
+  void complete_at_sender(Time now, StepId completion, Part& part);
   // Until then, the message is sure to take more than a lookahead.
   void note_nearly_done(Time now, Part& receiver);
   // Tells the coordinator that the job cannot end while the part sleeps.

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "weir/core/workload/commands.h"
 #include "weir/core/workload/graph.h"
 
 namespace weir {
@@ -27,6 +28,11 @@ struct PatternTraits {
   std::string_view protocol{};    // empty for a bare algorithm
   uint32_t channels = 0;
   double wire_ratio = 1;  // what its flows carry for each byte of data: more if they have flags
+  bool only_writes = true;
+  bool has_reads = false;
+  // Real programs made its traffic. It is timed from its first message to its last, so that their
+  // start-up does not count.
+  bool is_of_programs = false;
 };
 
 // Upper bounds that cost nothing to work out, so that a huge graph is refused unbuilt.
@@ -52,6 +58,10 @@ class Pattern {
   virtual WorkloadGraph build() const = 0;  // sealed
   virtual PatternSize bounds() const = 0;
   virtual PatternTraits traits() const = 0;
+  // Null unless real programs make its traffic. Its graph is then empty.
+  virtual const Commands* commands() const { return nullptr; }
+  // For a pattern that knows better than the plan how its queue pairs are set up.
+  virtual void adjust(std::span<QueuePairSpec> /*queue_pairs*/) const {}
   // Nothing unless it is an all-reduce whose transfers cover every byte.
   virtual std::optional<Reduction> reduction() const { return std::nullopt; }
   // Why its ranks would wait for ever, if they would.

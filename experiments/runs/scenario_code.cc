@@ -13,6 +13,10 @@ std::vector<std::string> code_run_by(const Scenario& scenario) {
   }
   if (const OwnAlgorithm* own = scenario.policy.own_algorithm())
     code.push_back(fmt::format("the rate control {}, whose text is in the scenario", own->file));
+  for (const WorkloadSpec& spec : scenario.workloads) {
+    if (spec.pattern->commands() != nullptr)
+      code.push_back(fmt::format("the commands of workload '{}'", spec.name));
+  }
   return code;
 }
 

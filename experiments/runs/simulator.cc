@@ -22,6 +22,7 @@ std::vector<std::string> Simulator::command(const std::filesystem::path& folder,
 }
 
 Simulator simulator_for(const Scenario& scenario, const EngineRequest& request) {
+  if (scenario.has_commands()) throw InputError(kCommandsNeedLab);
   const bool wants_threads = request.threads.value_or(1) > 1;
   if (is_built_in(scenario.transport.kind)) {
     if (request.engine == EngineKind::ns3 && wants_threads)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "weir/core/workload/size_distribution.h"
+#include "weir/formats/keys/commands.h"
 #include "weir/formats/keys/limits.h"
 #include "weir/formats/keys/program.h"
 #include "weir/formats/keys/row.h"
@@ -27,6 +28,8 @@ struct Incast : Section {
       "`all` leaves out the receiver's host"};
   Row receiver{this, "receiver", one_host(), required("h0"), "Where they all send"};
   Key<Bytes> size{this, "size", kSize, required("4MB"), "From each sender"};
+  Key<RdmaOperation> operation{this, "operation", {"write", "send", "read"}, implied("write"),
+      "The RDMA operation. A READ is posted by the data's receiver"};
 };
 
 struct OneFlow : Section {
@@ -35,6 +38,7 @@ struct OneFlow : Section {
   Row src{this, "src", one_host(), required("h1"), "Its sender"};
   Row dst{this, "dst", one_host(), required("h0"), "Its receiver"};
   Key<Bytes> size{this, "size", kSize, required("4MB"), "Of its payload"};
+  const Key<RdmaOperation>& operation = share(of<Incast>().operation);
   Key<Time> start{this, "start", {Time(), kLongestTime}, implied(Time()),
       "From the workload's own start, or from the arrival of the flows in `after`"};
   Key<std::string> name{this, "name", {}, no_default(), "For the `after` of later flows"};
@@ -90,7 +94,8 @@ struct Workload : Section {
   Key<bool> pxn{this, "pxn", {}, implied(true),
       "Whether a message to another rail crosses the fast domain to its receiver's rail. `off`, as "
       "`NCCL_PXN_DISABLE=1`, sends it over the spines"};
-  KindKey<OneCollective, TrainingJob, RankPrograms, Incast, Flows, Poisson, Requests> kind{this,
+  KindKey<OneCollective, TrainingJob, RankPrograms, Incast, Flows, Poisson, Requests,
+          RealPrograms, RecordedRequests> kind{this,
       required("all-reduce"), "What it sends"};
 };
 // clang-format on

@@ -31,5 +31,7 @@ Patterns read_patterns(const WorkloadSource& source, const keys::Incast& key);
 Patterns read_patterns(const WorkloadSource& source, const keys::Flows& key);
 Patterns read_patterns(const WorkloadSource& source, const keys::Poisson& key);
 Patterns read_patterns(const WorkloadSource& source, const keys::Requests& key);
+Patterns read_patterns(const WorkloadSource& source, const keys::RealPrograms& key);
+Patterns read_patterns(const WorkloadSource& source, const keys::RecordedRequests& key);
 
 }  // namespace weir::formats

@@ -49,6 +49,16 @@ void check_arrivals(const Setting& duration, double expected) {
       expected / 1e6));
 }
 
+RdmaOperation read_operation(const Setting& section, const keys::Key<RdmaOperation>& key,
+                             const Scenario& scenario) {
+  const RdmaOperation operation = section.get(key);
+  if (operation != RdmaOperation::write && !scenario.transport.is_reliable_connection()) {
+    section.at(key).fail(
+        fmt::format("{} has only one way to send; remove this", name_of(scenario.transport.kind)));
+  }
+  return operation;
+}
+
 }  // namespace
 
 SizeDistribution read_distribution(const Setting& field) {
@@ -64,13 +74,14 @@ Patterns read_patterns(const WorkloadSource& source, const keys::Incast& key) {
   const RankId receiver = read_rank(source.section.at(key.receiver), topology);
   const Setting listed = source.section.at(key.senders);
   const Bytes size = source.section.get(key.size);
+  const RdmaOperation operation = read_operation(source.section, key.operation, source.scenario);
   std::vector<FlowSpec> flows;
   for (const RankId sender : read_ranks(listed, topology)) {
     if (listed.is_word("all") && topology.host_of(sender) == topology.host_of(receiver)) continue;
     if (sender == receiver) {
       listed.fail(topology.rank_name(sender) + " is also the receiver; remove it from the senders");
     }
-    flows.push_back({sender, receiver, size, Time()});
+    flows.push_back({sender, receiver, size, Time(), {}, operation});
   }
   if (flows.empty()) listed.fail("there is no sender; list at least one host");
   return {std::make_shared<FlowList>(std::move(flows))};
@@ -86,6 +97,7 @@ Patterns read_patterns(const WorkloadSource& source, const keys::Flows& key) {
                                                  read_rank(item.at(own.dst), source.topology()),
                                                  item.get(own.size), Time()});
     item.update(own.start, flow.start);
+    flow.operation = read_operation(item, own.operation, source.scenario);
     if (const auto after = item.optional(own.after)) flow.after = read_earlier_flows(*after, named);
     const std::optional<std::string> name = item.given(own.name);
     if (name && !named.emplace(*name, flows.size() - 1).second)

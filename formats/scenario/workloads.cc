@@ -71,6 +71,7 @@ class WorkloadReader {
           "in-network reduction has no ACKs for {} to act on; use a class with dcqcn or none",
           own.cc_name()));
     }
+    if (patterns.front()->traits().has_reads) check_reads(section, spec.traffic_class);
     spec.measured_busbw = read_measurements(section);
     if (patterns.size() > 1) spec.sweep = name.name();
     for (const std::shared_ptr<const Pattern>& pattern : patterns) {
@@ -93,6 +94,17 @@ class WorkloadReader {
   void claim(const Setting& field, const std::string& name, size_t index) {
     if (!last_of_.emplace(name, index).second) {
       field.fail(in_quotes(name) + " names two workloads; give each a name of its own");
+    }
+  }
+
+  void check_reads(const Setting& section, ClassId traffic_class) const {
+    if (scenario_.transport.expects_disorder)
+      section.fail("a READ's response must arrive in order, and this fabric reorders it; use ECMP");
+    const TrafficClass& own = scenario_.policy.classes[traffic_class];
+    if (own.acts_on_acks() || own.feedback() == Feedback::ack) {
+      scenario_.warnings.push_back(fmt::format(
+          "no ACK answers the data of a READ, so the rate control of class '{}' does not slow it",
+          own.name));
     }
   }
 

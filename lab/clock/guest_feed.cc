@@ -20,7 +20,7 @@ constexpr int kFramesToRelease = 96;
 
 }  // namespace
 
-GuestFeed::GuestFeed(Testbed& testbed, Fabric& fabric, double slowdown)
+GuestFeed::GuestFeed(Testbed& testbed, Fabric& fabric, std::optional<double> slowdown)
     : testbed_(testbed),
       scenario_(testbed.context().scenario),
       fabric_(fabric),
@@ -37,19 +37,21 @@ GuestFeed::GuestFeed(Testbed& testbed, Fabric& fabric, double slowdown)
 }
 
 bool GuestFeed::shape(PortId nic, Priority priority, bool with_leaves) try {
+  if (!slowdown_) return true;
   const PortInfo& port = scenario_.topology.port(nic);
   Rate rate = port.link.rate;
   std::optional<Rate> flow_rate;
   for (const TrafficClass& traffic_class : scenario_.policy.classes) {
     if (traffic_class.priority != priority) continue;
     rate = std::min(rate, traffic_class.max_rate.value_or(rate));
-    if (traffic_class.max_flow_rate) flow_rate = traffic_class.max_flow_rate->scaled(1 / slowdown_);
+    if (traffic_class.max_flow_rate)
+      flow_rate = traffic_class.max_flow_rate->scaled(1 / *slowdown_);
   }
   if (throttled_.contains({nic, priority})) rate = rate / kThrottle;
   const NetworkNamespace::Visit visit(testbed_.hosts()[port.node].network());
   const agent::HtbClass shaper{testbed_.nic(nic).interface_index(), priority,
                                scenario_.transport.largest_frame()};
-  shaper.set_rate(rate.scaled(1 / slowdown_));
+  shaper.set_rate(rate.scaled(1 / *slowdown_));
   if (with_leaves) shaper.set_leaves(flow_rate);
   return true;
 } catch (const RunError&) {

@@ -10,7 +10,8 @@ namespace weir::lab {
 // Hands the NICs what the hosts' programs send, and holds those programs to what the NICs take.
 class GuestFeed {
  public:
-  GuestFeed(Testbed& testbed, Fabric& fabric, double slowdown);
+  // In lockstep there is no slow-down, and no shaper: time stands still while programs send.
+  GuestFeed(Testbed& testbed, Fabric& fabric, std::optional<double> slowdown);
 
   void admit(Time now);
   // Sets each host's shaper to the policy's rates. Returns the hosts that no longer have theirs.
@@ -28,7 +29,7 @@ class GuestFeed {
   Testbed& testbed_;
   const Scenario& scenario_;
   Fabric& fabric_;
-  double slowdown_;
+  std::optional<double> slowdown_;
   os::Fd cables_;  // an epoll set
   std::set<std::pair<PortId, Priority>> throttled_;
   uint64_t frames_ = 0;

@@ -42,13 +42,28 @@ void WallClock::sleep(bool is_busy) {
     const std::chrono::nanoseconds left =
         origin_ + wall_time_of(events_.now()) + after_last_turn - Clock::now();
     const timespec bound{0, left.count()};
-    pollfd request{fd, POLLIN, 0};
-    if (left.count() > 0) ::ppoll(&request, 1, &bound, nullptr);
+    std::array sources{pollfd{fd, POLLIN, 0},
+                       pollfd{programs_ != nullptr ? programs_->server().fd() : -1, POLLIN, 0}};
+    if (left.count() > 0) ::ppoll(sources.data(), sources.size(), &bound, nullptr);
   };
   if (is_busy) return until(kTurn, -1);
   const Clock::duration to_next =
       wall_time_of(std::min(events_.next_time() - events_.now(), tolerance_));
   until(std::clamp<Clock::duration>(to_next, kTurn, kLongestSleep), guests_.fd());
+}
+
+void WallClock::fire(Time now) {
+  guests_.admit(now);
+  if (programs_ == nullptr) return;
+  verbs::Server& server = programs_->server();
+  server.show_time(now);
+  server.show_fabric_busy(programs_->is_fabric_busy());
+  server.serve(now);
+  server.wake_programs(now);
+  // The clock stands still for this, which a program on virtual time cannot notice.
+  const Clock::time_point before = Clock::now();
+  programs_->route_new_connections();
+  origin_ += Clock::now() - before;
 }
 
 void WallClock::run(const std::function<void()>& tend) {

@@ -5,6 +5,7 @@
 
 #include "weir/core/engine/native_engine.h"
 #include "weir/lab/clock/guest_feed.h"
+#include "weir/lab/programs/programs.h"
 
 namespace weir::lab {
 
@@ -20,6 +21,8 @@ class WallClock final : Event {
 
   WallClock(Testbed& testbed, NativeEngine& events, Fabric& fabric, double slowdown);
 
+  // It then answers them on each turn.
+  void serve(Programs& programs) { programs_ = &programs; }
   // Until the engine is stopped. `tend` is called between events.
   void run(const std::function<void()>& tend);
 
@@ -35,7 +38,7 @@ class WallClock final : Event {
 
   Time now() const;
   Clock::duration wall_time_of(Time span) const;
-  void fire(Time now) override { guests_.admit(now); }
+  void fire(Time now) override;
   void sleep(bool is_busy);
 
   Testbed& testbed_;
@@ -44,6 +47,7 @@ class WallClock final : Event {
   double slowdown_;
   Time tolerance_;
   GuestFeed guests_;
+  Programs* programs_ = nullptr;
   Clock::time_point origin_;
   Lateness lateness_;
 };

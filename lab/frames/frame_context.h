@@ -1,10 +1,20 @@
 #pragma once
 
+#include <functional>
+
 #include "weir/core/wire/packet_codec.h"
 #include "weir/lab/frames/frame_store.h"
 #include "weir/lab/frames/reduction_check.h"
 
 namespace weir::lab {
+
+// That programs can have at once, where hosts run any.
+inline constexpr uint32_t kProgramConnections = 2048;
+
+// A program's WRITE may have both a RETH and an immediate in one full frame.
+inline size_t largest_lab_frame(const TransportSettings& transport) {
+  return static_cast<size_t>((transport.largest_frame() + kImmediateHeader).count());
+}
 
 // What the parts of a lab that handle frames have in common.
 struct FrameContext {
@@ -16,6 +26,10 @@ struct FrameContext {
   FrameStore frames{};
   // Read from a NIC's cable, and yet to be handed to that NIC.
   std::vector<std::pair<PortId, Packet>> guests{};
+  std::function<void(NodeId host)> on_guest_delivered{};
+  // These two pass a frame between a program's device and its NIC, within one call.
+  const RoceFrame* outgoing = nullptr;
+  FrameBytes arrived{};
 };
 
 }  // namespace weir::lab

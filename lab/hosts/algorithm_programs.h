@@ -15,6 +15,11 @@ class AlgorithmPrograms {
 
   // After the host programs have been attached.
   void attach(int interface_index) const;
+  // Afresh, for a queue pair whose PSNs do not start at 0.
+  void start(Slot slot, uint32_t first_psn) {
+    senders_[slot] = {};
+    senders_[slot].acked_end = senders_[slot].sent_end = first_psn;
+  }
   // Its state stays.
   void set_up(Slot slot, const weir_sender_setup& setup) { senders_[slot].setup = setup; }
   void run_timer(Slot slot) const { agent::prompt(timer_fd_, slot); }

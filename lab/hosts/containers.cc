@@ -149,8 +149,13 @@ void Containers::stop() noexcept {
 }
 
 std::string Containers::handle_of(const std::string& host) const {
-  if (runtime_ == Runtime::runc) return container_id(host);
-  return std::to_string(std::ranges::find(members_, host, &Member::host)->starter->pid());
+  return runtime_ == Runtime::runc ? container_id(host) : std::to_string(process_of(host).value());
+}
+
+std::optional<pid_t> Containers::process_of(const std::string& host) const {
+  const auto found = std::ranges::find(members_, host, &Member::host);
+  if (found == members_.end()) return std::nullopt;
+  return found->starter ? found->starter->pid() : found->adopted;
 }
 
 void Containers::check_running() const {

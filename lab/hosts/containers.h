@@ -30,6 +30,8 @@ class Containers {
   const std::string& fallback_reason() const { return fallback_reason_; }
   // Under runc, the container's id; otherwise the process whose namespaces are the host's.
   std::string handle_of(const std::string& host) const;
+  // One that is in the host's namespaces, or whose children are. Nothing for a joined host.
+  std::optional<pid_t> process_of(const std::string& host) const;
   // Throws RunError if one has ended.
   void check_running() const;
 

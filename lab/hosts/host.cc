@@ -39,9 +39,9 @@ Host::Host(FrameContext& context, NodeId node, const HostSetup& setup)
     const std::string interface =
         fmt::format("{}{}", is_joined_ ? "weir" : "eth", topology.port(nic).index);
     nics_.emplace_back(context, nic, programs_.at(rate),
-                       NicSetup{network_, setup.switches, interface, setup.carries_guests});
+                       NicSetup{network_, setup.switches, interface, setup.guests});
   }
-  if (!setup.carries_guests || is_joined_) return;
+  if (setup.guests == Guests::none || is_joined_) return;
   const NetworkNamespace::Visit visit(network_);
   bring_up("lo");
   make_tcp_heed_marks();
@@ -62,10 +62,11 @@ void Host::load_programs(Rate line_rate, const HostSetup& setup) {
   const Scenario& scenario = context_.scenario;
   const Topology& topology = scenario.topology;
   std::vector<QpId> own;
-  agent::LoadOptions options{
-      .line_rate = line_rate,
-      .clock = WEIR_CLOCK_VIRTUAL,
-      .pacer = setup.carries_guests ? WEIR_PACER_EXTERNAL_AND_HTB : WEIR_PACER_EXTERNAL};
+  agent::LoadOptions options{.line_rate = line_rate,
+                             .clock = WEIR_CLOCK_VIRTUAL,
+                             .pacer = setup.guests == Guests::on_wall_clock
+                                          ? WEIR_PACER_EXTERNAL_AND_HTB
+                                          : WEIR_PACER_EXTERNAL};
   for (QpId qp = 0; qp < context_.queue_pairs.size(); ++qp) {
     const QueuePairSpec& spec = context_.queue_pairs[qp];
     const PortInfo& nic = topology.port(spec.nic);
@@ -74,25 +75,50 @@ void Host::load_programs(Rate line_rate, const HostSetup& setup) {
     options.peer_addresses = std::max(
         options.peer_addresses, static_cast<uint32_t>(topology.bond_of(spec.peer_nic).size()));
   }
-  options.queue_pairs = static_cast<uint32_t>(own.size());
+  const bool has_devices = !context_.queue_pairs.empty() && context_.queue_pairs.back().is_programs;
+  options.queue_pairs = static_cast<uint32_t>(own.size()) + (has_devices ? kProgramConnections : 0);
   const Policy policy = as_run_by(scenario.transport.nic, scenario.policy);
   SharedPrograms& shared =
       programs_.emplace(line_rate, SharedPrograms{{policy, options}}).first->second;
-  auto& [programs, slots, algorithms] = shared;
-  for (const QpId qp : own) {
-    const QueuePairSpec& spec = context_.queue_pairs[qp];
-    const auto address_of = [&](PortId nic) { return IpAddress::v4(ip_address(topology, nic)); };
-    agent::QueuePairing pairing{address_of(spec.peer_nic), qp_number(qp), qp_number(far_qp(qp))};
-    // All RoCE has one UDP port, so any other class is the application's own choice.
-    if (scenario.policy.class_of_roce() != spec.traffic_class)
-      pairing.chosen_class = scenario.policy.classes[spec.traffic_class].priority;
-    slots[qp] = programs.add_queue_pair(pairing).value();
-    for (const PortId peer : topology.bond_of(spec.peer_nic)) {
-      if (peer != spec.peer_nic) programs.queue_pairs().add_peer(slots[qp], address_of(peer));
-    }
-  }
-  if (setup.algorithms != nullptr && !own.empty()) algorithms.emplace(*setup.algorithms, programs);
+  for (const QpId qp : own) add_queue_pair(qp, qp_number(qp), qp_number(far_qp(qp)));
+  if (setup.algorithms != nullptr && options.queue_pairs > 0)
+    shared.algorithms.emplace(*setup.algorithms, shared.programs);
   set_up_senders(shared);
+}
+
+SharedPrograms& Host::programs_of(QpId qp) {
+  return programs_.at(context_.scenario.topology.port(context_.queue_pairs[qp].nic).link.rate);
+}
+
+void Host::add_queue_pair(QpId qp, uint32_t number, uint32_t peer_number) {
+  const Scenario& scenario = context_.scenario;
+  const QueuePairSpec& spec = context_.queue_pairs[qp];
+  const auto address_of = [&](PortId nic) {
+    return IpAddress::v4(ip_address(scenario.topology, nic));
+  };
+  agent::QueuePairing pairing{address_of(spec.peer_nic), number, peer_number};
+  // All RoCE has one UDP port, so any other class is the application's own choice.
+  if (scenario.policy.class_of_roce() != spec.traffic_class || spec.is_programs)
+    pairing.chosen_class = scenario.policy.classes[spec.traffic_class].priority;
+  auto& [programs, slots, algorithms] = programs_of(qp);
+  slots[qp] = programs.add_queue_pair(pairing).value();
+  if (spec.is_programs) return start_sender(qp, 0);
+  for (const PortId peer : scenario.topology.bond_of(spec.peer_nic)) {
+    if (peer != spec.peer_nic) programs.queue_pairs().add_peer(slots[qp], address_of(peer));
+  }
+}
+
+void Host::remove_queue_pair(QpId qp) {
+  SharedPrograms& shared = programs_of(qp);
+  shared.programs.queue_pairs().remove(shared.slots.extract(qp).mapped());
+}
+
+void Host::start_sender(QpId qp, uint32_t first_psn) {
+  SharedPrograms& shared = programs_of(qp);
+  if (!shared.algorithms) return;
+  shared.algorithms->start(shared.slots.at(qp), first_psn);
+  shared.algorithms->set_up(shared.slots.at(qp),
+                            SenderSetups(context_.scenario).of(context_.queue_pairs[qp]));
 }
 
 void Host::set_up_senders(SharedPrograms& shared) const {

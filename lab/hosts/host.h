@@ -10,7 +10,7 @@ namespace weir::lab {
 struct HostSetup {
   const NetworkNamespace& switches;
 
-  bool carries_guests;
+  Guests guests;
   std::optional<std::filesystem::path>
       joined;  // someone's network namespace, in place of a new one
   const AlgorithmObject* algorithms = nullptr;  // if the policy needs them
@@ -34,11 +34,17 @@ class Host : Immovable {
   };
   Counters counters() const;
 
+  // These three are for programs' queue pairs, whose numbers on the wire are their own.
+  void add_queue_pair(QpId qp, uint32_t number, uint32_t peer_number);
+  void remove_queue_pair(QpId qp);
+  void start_sender(QpId qp, uint32_t first_psn);
+
   // Writes the scenario's policy to the eBPF programs.
   void follow_policy();
 
  private:
   void load_programs(Rate line_rate, const HostSetup& setup);
+  SharedPrograms& programs_of(QpId qp);
   void set_up_senders(SharedPrograms& shared) const;
 
   FrameContext& context_;

@@ -35,7 +35,7 @@ HostNic::HostNic(FrameContext& context, PortId nic, SharedPrograms& shared, cons
       programs_(shared.programs),
       algorithms_(shared.algorithms),
       slots_(shared.slots),
-      carries_guests_(setup.carries_guests) {
+      carries_guests_(setup.guests != Guests::none) {
   const Topology& topology = context.scenario.topology;
   const std::string name = fmt::format("{} of {}", setup.interface, topology.owner_name(nic));
   const size_t largest = context.largest_frame;
@@ -52,12 +52,12 @@ HostNic::HostNic(FrameContext& context, PortId nic, SharedPrograms& shared, cons
   const NetworkNamespace::Visit visit(setup.host);
   if (carries_guests_) carry_ip(setup.interface, ip_address(topology, nic), kRailPrefixLength);
   interface_index_ = bring_up(setup.interface);
-  if (carries_guests_) agent::add_htb(interface_index_);
+  if (setup.guests == Guests::on_wall_clock) agent::add_htb(interface_index_);
   programs_.attach(interface_index_);
   if (algorithms_) algorithms_->attach(interface_index_);
   const SocketPlace place{setup.interface, largest, kLockstepBacklog, name};
   pause_endpoint_ = std::make_unique<PacketSocket>(place, PacketSocket::Role::pause_endpoint);
-  if (!slots_.empty())
+  if (!slots_.empty() || carries_guests_)
     roce_endpoint_ = std::make_unique<PacketSocket>(place, PacketSocket::Role::roce_endpoint);
 }
 
@@ -107,6 +107,10 @@ Packet HostNic::take_from_endpoint(const Packet& expected) {
   FrameSocket& endpoint = is_pause ? *pause_endpoint_ : *roce_endpoint_;
   endpoint.await(incoming_);
   const std::optional<Packet> packet = context_.codec.decode(incoming_.bytes);
+  if (packet && !is_pause && context_.queue_pairs[packet->qp].is_programs) {
+    std::swap(context_.arrived, incoming_.bytes);  // its device looks at the checksums
+    return *packet;
+  }
   if (!packet || (!is_pause && !has_valid_checksums(incoming_.bytes))) {
     throw RunError(fmt::format("{} saw a damaged or foreign frame of {} bytes", endpoint.name(),
                                incoming_.bytes.size()));
@@ -120,11 +124,13 @@ Packet HostNic::take_from_endpoint(const Packet& expected) {
 
 void HostNic::egress(Time now, Packet& packet) {
   programs_.set_virtual_time(now);
-  const std::span<const uint8_t> payload =
-      packet.kind == PacketKind::data
-          ? context_.reductions.payload_of(far_qp(packet.qp), packet.header<RcHeader>())
-          : std::span<const uint8_t>();
-  context_.codec.encode(packet, nic_, payload, incoming_.bytes);
+  RoceFrame contents;
+  if (packet.kind == PacketKind::data && context_.queue_pairs[packet.qp].is_programs) {
+    contents = *context_.outgoing;
+  } else if (packet.kind == PacketKind::data) {
+    contents.payload = context_.reductions.payload_of(far_qp(packet.qp), packet.header<RcHeader>());
+  }
+  context_.codec.encode(packet, nic_, contents, incoming_.bytes);
   roce_endpoint_->send_one(incoming_.bytes);
   packet = take_from_cable();
 }
@@ -143,12 +149,25 @@ bool HostNic::ingress(Time now, Packet& packet, bool withholds_cnp, Packet& cnp)
     ++frames_refused_;
     return false;
   }
-  if (packet.qp == kNoQp) return false;
+  if (packet.qp == kNoQp) {
+    if (context_.on_guest_delivered)
+      context_.on_guest_delivered(context_.scenario.topology.port(nic_).node);
+    return false;
+  }
   // Once the endpoint has the frame, tc ingress has finished with it.
   packet = take_from_endpoint(packet);
+  count_congestion(packet);
   if (programs_.cnps_sent() == cnps_before) return false;
   cnp = take_from_cable();
   return true;
+}
+
+void HostNic::count_congestion(const Packet& packet) {
+  if (packet.kind == PacketKind::data && packet.ecn == Ecn::congested) ++congestion_.marks;
+  if (packet.kind != PacketKind::cnp) return;
+  const ClassId own = context_.queue_pairs[packet.qp].traffic_class;
+  ++(context_.scenario.policy.classes[own].cc == RateControl::dcqcn ? congestion_.cnps_handled
+                                                                    : congestion_.cnps_ignored);
 }
 
 // An eBPF program can make a CNP only out of a packet, so this one is the port engine's.

@@ -19,12 +19,15 @@ struct SharedPrograms {
   std::optional<AlgorithmPrograms> algorithms{};  // only if the policy needs them
 };
 
+// Whether hosts run programs, and on which clock.
+enum class Guests : uint8_t { none, in_lockstep, on_wall_clock };
+
 struct NicSetup {
   const NetworkNamespace& host;
   const NetworkNamespace& switches;
 
   std::string interface;
-  bool carries_guests;
+  Guests guests;
 };
 
 // One NIC of a lab host: an interface in the host's namespace with the eBPF programs on it, and the
@@ -46,6 +49,14 @@ class HostNic final : public HostPath {
   weir_usage usage(QpId qp) const override { return programs_.queue_pairs()[slots_.at(qp)].usage; }
   void order(Time now, QpId qp, const weir_pace_order& order) override;
 
+  // Of the RoCE that has come in.
+  struct Congestion {
+    uint64_t marks = 0;
+    uint64_t cnps_handled = 0;
+    uint64_t cnps_ignored = 0;  // for a class without DCQCN
+  };
+  const Congestion& congestion() const { return congestion_; }
+
   // Adds what waits on the cable to the context's guests.
   void read_guests(Time now);
   FrameSocket& cable() { return *cable_; }
@@ -57,6 +68,7 @@ class HostNic final : public HostPath {
  private:
   Packet take_from_cable();
   Packet take_from_endpoint(const Packet& expected);
+  void count_congestion(const Packet& packet);
   void keep_guest();
   FrameHandle store_incoming();
 
@@ -68,6 +80,7 @@ class HostNic final : public HostPath {
   bool carries_guests_;
   int interface_index_ = 0;
   uint64_t frames_refused_ = 0;
+  Congestion congestion_;
   std::unique_ptr<PacketSocket> cable_;
   std::unique_ptr<FrameSocket> roce_endpoint_;  // only where there are queue pairs
   std::unique_ptr<FrameSocket> pause_endpoint_;

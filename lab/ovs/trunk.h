@@ -3,7 +3,7 @@
 #include <array>
 #include <functional>
 
-#include "weir/lab/frames/frame_store.h"
+#include "weir/lab/frames/frame_context.h"
 #include "weir/lab/net/lane_sockets.h"
 #include "weir/lab/ovs/bridges.h"
 #include "weir/lab/ovs/daemons.h"
@@ -18,7 +18,7 @@ class Trunk {
   // What a frame gains on the trunk: the tag, and a trailer by which it is known again.
   static constexpr size_t kOverhead = 12;
   static size_t largest_frame(const Scenario& scenario) {
-    return static_cast<size_t>(scenario.transport.largest_frame().count()) + kOverhead;
+    return largest_lab_frame(scenario.transport) + kOverhead;
   }
 
   // It creates its lanes, and the bridges at their other end. `home` is OVS's namespace.

@@ -7,6 +7,7 @@
 
 #include "weir/core/error.h"
 #include "weir/lab/session/status.h"
+#include "weir/lab/session/switch_counters.h"
 #include "weir/lab/state/console.h"
 #include "weir/lab/testbed/requirements.h"
 #include "weir/os/files.h"
@@ -60,6 +61,10 @@ service::Dispatcher calls_of(Lab& lab) {
         [&lab](const Json& /*params*/, const Caller& /*caller*/) { return describe_status(lab); }},
        {kTrafficCall, Access::read,
         [&lab](const Json& /*params*/, const Caller& /*caller*/) { return describe_traffic(lab); }},
+       {kSwitchCall, Access::read,
+        [&lab](const Json& params, const Caller& /*caller*/) {
+          return describe_switch(lab, params.at(0));
+        }},
        {kInjectCall, Access::write,
         [&lab](const Json& params, const Caller& /*caller*/) {
           return make_change(lab, params, [&] { inject_faults(lab, params.at(1)); });
@@ -74,8 +79,8 @@ service::Dispatcher calls_of(Lab& lab) {
         }},
        {kDownCall, Access::shutdown,
         [&lab](const Json& /*params*/, const Caller& /*caller*/) {
-          lab.containers ? lab.run.end(lab.now())
-                         : lab.run.fail(lab.now(), "the lab was taken down");
+          lab.options.stays_up ? lab.run.end(lab.now())
+                               : lab.run.fail(lab.now(), "the lab was taken down");
           return Json(true);
         }}},
       [](std::string_view line) { std::fputs(fmt::format("{}\n", line).c_str(), stderr); }};

@@ -82,16 +82,23 @@ void run_to_the_end(Lab& lab, Console& console) {
     console.serve();
     lab.testbed.ovs().check_running();
     if (lab.containers) lab.containers->check_running();
+    if (lab.programs) lab.programs->tend(lab.guests()->frames());
     due = Clock::now() + kTendingPeriod;
   };
   try {
-    lab.wall_clock ? lab.wall_clock->run(tend) : run_in_lockstep(lab.engine.events(), tend);
+    if (lab.wall_clock) {
+      lab.wall_clock->run(tend);
+    } else if (lab.program_lockstep) {
+      lab.program_lockstep->run(tend);
+    } else {
+      run_in_lockstep(lab.engine.events(), tend);
+    }
     lab.engine.finish_captures();
   } catch (const RunError& error) {
     lab.run.fail(lab.now(), error.what());
   } catch (const os::Interrupted&) {
     // To a lab that stays up, that is as good as `weir lab down`.
-    if (!lab.containers) throw;
+    if (!lab.options.stays_up) throw;
     os::clear_interrupt();
     lab.run.end(lab.now());
   }
@@ -115,6 +122,38 @@ void add_warnings_of_hosts(Lab& lab, std::vector<std::string>& warnings) {
   }
 }
 
+Json describe_commands(Lab& lab) {
+  Json commands = Json::array();
+  for (const auto& [workload, host, script, status] : lab.programs->commands().outcomes()) {
+    commands.push_back({{"workload", lab.scenario.workloads[workload].name},
+                        {"host", lab.scenario.topology.node(host).name},
+                        {"command", script},
+                        {"status", status ? Json(*status) : Json()}});
+  }
+  return commands;
+}
+
+void add_recordings(const Lab& lab, LabOutcome& outcome) {
+  std::map<size_t, Recording> recordings;
+  for (size_t i = 0; i < lab.scenario.workloads.size(); ++i) {
+    const WorkloadSpec& spec = lab.scenario.workloads[i];
+    if (spec.pattern->commands() == nullptr) continue;
+    std::optional<Recording> recording = lab.programs->recorder().recording_of(i, lab.now());
+    if (!recording) {
+      outcome.result.warnings.push_back(fmt::format(
+          "there is no recording, since workload '{}' posted over a million work requests",
+          spec.name));
+      return;
+    }
+    if (recording->requests.empty()) {
+      outcome.result.warnings.push_back(fmt::format(
+          "workload '{}' sent nothing by RDMA, so its recording has only its time", spec.name));
+    }
+    recordings[i] = std::move(*recording);
+  }
+  outcome.recordings = std::move(recordings);
+}
+
 LabOutcome conclude(Lab& lab, double running_seconds) {
   if (const std::string failure = lab.failure(); !failure.empty()) lab.run.fail(lab.now(), failure);
   Json setup = describe_setup(lab);
@@ -122,6 +161,7 @@ LabOutcome conclude(Lab& lab, double running_seconds) {
   const std::vector<std::string> changes = lab.changes.latest(ChangeLog::kWrittenInResults);
   if (!changes.empty()) setup["changes"] = changes;
   if (!lab.changed_scenario.empty()) setup["scenario_at_end"] = lab.changed_scenario;
+  if (lab.scenario.has_commands()) setup["commands"] = describe_commands(lab);
   LabOutcome outcome{lab.run.result(), {}, lab.testbed.counters(), dump(setup), running_seconds};
   sim::add_uncongested_iterations(lab.scenario, outcome.result);
   std::vector<std::string>& warnings = outcome.result.warnings;
@@ -140,7 +180,8 @@ LabOutcome conclude(Lab& lab, double running_seconds) {
   }
   add_warnings_of_hosts(lab, warnings);
   outcome.counters["reduced_values_checked"] = lab.reductions.values_checked();
-  if (lab.wall_clock) outcome.counters["guest_frames"] = lab.wall_clock->guests().frames();
+  if (lab.guests() != nullptr) outcome.counters["guest_frames"] = lab.guests()->frames();
+  if (lab.scenario.has_commands() && outcome.result.valid()) add_recordings(lab, outcome);
   return outcome;
 }
 

@@ -10,6 +10,7 @@ namespace weir::lab {
 
 inline constexpr const char* kStatusCall = "status";
 inline constexpr const char* kTrafficCall = "traffic";  // the status, with queues, NICs and flows
+inline constexpr const char* kSwitchCall = "switch";    // the counters of the one that is named
 // These take a note for the results; and the last two a resolved scenario, for its faults or
 // policy.
 inline constexpr const char* kLiftCall = "lift";

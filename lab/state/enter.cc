@@ -12,6 +12,7 @@
 #include "weir/core/error.h"
 #include "weir/lab/hosts/containers.h"
 #include "weir/lab/hosts/oci_bundle.h"
+#include "weir/lab/state/verbs_library.h"
 
 namespace weir::lab {
 namespace fs = std::filesystem;
@@ -120,6 +121,7 @@ int run_in_container(const LabEntry& lab, const Json& status, const std::string&
     if (value != nullptr && (name != "PATH" || status.at("root") == "/"))
       request.environment.emplace(name, value);
   }
+  request.environment.merge(verbs_variables(status.at("root") == "/"));
   for (const auto& [name, value] : request.environment)
     arguments.insert(arguments.end(), {"--env", fmt::format("{}={}", name, value)});
   arguments.push_back(id);
@@ -138,6 +140,14 @@ int run_in_namespaces(const LabEntry& lab, const std::string& holder, const Ente
                       fmt::format("--pid=/proc/{}/ns/pid_for_children", holder), "--wd=."});
   }
   arguments.emplace_back("--");
+  if (!holder.empty()) {
+    // These are not for nsenter, which starts where the library is not to be found.
+    arguments.emplace_back("env");
+    for (const auto& [name, value] : verbs_variables(true)) {
+      if (!request.environment.contains(name))
+        arguments.push_back(fmt::format("{}={}", name, value));
+    }
+  }
   arguments.insert(arguments.end(), request.command.begin(), request.command.end());
   return run_by_helper({.arguments = arguments, .environment = request.environment},
                        !holder.empty());
@@ -162,8 +172,17 @@ int run_on(const LabEntry& lab, const Json& status, EnterRequest request) {
                                 fmt::format("{:.0f}", status.value("slowdown", 1.0)));
   if (host == hosts.end()) request.environment.emplace("OVS_RUNDIR", lab.folder);
 
-  if (host == hosts.end() || request.network_only) return run_in_namespaces(lab, "", request);
-  const std::string handle = host->value("handle", "");
+  const std::string handle =
+      host == hosts.end() || request.network_only ? "" : host->value("handle", "");
+  if (handle.empty()) {
+    if (host != hosts.end()) {
+      const char* given = std::getenv("LD_LIBRARY_PATH");
+      request.environment.emplace(
+          "LD_LIBRARY_PATH",
+          verbs_folder().string() + (given != nullptr ? fmt::format(":{}", given) : ""));
+    }
+    return run_in_namespaces(lab, "", request);
+  }
   return host->at("kind") == "container" ? run_in_container(lab, status, handle, std::move(request))
                                          : run_in_namespaces(lab, handle, request);
 }

@@ -6,7 +6,7 @@ namespace {
 OvsDevice::Type lane_type(const TestbedOptions& options) {
   if (options.data_path.ovs == OvsPorts::tap) return OvsDevice::Type::tap;
   // A thread that polls would take a core from the guests.
-  return options.carries_guests ? OvsDevice::Type::af_xdp : OvsDevice::Type::af_xdp_polling;
+  return options.guests != Guests::none ? OvsDevice::Type::af_xdp : OvsDevice::Type::af_xdp_polling;
 }
 
 }  // namespace
@@ -25,7 +25,7 @@ Testbed::Testbed(std::filesystem::path folder, FrameContext& context, const Test
   for (NodeId node = 0; node < topology.node_count(); ++node) {
     os::throw_if_interrupted();
     if (topology.is_host(node)) {
-      HostSetup setup{switches_, options.carries_guests, {}, algorithms ? &*algorithms : nullptr};
+      HostSetup setup{switches_, options.guests, {}, algorithms ? &*algorithms : nullptr};
       if (options.joined.contains(node)) setup.joined = options.joined.at(node);
       hosts_.emplace_back(context, node, setup);
     }

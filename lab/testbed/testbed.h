@@ -7,7 +7,7 @@ namespace weir::lab {
 
 struct TestbedOptions {
   DataPath data_path;
-  bool carries_guests = false;
+  Guests guests = Guests::none;
   std::map<NodeId, std::filesystem::path> joined{};  // hosts' network namespaces that exist already
 };
 

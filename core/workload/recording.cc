@@ -1,0 +1,108 @@
+#include "weir/core/workload/recording.h"
+
+#include <algorithm>
+#include <map>
+
+#include "weir/core/config/nic.h"
+
+namespace weir {
+
+Replay::Replay(Recording recording, const Topology& topology) : recording_(std::move(recording)) {
+  for (const Recording::Connection& connection : recording_.connections) {
+    const auto [from, to] = connection.nics;
+    Place& place = places_.emplace_back(Place{{topology.rank_of(from), topology.rank_of(to)}, {}});
+    if (topology.port(from).node == topology.port(to).node)
+      place.loopback = topology.port(from).link.rate;
+  }
+}
+
+WorkloadGraph Replay::build() const {
+  struct Steps {
+    StepId arrival;
+    StepId completion;
+  };
+  WorkloadGraph graph;
+  std::vector<QpId> first_ends;
+  first_ends.reserve(places_.size());
+  for (const Place& place : places_)
+    first_ends.push_back(place.loopback ? kNoQp : graph.connect(place.ranks[0], place.ranks[1]));
+
+  std::vector<Steps> steps;
+  std::map<uint32_t, StepId> last_posts;          // by program
+  std::map<QpId, StepId> last_loops;              // by the recording's queue pair
+  std::map<std::pair<QpId, bool>, FlowId> flows;  // a queue pair's READs are a flow of their own
+  for (const Recording::Request& request : recording_.requests) {
+    const Place& place = places_[request.qp / 2];
+    const RankId rank = place.ranks[request.qp % 2];
+    StepId& post = last_posts.try_emplace(request.program, kNoStep).first->second;
+    post = graph.add_delay(rank, request.pause, post);
+    for (const auto& [earlier, is_arrival] : request.after)
+      graph.order(is_arrival ? steps[earlier].arrival : steps[earlier].completion, post);
+
+    Message message = request.message;
+    if (place.loopback) {
+      const StepId sent = graph.add_delay(rank, time_to_send(message.size, *place.loopback), post);
+      graph.order(std::exchange(last_loops.try_emplace(request.qp, kNoStep).first->second, sent),
+                  sent);
+      const StepId arrival = graph.add_delay(rank, kLoopbackDelay, sent);
+      steps.push_back({arrival, graph.add_delay(rank, kLoopbackDelay, arrival)});
+      continue;
+    }
+    const QpId qp = first_ends[request.qp / 2] + request.qp % 2;
+    const bool is_read = message.operation == RdmaOperation::read;
+    const bool is_datagram = message.operation == RdmaOperation::datagram;
+    if (is_datagram) message.operation = RdmaOperation::send;
+    const auto [flow, is_new] = flows.try_emplace({qp, is_read});
+    if (is_new) flow->second = graph.add_flow(is_read ? far_qp(qp) : qp);
+    const StepId transfer = graph.add_message({qp, flow->second}, message);
+    graph.order(post, transfer);
+    steps.push_back({transfer, is_datagram ? post : graph.add_completion()});
+  }
+  const StepId tail = graph.add_delay(recording_.tail);
+  if (!steps.empty()) graph.order(steps[recording_.last_done].completion, tail);
+  graph.seal();
+  return graph;
+}
+
+void Replay::adjust(std::span<QueuePairSpec> queue_pairs) const {
+  for (size_t i = 0; i < places_.size(); ++i) {
+    if (places_[i].loopback) continue;
+    const Recording::Connection& connection = recording_.connections[i];
+    for (const size_t end : {0U, 1U}) {
+      QueuePairSpec& spec = queue_pairs[end];
+      spec.nic = connection.nics[end];
+      spec.peer_nic = connection.nics[1 - end];
+      spec.udp_source_port = connection.udp_source_port;
+      spec.timeout = connection.timeout;
+      spec.mtu = static_cast<uint16_t>(connection.mtu.count());
+      spec.reads_at_once = connection.reads_at_once;
+    }
+    queue_pairs = queue_pairs.subspan(2);
+  }
+}
+
+PatternSize Replay::bounds() const {
+  return {static_cast<double>(places_.size()), static_cast<double>(recording_.requests.size()),
+          traits().size.over(1_B)};
+}
+
+PatternTraits Replay::traits() const {
+  Bytes total;
+  std::map<uint32_t, double> pauses;  // by program
+  double longest = 0;
+  bool has_reads = false;
+  for (const Recording::Request& request : recording_.requests) {
+    if (!places_[request.qp / 2].loopback) total += request.message.size;
+    has_reads |= request.message.operation == RdmaOperation::read;
+    longest = std::max(longest, pauses[request.program] += request.pause.over(1_s));
+  }
+  // No one rank need carry any given share of it.
+  return {.size = total,
+          .bus_factor = 0,
+          .waiting_seconds = longest,
+          .only_writes = false,
+          .has_reads = has_reads,
+          .is_of_programs = true};
+}
+
+}  // namespace weir

@@ -1,0 +1,66 @@
+// The work requests that real programs made in a lab, and what each waited for.
+#pragma once
+
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "weir/core/topology/topology.h"
+#include "weir/core/workload/pattern.h"
+
+namespace weir {
+
+struct Recording {
+  static constexpr size_t kMostRequests = 1'000'000;
+
+  // What became of an earlier request: it arrived at its receiver, or was done at its sender.
+  struct Event {
+    uint32_t request;
+    bool is_arrival;
+  };
+  // Its two ends are queue pairs 2k and 2k + 1. Between NICs of one host it is a loopback.
+  struct Connection {
+    std::array<PortId, 2> nics;
+    uint16_t udp_source_port = 0;
+    Bytes mtu;
+    Time timeout;
+    uint8_t reads_at_once = kMostReadsAtOnce;
+  };
+  struct Request {
+    uint32_t program;  // each posts its own in order
+    QpId qp;
+    Message message;
+    Time pause;  // from the last of `after`, and from the program's last request
+    std::vector<Event> after;
+  };
+
+  PortId nic_of(QpId qp) const { return connections[qp / 2].nics[qp % 2]; }
+
+  std::vector<Connection> connections;
+  std::vector<Request> requests;
+  // The programs ran on for this long after that request, which was the last to be done.
+  uint32_t last_done = 0;
+  Time tail;
+};
+
+// Plays a recording back. A datagram goes as a reliable SEND, since nothing here would miss it.
+class Replay final : public Pattern {
+ public:
+  Replay(Recording recording, const Topology& topology);
+
+  WorkloadGraph build() const override;
+  PatternSize bounds() const override;
+  PatternTraits traits() const override;
+  void adjust(std::span<QueuePairSpec> queue_pairs) const override;
+
+ private:
+  struct Place {
+    std::array<RankId, 2> ranks;
+    std::optional<Rate> loopback;
+  };
+
+  Recording recording_;
+  std::vector<Place> places_;  // by connection
+};
+
+}  // namespace weir

@@ -1,0 +1,83 @@
+#include "weir/lab/programs/programs.h"
+
+#include <algorithm>
+
+#include "weir/core/error.h"
+
+namespace weir::lab {
+
+Programs::Programs(Parts parts)
+    : parts_(std::move(parts)),
+      scenario_(parts_.testbed.context().scenario),
+      recorder_(scenario_),
+      connections_(parts_.plan, parts_.testbed, parts_.run, parts_.engine, recorder_),
+      server_(
+          {.stirred = [this](NodeId host, pid_t process) { on_stir_(host, process); },
+           .launch = [this](verbs::LaunchRequest request) { commands_.launch(std::move(request)); },
+           .wound_up = [this] { show_counters(); }},
+          parts_.longest_wait),
+      commands_({scenario_, parts_.run, recorder_, parts_.containers, parts_.has_machines_root,
+                 parts_.output_file, [this](NodeId host) { on_stir_(host, 0); },
+                 [this](NodeId host) { return describe(host); }}) {
+  const Topology& topology = scenario_.topology;
+  for (NodeId host = 0; host < topology.host_count(); ++host) {
+    verbs::Adapter& adapter = connections_.adapter(host);
+    {
+      const NetworkNamespace::Visit visit(parts_.testbed.hosts()[host].network());
+      server_.listen(host, adapter);
+    }
+    const std::string& name = topology.node(host).name;
+    if (const std::optional<pid_t> holder = parts_.containers.process_of(name)) {
+      hosts_.emplace(
+          host, OwnHost{{parts_.testbed.folder() / "devices" / name, adapter.devices(), *holder},
+                        HostThreads(*holder)});
+    }
+  }
+  parts_.testbed.context().on_guest_delivered = [this](NodeId host) { on_stir_(host, 0); };
+  parts_.run.run_commands_by(commands_);
+}
+
+void Programs::route_new_connections() {
+  if (connections_.take_changes()) parts_.install_routes();
+}
+
+void Programs::show_counters() {
+  for (auto& [host, own] : hosts_) {
+    std::vector<verbs::Device>& devices = connections_.adapter(host).devices();
+    for (size_t i = 0; i < devices.size(); ++i) {
+      const PortId nic = scenario_.topology.node(host).ports[i];
+      const HostNic::Congestion& seen = parts_.testbed.nic(nic).congestion();
+      verbs::HardwareCounters& counters = devices[i].counters;
+      counters.np_cnp_sent = parts_.run.fabric().nic(nic).cnps_sent();
+      counters.np_ecn_marked_roce_packets = seen.marks;
+      counters.rp_cnp_handled = seen.cnps_handled;
+      counters.rp_cnp_ignored = seen.cnps_ignored;
+    }
+    own.files.show(devices);
+  }
+}
+
+void Programs::tend(uint64_t guest_frames) {
+  show_counters();
+  const Bytes received = parts_.run.fabric().transport_counters().received;
+  commands_.watch(parts_.engine.now(),
+                  guest_frames + recorder_.arrivals() + static_cast<uint64_t>(received.count()));
+}
+
+bool Programs::is_asleep(NodeId host) const {
+  const auto found = hosts_.find(host);
+  // A starter first, since its child may not yet be in the host.
+  return found == hosts_.end() ||
+         (std::ranges::all_of(commands_.starters_of(host),
+                              [](pid_t starter) { return running_threads(starter).empty(); }) &&
+          found->second.threads.are_asleep());
+}
+
+bool Programs::is_fabric_busy() { return parts_.testbed.context().frames.any_in_use(); }
+
+std::string Programs::describe(NodeId host) const {
+  if (server_.has_poller(host)) return "polling for a completion";
+  return is_asleep(host) ? "waiting" : kComputing;
+}
+
+}  // namespace weir::lab
