@@ -55,9 +55,11 @@ void ProgressLine::print(bool is_last) {
   last_shown_ = elapsed();
   // Rounded down, so that a run which goes on is not at 100%.
   const double percent = std::floor(1000 * std::clamp(progress_.share_done, 0.0, 0.999)) / 10;
+  const std::string share =
+      progress_.knows_share ? fmt::format("{:4.1f}{}", percent, kAfterShare) : "at ";
   const std::string status =
       phase_.empty()
-          ? fmt::format("{:4.1f}{}{}{}{}", percent, kAfterShare, approximately(progress_.now),
+          ? fmt::format("{}{}{}{}", share, approximately(progress_.now),
                         progress_.is_uncongested_twin ? " of a second run with no congestion" : "",
                         left_.in_words())
           : phase_;

@@ -11,6 +11,7 @@ struct Progress {
   Time now;
   double share_done;                 // of the work, or of the time until the stop
   bool is_uncongested_twin = false;  // a second run, which finds what congestion cost the first
+  bool knows_share = true;           // which it cannot, of real programs
 };
 
 // To listen changes no result.

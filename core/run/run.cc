@@ -165,7 +165,9 @@ double Run::share_done() const {
 
 void Run::tell_progress(Time now) {
   if (fast_ && !fast_->may_end(now)) return;
-  if (on_progress_.hear({now, std::max(share_done(), now.over(scenario_.stop))})) return;
+  const bool knows_share = !scenario_.has_commands();
+  const double share = knows_share ? std::max(share_done(), now.over(scenario_.stop)) : 0;
+  if (on_progress_.hear({.now = now, .share_done = share, .knows_share = knows_share})) return;
   was_interrupted_ = true;
   end(now);
 }

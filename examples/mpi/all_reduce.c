@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
     for (int i = 0; i < kCount; ++i) values[i] = (float)((rank + 1) * ((i + iteration) % 1000));
     const double start = MPI_Wtime();
     MPI_Allreduce(values, sums, kCount, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
-    if (rank == 0) printf("iteration %d took %.2f s\n", iteration, MPI_Wtime() - start);
+    if (rank == 0) printf("iteration %d took %.6f s\n", iteration, MPI_Wtime() - start);
     const int factor = ranks * (ranks + 1) / 2;
     for (int i = 0; i < kCount; ++i) wrong += sums[i] != (float)(factor * ((i + iteration) % 1000));
   }

@@ -112,7 +112,8 @@ void read_requests(const Setting& field, const Topology& topology, Recording& re
   RequestReader reader(recording, topology);
   Location where = field.where();
   std::istringstream lines(field.text());
-  for (std::string line; std::getline(lines, line); where.line += where.on_command_line() ? 0 : 1) {
+  for (std::string line; std::getline(lines, line);) {
+    if (!where.on_command_line()) ++where.line;  // a block starts below its key
     try {
       reader.read(line);
     } catch (const InputError& error) {

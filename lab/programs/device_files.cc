@@ -47,6 +47,7 @@ DeviceFiles::DeviceFiles(fs::path folder, const std::vector<verbs::Device>& devi
     add_line(device / "node_guid",
              fmt::format("{:04x}:{:04x}:{:04x}:{:04x}", guid >> 48U, guid >> 32U & 0xffffU,
                          address >> 16U, address & 0xffffU));
+    fs::create_directories(device / "device/net" / fmt::format("eth{}", i));
     add_line(port / "link_layer", "Ethernet");
     add_line(port / "rate", fmt::format("{:g} Gb/sec", devices[i].rate.over(1_Gbps)));
     for (uint32_t gid = 0; gid < verbs::kGidCount; ++gid) {

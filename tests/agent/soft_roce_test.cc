@@ -7,10 +7,8 @@
 #include "agent/agent_test.h"
 #include "agent/roce_peer.h"
 #include "agent/traffic.h"
-#include "agent/verbs_queue_pair.h"
-#include "weir/core/engine/native_engine.h"
-#include "weir/core/transport/rc/rc_transport.h"
-#include "weir/core/wire/packet_codec.h"
+#include "support/verbs_host.h"
+#include "support/verbs_queue_pair.h"
 
 namespace weir::test {
 namespace {
@@ -149,93 +147,71 @@ TEST_F(StockKernelSoftRoce, PerftestIsMarkedAndPacedAndSlowsUnderMarksAndRecover
   eventually([&] { return nic()["queue_pairs"] == 0; }, "the slots to be freed");
 }
 
-// The lab's endpoint: its transport and its codec. What the lab has no use for, the peer's number
-// and memory key, is written into each frame on its way out.
-class Endpoint final : MessageListener, TransportPort {
- public:
-  static constexpr size_t kMessage = 40'000;
-
-  Endpoint(const lab::NetworkNamespace& far, const VerbsQueuePair& peer)
-      : wire_(far), peer_(peer) {}
-
-  void write(std::span<const uint8_t> message) {
-    transport_.post(Time(), Bytes(std::ssize(message)));
-    for (Packet packet; transport_.can_send(0_B);) {
-      transport_.next_packet(Time(), 0_B, packet);
-      const size_t size = packet.header<RcHeader>().payload_bytes;
-      send(packet, message.first(size));
-      message = message.subspan(size);
-    }
-    while (!is_acknowledged_) receive();
-  }
-
-  std::vector<uint8_t> await_write() {
-    while (!is_delivered_) receive();
-    return received_;
-  }
-
- private:
-  void send(const Packet& packet, std::span<const uint8_t> payload) {
-    lab::FrameBytes bytes;
-    codec_.encode(packet, specs_[0].nic, payload, bytes);
-    RoceFrame frame = *decode_roce(bytes);
-    frame.destination_qp = peer_.number();
-    frame.virtual_address = peer_.address();
-    frame.remote_key = peer_.remote_key();
-    wire_.send(frame);
-  }
-
-  void receive() {
-    const RoceFrame frame = wire_.receive();
-    EXPECT_TRUE(has_valid_checksums(wire_.last_bytes()));
-    received_.insert(received_.end(), frame.payload.begin(), frame.payload.end());
-    transport_.receive(Time(), codec_.decode(wire_.last_bytes()).value());
-  }
-
-  void reply(Time /*now*/, const Packet& packet) override { send(packet, {}); }
-  void has_more_to_send(Time /*now*/, QpId /*qp*/) override {}
-  void sent(Time /*now*/, QpId /*sender*/) override {}
-  void delivered(Time /*now*/, QpId /*sender*/, Bytes /*size*/) override { is_delivered_ = true; }
-  void acknowledged(Time /*now*/, QpId /*sender*/) override { is_acknowledged_ = true; }
-  void failed(Time /*now*/, QpId /*sender*/, const std::string& why) override {
-    throw RunError(why);
-  }
-
-  RocePeer wire_;
-  const VerbsQueuePair& peer_;
-  // h1 has the address of "far", and h0 that of "near".
-  Scenario scenario_ = scenario_of(kOneFlow, {"topology.mtu=1024"});
-  PortId own_nic_ = scenario_.topology.node(1).ports[0];
-  PortId peer_nic_ = scenario_.topology.node(0).ports[0];
-  std::array<QueuePairSpec, 2> specs_{
-      {{own_nic_, peer_nic_, 50'000, 0}, {peer_nic_, own_nic_, 50'000, 0}}};
-  PacketCodec codec_{scenario_, specs_};
-  NativeEngine engine_;
-  TransportContext context_{scenario_.transport, engine_.coordinator(), *this, {}};
-  RcTransport transport_{{0, specs_[0], Rate(), context_, *this}};
-  std::vector<uint8_t> received_;
-  bool is_delivered_ = false;
-  bool is_acknowledged_ = false;
-};
-
-TEST_F(StockKernelSoftRoce, OurEndpointExchangesAWriteEachWay) {
+TEST_F(StockKernelSoftRoce, OurDeviceExchangesSendWriteAndReadEachWay) {
+  constexpr uint32_t kSize = 20'001;
   // Soft-RoCE's packets get a DSCP and ECT, which must leave their ICRC right.
   launch("classes: [{name: training}]");
   EXPECT_EQ(nic()["pacer"], "fq");  // before any queue pair could lose packets to its coming
   const Receiver so_that_no_icmp_goes_back(*far, 4791, SOCK_DGRAM);
-  VerbsQueuePair theirs(0x0a000002, qp_number(0), Endpoint::kMessage);
-  Endpoint ours(*far, theirs);
-  std::vector<uint8_t> message(Endpoint::kMessage);
-  for (size_t i = 0; i < message.size(); ++i) message[i] = static_cast<uint8_t>(i * i % 251);
+  RocePeer wire(*far);
+  NativeEngine engine;
+  VerbsHost device(engine, 0x0a000002);
+  device.on_frame = [&](const VerbsHost::Frame& frame) { wire.send(*decode_roce(frame)); };
+  const HostedPair ours(device);
+  VerbsQueuePair theirs(size_t{6} * kSize);
+  const VerbsQueuePair::Card card = theirs.card();
+  verbs::QpAttributes attributes = usual_attributes(card.address, card.number);
+  attributes.timeout = 0;  // its time is not the guest's
+  ours.connect(attributes);
+  theirs.connect({0, ours.region.key, device.address, ours.qp.number}, attributes.send_psn, 18);
 
-  ours.write(message);
-  EXPECT_EQ(theirs.buffer, message);
-
-  std::ranges::reverse(theirs.buffer);
-  theirs.write_buffer_to_peer();
-  EXPECT_EQ(ours.await_write(), theirs.buffer);
-  EXPECT_EQ(theirs.await_completion(), IBV_WC_SUCCESS);
-  EXPECT_GE(nic()["classes"][0]["packets"], 40);
+  const auto await_ours = [&](const std::function<bool()>& is_done) {
+    while (true) {
+      engine.run_until(kNever);
+      if (is_done()) return;
+      wire.receive();
+      EXPECT_TRUE(has_valid_checksums(wire.last_bytes()));
+      device.receive(wire.last_bytes());
+    }
+  };
+  const auto await_theirs = [&] {
+    eventually([&] { return theirs.take_completion(); }, "Soft-RoCE");
+  };
+  size_t completions = 0;
+  const auto has_completed = [&] {
+    for (const ibv_wc& completion : ours.poll())
+      completions += completion.status == IBV_WC_SUCCESS ? 1 : 100;
+    return completions > 0;
+  };
+  std::vector<uint8_t> whole(theirs.buffer.size());
+  for (size_t i = 0; i < whole.size(); ++i) whole[i] = static_cast<uint8_t>(i * i % 251 + 1);
+  size_t offset = 0;
+  for (const bool is_ours : {true, false}) {
+    for (const ibv_wr_opcode opcode : {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND}) {
+      SCOPED_TRACE(offset / kSize);
+      const VerbsHost::Frame part(whole.begin() + offset, whole.begin() + offset + kSize);
+      is_ours == (opcode != IBV_WR_RDMA_READ)
+          ? device.write(offset, part)
+          : void(std::ranges::copy(part, &theirs.buffer[offset]));
+      if (opcode == IBV_WR_SEND)
+        is_ours ? theirs.post_receive(offset, kSize) : ours.post_receive(ours.at(offset, kSize));
+      const verbs::HardwareCounters before = device.counters();
+      completions = 0;
+      is_ours ? void(device.ask(ours.request(opcode, ours.at(offset, kSize),
+                                             {card.buffer + offset, 0, card.key})))
+              : theirs.post(opcode, offset, kSize);
+      await_ours([&] {
+        return has_completed() || device.counters().rx_write_requests > before.rx_write_requests ||
+               device.counters().rx_read_requests > before.rx_read_requests;
+      });
+      EXPECT_EQ(completions, is_ours || opcode == IBV_WR_SEND ? 1 : 0);
+      if (!is_ours || opcode == IBV_WR_SEND) await_theirs();
+      offset += kSize;
+    }
+  }
+  EXPECT_TRUE(theirs.buffer == whole);
+  EXPECT_TRUE(device.read(0, whole.size()) == whole);
+  EXPECT_GE(nic()["classes"][0]["packets"], 60);
 }
 
 }  // namespace

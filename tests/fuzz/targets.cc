@@ -18,6 +18,7 @@ bool Target::accepts(std::string_view input) const try {
 std::vector<Target> all_targets() {
   std::vector<Target> targets = file_targets();
   targets.push_back(chakra_target());
+  targets.push_back(verbs_target());
   for (const Target& target : message_targets()) targets.push_back(target);
   return targets;
 }

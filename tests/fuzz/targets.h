@@ -23,6 +23,7 @@ std::vector<Target> all_targets();
 std::vector<Target> file_targets();
 std::vector<Target> message_targets();
 Target chakra_target();
+Target verbs_target();
 
 // Several files or arguments in one input, with a NUL between them.
 Inputs parts_of(std::string_view input);

@@ -36,7 +36,10 @@ TEST_F(Examples, EachWholeScenarioInTheManualRuns) {
     if (block.find("\ntopology:") == std::string::npos ||
         block.find("\nworkloads:\n") == std::string::npos)
       continue;
-    const Outcome outcome = run({"sim"}, block);
+    // Only a lab runs commands, and its own tests do.
+    const Outcome outcome = block.find("kind: command") != std::string::npos
+                                ? weir({"check", write("commands.yaml", block)})
+                                : run({"sim"}, block);
     EXPECT_EQ(outcome.status, 0) << block << outcome.errors;
     ++scenarios;
   }

@@ -59,7 +59,7 @@ uint64_t play(const Scenario& scenario, uint64_t seed, std::optional<int> damage
     if (chosen->second.empty()) posted.erase(chosen);
     for (Bytes left = graph.size_of(steps[id], run);
          left > 0_B && !plan.queue_pairs[qp].within_host; left -= scenario.transport.mtu) {
-      const std::span<const uint8_t> values = check.payload_of(qp, {.psn = psns[qp]});
+      const std::span<const uint8_t> values = check.payload_of(qp, RcHeader{.psn = psns[qp]});
       std::vector<uint8_t> payload(values.begin(), values.end());
       if (!payload.empty()) {
         EXPECT_EQ(std::ssize(payload), std::min(left, scenario.transport.mtu).count());

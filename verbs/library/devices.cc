@@ -49,6 +49,13 @@ int describe_port(ibv_context* context, uint32_t port, DescribeDevice::Reply& fa
   return port == 1 ? ask(DescribeDevice{context_of(context).device}, facts) : errno = EINVAL;
 }
 
+// The program's struct is as long as its own header had it.
+template <class Attributes>
+void copy_to_sized(const Attributes& ours, Attributes* theirs, size_t size) {
+  std::memset(theirs, 0, size);
+  std::memcpy(theirs, &ours, std::min(size, sizeof(ours)));
+}
+
 // The lanes and their speed that come nearest, by the codes of ibv_port_attr.
 void set_rate(ibv_port_attr& port, uint64_t rate_bps) {
   struct Code {
@@ -94,9 +101,19 @@ int query_port(ibv_context* context, uint8_t number, ibv_port_attr* attributes, 
   port.link_layer = IBV_LINK_LAYER_ETHERNET;
   port.flags = IBV_QPF_GRH_REQUIRED;
   set_rate(port, facts.rate_bps);
-  std::memset(attributes, 0, size);
-  std::memcpy(attributes, &port, std::min(size, sizeof(port)));
+  copy_to_sized(port, attributes, size);
   return 0;
+}
+
+// It has none of the extended capabilities.
+int query_extended(ibv_context* context, const ibv_query_device_ex_input* /*input*/,
+                   ibv_device_attr_ex* attributes, size_t size) {
+  ibv_device_attr_ex device{};
+  const int error = ibv_query_device(context, &device.orig_attr);
+  device.device_cap_flags_ex = device.orig_attr.device_cap_flags;
+  device.phys_port_cnt_ex = device.orig_attr.phys_port_cnt;
+  copy_to_sized(device, attributes, size);
+  return error;
 }
 
 }  // namespace
@@ -135,6 +152,7 @@ ibv_context* ibv_open_device(ibv_device* device) {
   // What this leaves null, the header's inline functions refuse with EOPNOTSUPP.
   open.extended.sz = sizeof(open.extended);
   open.extended.query_port = query_port;
+  open.extended.query_device_ex = query_extended;
   ibv_context& context = open.extended.context;
   context.abi_compat = __VERBS_ABI_IS_EXTENDED;  // NOLINT(*-int-to-ptr)
   context.device = device;
