@@ -27,6 +27,7 @@ struct Framing {
   }
 };
 
+inline constexpr Bytes kImmediateHeader = 4_B;
 inline constexpr Bytes kCnpFrame = Framing::kRoceHeader + 16_B;
 
 }  // namespace weir

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -16,8 +15,6 @@ using formats::Metrics;
 
 constexpr double kCompletionTolerance = 0.02;
 constexpr double kQueueTolerance = 0.10;
-// An idle queue peaks at whichever frame happened to be the largest.
-constexpr double kFullFrameBytes = 4200;
 constexpr double kCountTolerance = 0.15;
 constexpr int kLessIsBetter = -1;
 constexpr int kMoreIsBetter = 1;
@@ -76,7 +73,6 @@ struct Headlines {
     group = "fabric";
     add("peak queue (KB)", "fabric.queue_peak_bytes"_figure, 1, 1e-3, kLessIsBetter,
         kQueueTolerance);
-    figures.back().grain = kFullFrameBytes;
     add("ECN marks", "fabric.ecn_marks"_figure, 0, 1, 0, kCountTolerance);
     add("CNPs", "fabric.cnps"_figure);
     add("pause frames", "fabric.pause_frames"_figure, 0, 1, 0, kCountTolerance);
@@ -146,8 +142,7 @@ bool Figure::agrees(const Metrics& sim, const Metrics& lab) const {
   const std::optional<double> expected = sim.value(metric);
   const std::optional<double> found = lab.value(metric);
   if (!tolerance || expected == found) return true;
-  return expected && found &&
-         std::abs(*found - *expected) <= std::max(grain, *tolerance * *expected);
+  return expected && found && std::abs(*found - *expected) <= *tolerance * *expected;
 }
 
 std::vector<Figure> headline_figures(const Metrics& run) {

@@ -18,7 +18,6 @@ struct Figure {
   std::optional<double> tolerance;  // within which simulation and lab must agree
   // -1 if less is better, 1 if more is, and 0 if neither or if another figure says the same.
   int better_way = 0;
-  double grain = 0;  // two values that are no further apart than this agree, whatever their size
 
   // For a sentence: "completion of workload job", and "us".
   std::string name() const;

@@ -31,6 +31,11 @@ void check_repeatable(const formats::StoredRun& run) {
         " is partial, since its run was interrupted; give its scenario.yaml to `weir sim`");
   }
   const nlohmann::json lab = notes_section(run.folder, "lab");
+  if (lab.contains("commands")) {
+    throw InputError(run.folder.string() +
+                     " ran real programs, which need not do the same again; give its "
+                     "recording.yaml to `weir sim`");
+  }
   if (lab.contains("slowdown") || lab.contains("runtime")) {
     throw InputError(run.folder.string() +
                      " is from the wall clock, on which no two runs are the same; replay a "

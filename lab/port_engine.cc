@@ -82,6 +82,8 @@ void PortEngine::arrive_at_switch(Time now, PortId port, const Packet& sent) {
   } else if (packet) {
     packet->handle = sent.handle;
     packet->stamp(now - sent.age(now));
+    if (sent.qp == kNoQp && context_.guest_listener != nullptr)
+      context_.guest_listener->guest_forwarded(sent, egress);
     ingress.forward(now, *packet, egress == kNoPort ? nullptr : &fabric_->switch_port(egress));
   } else {
     ingress.drop(sent, DropReason::no_route);  // a flow rewrote it into nobody's frame

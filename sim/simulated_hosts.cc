@@ -77,7 +77,7 @@ void SimulatedHosts::egress(Time now, Packet& packet) {
 bool SimulatedHosts::ingress(Time now, Packet& packet, bool withholds_cnp, Packet& cnp) {
   if (packet.kind == PacketKind::flow_control || packet.kind == PacketKind::trimmed) return false;
   if (packet.qp == kNoQp) [[unlikely]] {
-    guest_sink_->arrive(now, packet);
+    if (packet.handle != 0) guest_sink_->arrive(now, packet);  // a recorded one holds nothing
     return false;
   }
   weir_frame frame = frame_of(packet);

@@ -74,11 +74,6 @@ ExitStatus run_and_replay(const Parsed& parsed, const formats::LoadedScenario& l
     fs::remove_all(staged.path() / "sim");
     verdict.sentence += " Nothing was replayed.";
     if (missing) verdict.problems.push_back(missing->why);
-  } else if (experiments::judge({&runs[0].metrics, &runs[1].metrics}, {}, {}).status !=
-             ExitStatus::done) {
-    verdict.warnings.emplace_back(
-        "a replay leaves out the programs' TCP. Under congestion, one frame more or less is enough "
-        "to change which packets are marked from then on");
   }
   publish_pair(staged, parsed.files.front(), runs);
   print_command_output(loaded.scenario, output / "lab");

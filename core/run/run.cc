@@ -89,6 +89,7 @@ Run::Run(const Scenario& scenario, const TrafficPlan& plan, const Backend& backe
                   hash_of(scenario.seed, i), fast_ ? fast_->skips_from() : kNever},
         engine_.coordinator(), static_cast<JobHost&>(*this));
     job_of_qp_.insert(job_of_qp_.end(), graph.connections().size() * 2, &job);
+    if (!graph.frames().empty()) control_.never_rest();
   }
 }
 

@@ -84,6 +84,9 @@ class Run final : MessageListener, JobHost {
   void failed(Time now, QpId sender, const std::string& why) override;
   Scheduler& scheduler_of(NodeId host) override { return fabric_.scheduler_of(host); }
   void post(Time now, QpId qp, StepId step, uint32_t run, const Message& message) override;
+  void send_frame(Time now, const GuestFrame& frame) override {
+    fabric_.nic(frame.nic).send_guest(now, frame.packet);
+  }
   bool may_send_trains(Time now, Bytes size) const override {
     return fast_ && fast_->may_send_trains(now, size);
   }

@@ -90,6 +90,14 @@ StepId WorkloadGraph::add_delay(RankId rank, Time duration, StepId first, Pace p
   return delay;
 }
 
+StepId WorkloadGraph::add_frame(RankId rank, Time pause, StepId first, const GuestFrame& frame) {
+  const StepId id = add_delay(rank, pause, first);
+  steps_[id].kind = Step::Kind::frame;
+  steps_[id].record = static_cast<uint32_t>(frames_.size());
+  frames_.push_back(frame);
+  return id;
+}
+
 std::pair<StepId, StepId> WorkloadGraph::add_request() {
   const StepId start =
       add(Step{.kind = Step::Kind::request_start, .subject = kNoRank, .record = requests_});

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "weir/core/config/queue_pair.h"
+#include "weir/core/packet.h"
 #include "weir/core/workload/series.h"
 
 namespace weir {
@@ -46,6 +47,11 @@ struct Flow {
   Bytes size;  // in one iteration
 };
 
+struct GuestFrame {
+  PortId nic;
+  Packet packet;
+};
+
 // How many runs of an earlier step each run of a step waits for. More than it has means all.
 struct Pace {
   uint32_t every = 1;
@@ -70,10 +76,12 @@ struct Dependency {
 struct Step {
   // A rank's script sets off its `entry` to a call, and goes on after its `exit`.
   // A `completion` is done when its sender has the ACK of the transfer just before it.
+  // A `frame` is a delay that ends by sending a guest packet, of which nothing more is heard.
   enum class Kind : uint8_t {
     transfer,
     completion,
     delay,
+    frame,
     entry,
     exit,
     request_start,
@@ -90,7 +98,8 @@ struct Step {
   uint32_t subject;  // a transfer's queue pair, or the rank at which any other step runs
   // Picoseconds; or each message's bytes; or with a series, the sender's place in its ring.
   int64_t amount = 0;
-  uint32_t record = kNoFlow;  // a transfer's flow, a request's number, or an exit's seat
+  uint32_t record =
+      kNoFlow;  // a transfer's flow, a request's or a frame's number, or an exit's seat
   uint32_t series = kNoSeries;
   uint32_t count = 1;
   uint32_t passes = 1;  // in each iteration
@@ -139,6 +148,7 @@ class WorkloadGraph {
   StepId add_delay(Time duration);
   // At a rank, after `first`.
   StepId add_delay(RankId rank, Time duration, StepId first, Pace pace = {}, uint32_t count = 1);
+  StepId add_frame(RankId rank, Time pause, StepId first, const GuestFrame& frame);
   // Two steps that take no time. Results report the time between them as a request's latency.
   std::pair<StepId, StepId> add_request();
 
@@ -197,6 +207,7 @@ class WorkloadGraph {
 
   const std::vector<Connection>& connections() const { return connections_; }
   const std::vector<Flow>& flows() const { return flows_; }
+  const std::vector<GuestFrame>& frames() const { return frames_; }
   const std::vector<Series>& series() const { return series_; }
   const std::vector<ReductionTree>& trees() const { return trees_; }
   const std::vector<Step>& steps() const { return steps_; }
@@ -221,6 +232,7 @@ class WorkloadGraph {
 
   std::vector<Connection> connections_;
   std::vector<Flow> flows_;
+  std::vector<GuestFrame> frames_;
   std::vector<Series> series_;
   std::vector<ReductionTree> trees_;
   std::vector<Step> steps_;

@@ -281,6 +281,7 @@ void Job::wake(Time now, const Sleeper& sleeper, Part& part) {
                             [this, group = step.group](Time /*at*/) { skipper_->share(group); });
     scripts_->call_ended(now, step.record);
   } else {
+    if (step.kind == Step::Kind::frame) host_.send_frame(now, graph_.frames()[step.record]);
     complete_run(now, sleeper.id, part);
   }
   finish_turn(now, part);

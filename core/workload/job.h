@@ -28,6 +28,7 @@ class JobHost {
   virtual Scheduler& scheduler_of(NodeId host) = 0;
   // One run of one of the graph's transfers.
   virtual void post(Time now, QpId qp, StepId step, uint32_t run, const Message& message) = 0;
+  virtual void send_frame(Time now, const GuestFrame& frame) = 0;
   // Whether so much may now begin to go as trains, which post_train() then takes.
   virtual bool may_send_trains(Time now, Bytes size) const = 0;
   virtual void post_train(Time now, QpId qp, Bytes size, const TrainLimits& limits) = 0;

@@ -14,6 +14,8 @@ Replay::Replay(Recording recording, const Topology& topology) : recording_(std::
     if (topology.port(from).node == topology.port(to).node)
       place.loopback = topology.port(from).link.rate;
   }
+  for (const Recording::Frame& frame : recording_.frames)
+    frame_senders_.push_back(topology.ranks().first_of(topology.port(frame.sent.nic).node));
 }
 
 WorkloadGraph Replay::build() const {
@@ -28,6 +30,9 @@ WorkloadGraph Replay::build() const {
     first_ends.push_back(place.loopback ? kNoQp : graph.connect(place.ranks[0], place.ranks[1]));
 
   std::vector<Steps> steps;
+  const auto step_of = [&](Recording::Event event) {
+    return event.is_arrival ? steps[event.request].arrival : steps[event.request].completion;
+  };
   std::map<uint32_t, StepId> last_posts;          // by program
   std::map<QpId, StepId> last_loops;              // by the recording's queue pair
   std::map<std::pair<QpId, bool>, FlowId> flows;  // a queue pair's READs are a flow of their own
@@ -36,8 +41,7 @@ WorkloadGraph Replay::build() const {
     const RankId rank = place.ranks[request.qp % 2];
     StepId& post = last_posts.try_emplace(request.program, kNoStep).first->second;
     post = graph.add_delay(rank, request.pause, post);
-    for (const auto& [earlier, is_arrival] : request.after)
-      graph.order(is_arrival ? steps[earlier].arrival : steps[earlier].completion, post);
+    for (const Recording::Event event : request.after) graph.order(step_of(event), post);
 
     Message message = request.message;
     if (place.loopback) {
@@ -57,6 +61,13 @@ WorkloadGraph Replay::build() const {
     const StepId transfer = graph.add_message({qp, flow->second}, message);
     graph.order(post, transfer);
     steps.push_back({transfer, is_datagram ? post : graph.add_completion()});
+  }
+  std::map<RankId, StepId> last_frames;
+  for (size_t i = 0; i < recording_.frames.size(); ++i) {
+    const auto& [sent, pause, after] = recording_.frames[i];
+    StepId& last = last_frames.try_emplace(frame_senders_[i], kNoStep).first->second;
+    last = graph.add_frame(frame_senders_[i], pause, last, sent);
+    if (after) graph.order(step_of(*after), last);
   }
   const StepId tail = graph.add_delay(recording_.tail);
   if (!steps.empty()) graph.order(steps[recording_.last_done].completion, tail);

@@ -12,6 +12,7 @@ namespace weir {
 
 struct Recording {
   static constexpr size_t kMostRequests = 1'000'000;
+  static constexpr size_t kMostFrames = 100'000;
 
   // What became of an earlier request: it arrived at its receiver, or was done at its sender.
   struct Event {
@@ -33,11 +34,19 @@ struct Recording {
     Time pause;  // from the last of `after`, and from the program's last request
     std::vector<Event> after;
   };
+  // What the programs' kernels sent, such as the TCP of their start-up. It is little, but under
+  // congestion one frame more or less changes which packets are marked.
+  struct Frame {
+    GuestFrame sent;
+    Time pause;  // from `after`, and from its host's last frame
+    std::optional<Event> after;
+  };
 
   PortId nic_of(QpId qp) const { return connections[qp / 2].nics[qp % 2]; }
 
   std::vector<Connection> connections;
   std::vector<Request> requests;
+  std::vector<Frame> frames;
   // The programs ran on for this long after that request, which was the last to be done.
   uint32_t last_done = 0;
   Time tail;
@@ -60,7 +69,8 @@ class Replay final : public Pattern {
   };
 
   Recording recording_;
-  std::vector<Place> places_;  // by connection
+  std::vector<Place> places_;          // by connection
+  std::vector<RankId> frame_senders_;  // the first rank of each one's host
 };
 
 }  // namespace weir

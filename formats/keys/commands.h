@@ -49,6 +49,8 @@ struct RecordedRequests : Section {
       "The first has queue pairs 0 and 1, the second 2 and 3, and so on"};
   Row requests{this, "requests", text_of("a line for each"), no_default(),
       "The work requests, in [this format](verbs.md#the-format-of-a-recording)"};
+  Row frames{this, "frames", requests.type, no_default(),
+      "Likewise, what the hosts' kernels sent, such as TCP. InfiniBand leaves them out"};
   Key<Time> tail{this, "tail", {Time(), kLongestTime}, implied(Time()),
       "For which the programs ran on after their traffic"};
   Key<uint32_t> tail_after{this, "tail_after", {0, UINT32_MAX}, derived("The last"),

@@ -89,6 +89,8 @@ void GuestFeed::admit(Time now) {
       nic.drop(packet, DropReason::no_route);
       continue;
     }
+    if (GuestListener* listener = testbed_.context().guest_listener)
+      listener->guest_sent(now, id, packet);
     nic.send_guest(now, packet);
     if (nic.guest_backlog(packet.priority) > frame * kFramesToThrottle &&
         throttled_.emplace(id, packet.priority).second) {

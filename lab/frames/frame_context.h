@@ -1,9 +1,8 @@
 #pragma once
 
-#include <functional>
-
 #include "weir/core/wire/packet_codec.h"
 #include "weir/lab/frames/frame_store.h"
+#include "weir/lab/frames/guest_listener.h"
 #include "weir/lab/frames/reduction_check.h"
 
 namespace weir::lab {
@@ -26,7 +25,7 @@ struct FrameContext {
   FrameStore frames{};
   // Read from a NIC's cable, and yet to be handed to that NIC.
   std::vector<std::pair<PortId, Packet>> guests{};
-  std::function<void(NodeId host)> on_guest_delivered{};
+  GuestListener* guest_listener = nullptr;
   // These two pass a frame between a program's device and its NIC, within one call.
   const RoceFrame* outgoing = nullptr;
   FrameBytes arrived{};

@@ -150,8 +150,8 @@ bool HostNic::ingress(Time now, Packet& packet, bool withholds_cnp, Packet& cnp)
     return false;
   }
   if (packet.qp == kNoQp) {
-    if (context_.on_guest_delivered)
-      context_.on_guest_delivered(context_.scenario.topology.port(nic_).node);
+    if (context_.guest_listener != nullptr)
+      context_.guest_listener->guest_delivered(context_.scenario.topology.port(nic_).node);
     return false;
   }
   // Once the endpoint has the frame, tc ingress has finished with it.

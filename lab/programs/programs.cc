@@ -33,7 +33,7 @@ Programs::Programs(Parts parts)
                         HostThreads(*holder)});
     }
   }
-  parts_.testbed.context().on_guest_delivered = [this](NodeId host) { on_stir_(host, 0); };
+  parts_.testbed.context().guest_listener = this;
   parts_.run.run_commands_by(commands_);
 }
 

@@ -8,7 +8,7 @@
 namespace weir::lab {
 
 // All that a lab has for real RDMA programs. Its clock drives this.
-class Programs : Immovable {
+class Programs final : GuestListener {
  public:
   struct Parts {
     TrafficPlan& plan;
@@ -44,6 +44,13 @@ class Programs : Immovable {
     HostThreads threads;
   };
 
+  void guest_sent(Time now, PortId nic, const Packet& packet) override {
+    recorder_.frame_sent(now, {nic, packet});
+  }
+  void guest_forwarded(const Packet& packet, PortId egress) override {
+    recorder_.frame_forwarded(packet, egress);
+  }
+  void guest_delivered(NodeId host) override { on_stir_(host, 0); }
   void show_counters();
   std::string describe(NodeId host) const;
 

@@ -108,16 +108,40 @@ uint64_t Recorder::arrived(Time now, const verbs::Route& route, uint32_t message
     if (psn_distance(number, psn_of(message)) >= kHalfPsnSpace) break;
     under_way.pop_front();
     if (number != psn_of(message)) continue;
-    if (Noted* noted = find(request)) noted->arrived = now;
-    unload(now, request, true);
+    note(now, request, true);
     return request;
   }
   return verbs::Outcome::kUnknown;
 }
 
-void Recorder::completed(Time now, uint64_t request) {
-  if (Noted* noted = find(request)) noted->done = now;
-  unload(now, request, false);
+void Recorder::completed(Time now, uint64_t request) { note(now, request, false); }
+
+void Recorder::note(Time now, uint64_t request, bool is_arrival) {
+  unload(now, request, is_arrival);
+  Noted* noted = find(request);
+  if (noted == nullptr) return;
+  (is_arrival ? noted->arrived : noted->done) = now;
+  if (!is_arrival && noted->request.message.operation == RdmaOperation::datagram) return;
+  Workload& workload = workloads_.at(workload_in(request));
+  const QpId end = is_arrival ? far_qp(noted->request.qp) : noted->request.qp;
+  const NodeId host = scenario_.topology.port(workload.connections[end / 2].nics[end % 2]).node;
+  workload.last_events[host] = {{static_cast<uint32_t>(place_in(request)), is_arrival}, now};
+}
+
+void Recorder::frame_sent(Time now, const GuestFrame& frame) {
+  bool is_logged = false;
+  for (auto& [index, workload] : workloads_) {
+    workload.frames.forget(frame.packet);
+    if (workload.ended != kNever || std::exchange(is_logged, true)) continue;
+    const auto last = workload.last_events.find(scenario_.topology.port(frame.nic).node);
+    workload.frames.sent(
+        now, frame,
+        last == workload.last_events.end() ? std::nullopt : std::optional(last->second));
+  }
+}
+
+void Recorder::frame_forwarded(const Packet& packet, PortId egress) {
+  for (auto& [index, workload] : workloads_) workload.frames.forwarded(packet, egress);
 }
 
 Recorder::Poster* Recorder::poster_of(verbs::ProgramId program, uint64_t request) {
@@ -153,7 +177,8 @@ std::optional<Recording> Recorder::recording_of(size_t index, Time now) const {
   if (!workloads_.contains(index)) return Recording();
   const Workload& workload = workloads_.at(index);
   if (workload.posts > Recording::kMostRequests) return std::nullopt;
-  Recording recording{.connections = workload.connections, .requests = {}, .tail = {}};
+  Recording recording{
+      .connections = workload.connections, .requests = {}, .frames = {}, .tail = {}};
   std::vector<uint32_t> places;  // in the recording
   std::vector<Time> last_posts(workload.programs.size(), workload.began);
   std::vector<std::vector<Recording::Event>> learnt(workload.programs.size());
@@ -183,6 +208,7 @@ std::optional<Recording> Recorder::recording_of(size_t index, Time now) const {
       recording.last_done = places.back();
     }
   }
+  recording.frames = workload.frames.frames(scenario_.topology, workload.began, places);
   recording.tail = std::max(Time(), std::min(now, workload.ended) - last_done);
   return recording;
 }

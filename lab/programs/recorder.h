@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "weir/core/results/result.h"
-#include "weir/core/workload/recording.h"
+#include "weir/lab/programs/frame_log.h"
 #include "weir/verbs/device/observer.h"
 
 namespace weir::lab {
@@ -25,10 +25,16 @@ class Recorder final : public verbs::Observer {
   void completed(Time now, uint64_t request) override;
   void polled(verbs::ProgramId program, verbs::Outcome outcome) override;
   void written(verbs::ProgramId program, uint64_t request) override;
+  // A frame counts for the first of the workloads that are running.
+  void frame_sent(Time now, const GuestFrame& frame);
+  void frame_forwarded(const Packet& packet, PortId egress);
 
   std::vector<FlowResult> flows_of(size_t workload) const;
   // Up to `now`. Nothing if it has too many requests.
   std::optional<Recording> recording_of(size_t workload, Time now) const;
+  bool has_too_many_frames(size_t workload) const {
+    return workloads_.contains(workload) && workloads_.at(workload).frames.is_full();
+  }
   // Of any workload's messages.
   uint64_t arrivals() const { return arrivals_; }
 
@@ -53,6 +59,8 @@ class Recorder final : public verbs::Observer {
     uint64_t posts = 0;
     std::map<verbs::ProgramId, Poster> programs;
     std::map<std::pair<QpId, bool>, FlowResult> flows;  // a queue pair's READs have their own
+    std::map<NodeId, FrameLog::Anchor> last_events;     // by host
+    FrameLog frames;
   };
   // The messages from one queue pair to another.
   struct Stream {
@@ -71,6 +79,7 @@ class Recorder final : public verbs::Observer {
 
   Noted* find(uint64_t request);
   Poster* poster_of(verbs::ProgramId program, uint64_t request);
+  void note(Time now, uint64_t request, bool is_arrival);
   void unload(Time now, uint64_t request, bool is_arrival);
 
   const Scenario& scenario_;

@@ -145,9 +145,13 @@ void add_recordings(const Lab& lab, LabOutcome& outcome) {
           spec.name));
       return;
     }
-    if (recording->requests.empty()) {
+    if (recording->requests.empty())
+      outcome.result.warnings.push_back(
+          fmt::format("workload '{}' sent nothing by RDMA", spec.name));
+    if (lab.programs->recorder().has_too_many_frames(i)) {
       outcome.result.warnings.push_back(fmt::format(
-          "workload '{}' sent nothing by RDMA, so its recording has only its time", spec.name));
+          "the recording of workload '{}' leaves out its TCP and UDP, which came to over {} frames",
+          spec.name, Recording::kMostFrames));
     }
     recordings[i] = std::move(*recording);
   }

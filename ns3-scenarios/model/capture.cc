@@ -67,6 +67,7 @@ void Capture::encode(const Packet& packet, PortId sender) {
   if (is_cell) return encode_opaque(packet, sender);
   if (const Payload* payload = context_.payloads.find(packet))
     return encode_payload(packet, *payload);
+  if (packet.qp == kNoQp) return encode_opaque(packet, sender);
   const QueuePairSpec& spec = plan_.queue_pairs[packet.qp];
   const bool is_of_reduction_tree = spec.rank == spec.peer_rank;
   if (scenario.transport.kind != TransportKind::roce || is_of_reduction_tree)

@@ -92,6 +92,7 @@ TEST_F(Verbs, PerftestPrintsTheFabricsRatesAndLatenciesAndTheReplayAgrees) {
 
 TEST_F(Verbs, AnIncastIsMarkedAndPausedAndThePolicyShowsInWhatPerftestPrints) {
   const std::string yaml = text_of(source_path("examples/perftest/incast.yaml"));
+  constexpr const char* kIncastTime = "workloads.incast.completion_us";
   const auto slowest_client = [&] {
     double slowest = 100;
     for (int host = 1; host <= 8; ++host)
@@ -100,7 +101,11 @@ TEST_F(Verbs, AnIncastIsMarkedAndPausedAndThePolicyShowsInWhatPerftestPrints) {
     return slowest;
   };
   ASSERT_EQ(lab(yaml).status, 0);
-  for (const char* name : {"ecn_marks", "cnps", "pause_frames"}) EXPECT_GT(figure(name), 0) << name;
+  ASSERT_EQ(weir({"sim", path("out/recording.yaml"), "-o", path("replayed")}).status, 0);
+  for (const char* name : {"ecn_marks", "cnps", "pause_frames", kIncastTime}) {
+    EXPECT_GT(figure(name), 0) << name;
+    EXPECT_EQ(figure(name, "replayed"), figure(name)) << name;
+  }
   EXPECT_EQ(figure("drops"), 0);
   EXPECT_GT(notes()["counters"]["ebpf_cnps_received"], 0);
   EXPECT_GT(slowest_client(), 8);
@@ -111,7 +116,7 @@ TEST_F(Verbs, AnIncastIsMarkedAndPausedAndThePolicyShowsInWhatPerftestPrints) {
   EXPECT_NEAR(slowest_client(), 4.9, 0.1);
   // The first recording foretells the second run.
   ASSERT_EQ(weir({"sim", path("recording.yaml"), "--set", capped, "-o", path("swept")}).status, 0);
-  EXPECT_NEAR(figure("completion_us", "swept") / figure("completion_us"), 1, 0.02);
+  EXPECT_NEAR(figure(kIncastTime, "swept") / figure(kIncastTime), 1, 0.02);
 }
 
 TEST_F(Verbs, EveryByteArrivesOnALossyClassThatDropsAndTsharkKnowsEveryFrame) {
@@ -158,7 +163,9 @@ TEST_F(Verbs, AnMpiAllReduceOverUcxHasTheRightSumsAndItsReplayAgrees) {
   const double reduced = 2 * 14 * 512 * 1024;
   EXPECT_GE(figure("workloads.mpi.delivered_bytes", "out/lab"), reduced);
   EXPECT_LT(notes("out/lab")["counters"]["guest_frames"], reduced / 4096 / 3);
-  EXPECT_NEAR(figure("completion_us", "out/sim") / figure("completion_us", "out/lab"), 1, 0.05);
+  EXPECT_NEAR(figure("workloads.mpi.completion_us", "out/sim") /
+                  figure("workloads.mpi.completion_us", "out/lab"),
+              1, 0.05);
 }
 
 TEST_F(Verbs, AKilledProgramIsNamedAndItsPeerSeesItsRetriesRunOut) {
@@ -209,6 +216,9 @@ TEST_F(Verbs, OnlyTheLabsOwnCommandsRunThem) {
   }
   EXPECT_FALSE(std::filesystem::exists(path("ran")));
   ASSERT_EQ(lab(yaml).status, 0);
+  EXPECT_THAT(weir({"replay", path("out")}).errors, HasSubstr("ran real programs"));
+  // A folder from elsewhere may not admit to that.
+  shell("sed -i 's/\"commands\"\\|\"runtime\"/\"other\"/' out/run.json");
   EXPECT_THAT(weir({"replay", path("out")}).errors,
               HasSubstr("would run the commands of workload 'w'"));
   EXPECT_EQ(text_of(path("ran")), "ran\n");
@@ -219,7 +229,7 @@ class LiveVerbs : public LiveLabTest {};
 TEST_F(LiveVerbs, TheDeviceAndItsToolsWorkUnderExec) {
   ASSERT_EQ(up(R"(topology: {kind: star, hosts: 3, buffer: 1MB}
 policy: {classes: [{name: training, ecn: {kmin: 10KB, kmax: 50KB, pmax: 1}, pfc: {threshold: 40KB}}]}
-faults: [{kind: slow-receiver, host: h0, rate: 40Gbps}])")
+faults: [{kind: slow-receiver, host: h0, drain: 40%}])")
                 .status,
             0);
   EXPECT_THAT(on("h0", "ibv_devinfo -v").output,

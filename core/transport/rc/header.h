@@ -27,8 +27,6 @@ constexpr bool says_not_ready(uint8_t syndrome) {
   return (syndrome & ~kRnrTimerMask) == kReceiverNotReady;
 }
 
-inline constexpr Bytes kImmediateHeader = 4_B;
-
 struct RcHeader {
   uint32_t psn = 0;
   uint32_t message_bytes = 0;  // on a message's first packet
