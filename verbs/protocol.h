@@ -58,7 +58,7 @@ struct ProgramPage {
 
 // What the descriptors of completion channels and of contexts give.
 struct Event {
-  Handle object;
+  Handle object;  // or 0 for the port
   uint32_t type;  // an ibv_event_type, from a context
 };
 

@@ -10,7 +10,8 @@ namespace weir {
 Replay::Replay(Recording recording, const Topology& topology) : recording_(std::move(recording)) {
   for (const Recording::Connection& connection : recording_.connections) {
     const auto [from, to] = connection.nics;
-    Place& place = places_.emplace_back(Place{{topology.rank_of(from), topology.rank_of(to)}, {}});
+    Place& place = places_.emplace_back(
+        Place{{topology.rank_of(from), topology.rank_of(to)}, topology.port(from).node, {}});
     if (topology.port(from).node == topology.port(to).node)
       place.loopback = topology.port(from).link.rate;
   }
@@ -34,7 +35,7 @@ WorkloadGraph Replay::build() const {
     return event.is_arrival ? steps[event.request].arrival : steps[event.request].completion;
   };
   std::map<uint32_t, StepId> last_posts;          // by program
-  std::map<QpId, StepId> last_loops;              // by the recording's queue pair
+  std::map<NodeId, StepId> last_loops;            // a host's take turns
   std::map<std::pair<QpId, bool>, FlowId> flows;  // a queue pair's READs are a flow of their own
   for (const Recording::Request& request : recording_.requests) {
     const Place& place = places_[request.qp / 2];
@@ -46,7 +47,7 @@ WorkloadGraph Replay::build() const {
     Message message = request.message;
     if (place.loopback) {
       const StepId sent = graph.add_delay(rank, time_to_send(message.size, *place.loopback), post);
-      graph.order(std::exchange(last_loops.try_emplace(request.qp, kNoStep).first->second, sent),
+      graph.order(std::exchange(last_loops.try_emplace(place.host, kNoStep).first->second, sent),
                   sent);
       const StepId arrival = graph.add_delay(rank, kLoopbackDelay, sent);
       steps.push_back({arrival, graph.add_delay(rank, kLoopbackDelay, arrival)});
@@ -103,9 +104,10 @@ PatternTraits Replay::traits() const {
   double longest = 0;
   bool has_reads = false;
   for (const Recording::Request& request : recording_.requests) {
-    if (!places_[request.qp / 2].loopback) total += request.message.size;
-    has_reads |= request.message.operation == RdmaOperation::read;
     longest = std::max(longest, pauses[request.program] += request.pause.over(1_s));
+    if (places_[request.qp / 2].loopback) continue;
+    total += request.message.size;
+    has_reads |= request.message.operation == RdmaOperation::read;
   }
   // No one rank need carry any given share of it.
   return {.size = total,

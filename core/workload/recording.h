@@ -65,6 +65,7 @@ class Replay final : public Pattern {
  private:
   struct Place {
     std::array<RankId, 2> ranks;
+    NodeId host;  // of its first end
     std::optional<Rate> loopback;
   };
 

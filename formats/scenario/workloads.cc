@@ -99,7 +99,9 @@ class WorkloadReader {
 
   void check_reads(const Setting& section, ClassId traffic_class) const {
     if (scenario_.transport.expects_disorder)
-      section.fail("a READ's response must arrive in order, and this fabric reorders it; use ECMP");
+      section.fail(
+          "a READ's response must arrive in order, and this fabric reorders it; "
+          "set load_balancing: ecmp");
     const TrafficClass& own = scenario_.policy.classes[traffic_class];
     if (own.acts_on_acks() || own.feedback() == Feedback::ack) {
       scenario_.warnings.push_back(fmt::format(

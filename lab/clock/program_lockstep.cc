@@ -19,6 +19,10 @@ constexpr std::chrono::nanoseconds kLullOfSpinner = 80us;
 constexpr std::chrono::milliseconds kBetweenRounds{20};
 constexpr Time kLongestStep = 1_ms;
 constexpr Time kShortestHold = 20_us;
+// A loop that counts may be work, unless it goes on for this long.
+constexpr std::chrono::milliseconds kLongestCountingWork{200};
+constexpr Time kShortestSkip = 100_ms;
+constexpr Time kQuietBeforeSkip = 100_us;  // for their TCP to arrive
 
 bool is_readable_within(std::span<pollfd> descriptors, std::chrono::nanoseconds wait) {
   const timespec bound{0, wait.count()};
@@ -45,6 +49,7 @@ ProgramLockstep::~ProgramLockstep() {
 void ProgramLockstep::stir(NodeId host, pid_t process) {
   stirred_.insert(host);
   ever_stirred_.insert(host);
+  last_stir_ = events_.now();
   if (process == 0) return;
   spinning_since_.erase(process);
   release_holds([&](const Hold& hold) { return hold.process == process; });
@@ -58,15 +63,22 @@ void ProgramLockstep::release_holds(const std::function<bool(const Hold&)>& is_d
   });
 }
 
-void ProgramLockstep::hold_spinners() {
+void ProgramLockstep::hold_spinners(Clock::duration busy_for) {
   const Time now = events_.now();
   for (const NodeId host : stirred_) {
     for (const pid_t process : server_.connected_processes(host)) {
       for (const pid_t thread : running_threads(process)) {
-        std::unique_ptr<HeldThread> held = HeldThread::if_spinning(thread);
-        if (!held) continue;
-        const Time spun = now - spinning_since_.try_emplace(process, now).first->second;
-        holds_.push_back({host, process, now + std::max(kShortestHold, spun), std::move(held)});
+        std::unique_ptr<HeldThread> held = HeldThread::stop(thread);
+        const std::optional<HeldThread::Loop> loop = held ? held->find_loop() : std::nullopt;
+        if (!loop) continue;
+        Time hold = kShortestHold;
+        if (loop->counts) {
+          if (busy_for > kLongestCountingWork) counting_loops_[process] = loop->address;
+          if (counting_loops_[process] != loop->address) continue;
+        } else {
+          hold = std::max(hold, now - spinning_since_.try_emplace(process, now).first->second);
+        }
+        holds_.push_back({host, process, now + hold, std::move(held)});
       }
     }
   }
@@ -87,12 +99,14 @@ void ProgramLockstep::forget_sleeping_hosts() {
 }
 
 void ProgramLockstep::settle(const std::function<void()>& tend) {
+  Clock::time_point last_request = Clock::now();
   std::array requests{pollfd{server_.fd(), POLLIN, 0}};
   for (std::chrono::nanoseconds lull = kShortestLull; !stirred_.empty() && !events_.is_stopped();
        tend()) {
     if (is_readable_within(requests, lull)) {
       serve_programs();
       lull = kShortestLull;
+      last_request = Clock::now();
       continue;
     }
     forget_sleeping_hosts();
@@ -101,13 +115,26 @@ void ProgramLockstep::settle(const std::function<void()>& tend) {
       serve_programs();
       programs_.commands().reap(events_.now());
     } else if (lull >= kLullOfSpinner) {
-      hold_spinners();
+      hold_spinners(Clock::now() - last_request);
     }
     lull = std::min(lull * 2, kLongestLull);
   }
   if (events_.is_stopped()) return;
   guests_.admit(events_.now());
   programs_.route_new_connections();
+}
+
+// ib_write_bw sleeps for a second before it begins. Through that the fabric would idle, its other
+// workloads would end, and its shares of time would come to nothing. No queue pair has a past yet,
+// and all programs' clocks move together, so they cannot tell.
+Time ProgramLockstep::skip_start_up_sleep() {
+  const Time now = events_.now();
+  const Time wake = server_.next_wake();
+  if (wake == kNever || wake - now < kShortestSkip || programs_.recorder().has_running_traffic())
+    return kNever;
+  if (now < last_stir_ + kQuietBeforeSkip) return last_stir_ + kQuietBeforeSkip;
+  server_.skip_to_next_wake(now);
+  return now;
 }
 
 bool ProgramLockstep::await_real_time(Time step) {
@@ -135,7 +162,8 @@ void ProgramLockstep::run(const std::function<void()>& tend) {
     if (!stirred_.empty()) settle(tend);
     if (events_.is_stopped()) break;
 
-    Time wake = std::min(server_.next_wake(), events_.now() + kLongestStep);
+    Time wake =
+        std::min({skip_start_up_sleep(), server_.next_wake(), events_.now() + kLongestStep});
     for (const Hold& hold : holds_) wake = std::min(wake, hold.until);
     timer_.expire_by(wake);
     const Time next = events_.next_time();

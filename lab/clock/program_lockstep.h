@@ -38,8 +38,10 @@ class ProgramLockstep : Immovable {
   void settle(const std::function<void()>& tend);
   bool serve_programs();
   void forget_sleeping_hosts();
-  void hold_spinners();
+  void hold_spinners(Clock::duration busy_for);
   void release_holds(const std::function<bool(const Hold&)>& is_due);
+  // Returns when to look again.
+  Time skip_start_up_sleep();
   // False if a program woke meanwhile.
   bool await_real_time(Time step);
 
@@ -51,8 +53,10 @@ class ProgramLockstep : Immovable {
   std::set<NodeId> stirred_;
   std::set<NodeId> ever_stirred_;
   std::vector<Hold> holds_;
-  std::map<pid_t, Time> spinning_since_;  // by process
-  Time credit_;                           // virtual time that may pass without a wait
+  std::map<pid_t, Time> spinning_since_;      // by process
+  std::map<pid_t, uint64_t> counting_loops_;  // where a process was seen to spin with a count
+  Time last_stir_;
+  Time credit_;  // virtual time that may pass without a wait
   Clock::time_point credited_at_ = Clock::now();
 };
 

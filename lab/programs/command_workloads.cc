@@ -1,5 +1,6 @@
 #include "weir/lab/programs/command_workloads.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 
@@ -7,6 +8,7 @@
 #include <cstring>
 
 #include "weir/core/error.h"
+#include "weir/core/topology/addresses.h"
 #include "weir/os/files.h"
 
 namespace weir::lab {
@@ -24,6 +26,14 @@ std::string describe_status(int status) {
   const char* signal = status > kFatalSignal ? ::sigabbrev_np(status - kFatalSignal) : nullptr;
   return signal != nullptr ? fmt::format("was killed by SIG{}", signal)
                            : fmt::format("ended with status {}", status);
+}
+
+// By its name, or by an address.
+std::optional<NodeId> node_called(const Topology& topology, const std::string& name) {
+  in_addr address{};
+  if (::inet_pton(AF_INET, name.c_str(), &address) != 1) return topology.find_node(name);
+  const std::optional<PortId> nic = nic_with_address(topology, ntohl(address.s_addr));
+  return nic ? std::optional(topology.port(*nic).node) : std::nullopt;
 }
 
 // On one line, and safe to print.
@@ -75,8 +85,8 @@ void CommandWorkloads::launch(verbs::LaunchRequest request) {
                      parts_.containers.process_of(topology.node(request.from).name) &&
                      (request.user == 0 || request.user == user_of(request.workload).id),
                  EPERM);
-  const std::optional<NodeId> host = topology.find_node(request.host);
-  verbs::require(host && parts_.containers.process_of(request.host), ENXIO);
+  const std::optional<NodeId> host = node_called(topology, request.host);
+  verbs::require(host && parts_.containers.process_of(topology.node(*host).name), ENXIO);
   verbs::require(started_.size() < kMostLaunched, EAGAIN);
   const std::vector<os::Fd>& streams = request.streams;
   spawn(request.workload, *host, request.script,
@@ -115,9 +125,12 @@ void CommandWorkloads::reap(Time now) {
   }
 }
 
-// With its processes go any that they have left in the background.
+// What its commands have left in the background ends too, unless that has a session of its own.
 void CommandWorkloads::finish(Time now, size_t workload) {
-  const std::string failure = running_.extract(workload).mapped().failure;
+  std::string failure = running_.extract(workload).mapped().failure;
+  if (const std::string error = parts_.recorder.first_error_of(workload);
+      !failure.empty() && !error.empty())
+    failure += ". Its first error completion was: " + error;
   started_.remove_if([&](const Started& started) {
     if (started.own.workload != workload) return false;
     if (!started.report_end) ended_.push_back(started.own);

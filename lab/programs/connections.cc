@@ -23,6 +23,7 @@ class ProgramConnections::End final : public Transport, public TransportPort {
   }
   Bytes next_payload() const override { return served->next_payload(); }
   void next_packet(Time now, Bytes window, Packet& packet) override {
+    has_sent = true;
     served->next_packet(now, window, packet);
     owner_.context_.outgoing = &adapter().outgoing();
   }
@@ -46,6 +47,7 @@ class ProgramConnections::End final : public Transport, public TransportPort {
   void report_loss(Time now, QpId qp) override { nic().report_loss(now, qp); }
 
   Transport* served = nullptr;
+  bool has_sent = false;
 
  private:
   TransportPort& nic() const { return owner_.run_.fabric().nic_of(qp_); }
@@ -142,9 +144,8 @@ std::unique_ptr<verbs::Attachment> ProgramConnections::attach(const verbs::Route
 
   std::optional<QpId> qp = context_.codec.program_numbers().find(
       {route.own_address, route.own_qp}, {route.peer_address, on_wire.peer_qp});
-  if (qp && end(*qp).served == nullptr) {
-    std::erase_if(closed_, [&](const auto& entry) { return entry.second / 2 == *qp / 2; });
-  } else {
+  // Its peer may have connected first.
+  if (!qp || end(*qp).served != nullptr || end(far_qp(*qp)).served == nullptr) {
     qp = connect(on_wire, nic_with_address(topology_, route.own_address).value(), *peer_nic);
   }
   plan_.queue_pairs[*qp].mtu = static_cast<uint16_t>(route.mtu.count());
@@ -157,11 +158,15 @@ QpId ProgramConnections::take_spare() {
       ends_.push_back(std::make_unique<End>(*this, qp));
     return std::exchange(next_spare_, next_spare_ + 2);
   }
-  verbs::require(!closed_.empty(), ENOMEM);
-  const auto [since, qp] = closed_.front();
-  const Time age = engine_.now() - since;
-  verbs::require(age > kQuarantine || (age > Time() && !context_.frames.any_in_use()), ENOMEM);
-  closed_.pop_front();
+  const auto unused = std::ranges::find_if(closed_, [&](const auto& entry) {
+    const auto [since, first] = entry;
+    const Time age = engine_.now() - since;
+    return age > kQuarantine || (age > Time() && !context_.frames.any_in_use()) ||
+           (!end(first).has_sent && !end(far_qp(first)).has_sent);
+  });
+  verbs::require(unused != closed_.end(), ENOMEM);
+  const QpId qp = unused->second;
+  closed_.erase(unused);
   context_.codec.program_numbers().remove(qp);
   for (const QpId each : {qp, far_qp(qp)}) host_of(each).remove_queue_pair(each);
   plan_.workload_of_connection.erase(qp);
@@ -188,7 +193,10 @@ QpId ProgramConnections::connect(const verbs::Route& route, PortId nic, PortId p
                                        {route.peer_address, route.peer_qp}, route.is_datagram);
   host_of(qp).add_queue_pair(qp, route.own_qp, route.peer_qp);
   host_of(far_qp(qp)).add_queue_pair(far_qp(qp), route.peer_qp, route.own_qp);
-  for (const QpId each : {qp, far_qp(qp)}) run_.connect(each, end(each));
+  for (const QpId each : {qp, far_qp(qp)}) {
+    end(each).has_sent = false;
+    run_.connect(each, end(each));
+  }
   has_changes_ = true;
   return qp;
 }

@@ -1,24 +1,24 @@
 #include "weir/lab/programs/held_thread.h"
 
-#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <chrono>
-#include <cstring>
 #include <vector>
 
 #include "weir/os/wait.h"
 
 namespace weir::lab {
 
-std::unique_ptr<HeldThread> HeldThread::if_spinning(pid_t thread) {
+std::unique_ptr<HeldThread> HeldThread::stop(pid_t thread) {
   if (::ptrace(PTRACE_SEIZE, thread, nullptr, nullptr) != 0) return nullptr;
   auto held = std::make_unique<HeldThread>(thread);
   ::ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr);
-  return held->await_stop() && held->is_spinning() ? std::move(held) : nullptr;
+  return held->await_stop() ? std::move(held) : nullptr;
 }
 
 HeldThread::~HeldThread() {
@@ -43,31 +43,53 @@ bool HeldThread::await_stop() {
 
 #if defined(__x86_64__)
 
-bool HeldThread::is_spinning() {
-  constexpr size_t kLongestLoop = 32;  // instructions
+namespace {
+
+// Nothing if more than a count differs. Otherwise, whether that does.
+std::optional<bool> differs_by_count(user_regs_struct earlier, const user_regs_struct& later) {
+  using Words = std::array<uint64_t, sizeof(user_regs_struct) / sizeof(uint64_t)>;
+  earlier.eflags = later.eflags;
+  const auto before = std::bit_cast<Words>(earlier);
+  const auto after = std::bit_cast<Words>(later);
+  size_t counts = 0;
+  for (size_t i = 0; i < before.size(); ++i) {
+    if (before[i] == after[i]) continue;
+    if (after[i] != before[i] + 1 && after[i] != before[i] - 1) return std::nullopt;
+    ++counts;
+  }
+  return counts > 1 ? std::nullopt : std::optional(counts == 1);
+}
+
+}  // namespace
+
+std::optional<HeldThread::Loop> HeldThread::find_loop() {
+  constexpr size_t kMostSteps = 32;
   constexpr uint16_t kSyscall = 0x050f;
   std::vector<user_regs_struct> seen;
-  while (seen.size() <= kLongestLoop) {
+  while (seen.size() <= kMostSteps) {
     user_regs_struct now{};
-    if (::ptrace(PTRACE_GETREGS, thread_, nullptr, &now) != 0) return false;
     // A step into a system call might never end.
-    const bool is_in_call = static_cast<int64_t>(now.orig_rax) >= 0;
-    if (is_in_call ||
+    if (::ptrace(PTRACE_GETREGS, thread_, nullptr, &now) != 0 ||
+        static_cast<int64_t>(now.orig_rax) >= 0 ||
         static_cast<uint16_t>(::ptrace(PTRACE_PEEKTEXT, thread_, now.rip, nullptr)) == kSyscall)
-      return false;
-    if (std::ranges::any_of(seen, [&](const user_regs_struct& earlier) {
-          return std::memcmp(&earlier, &now, sizeof(now)) == 0;
-        }))
-      return true;
+      break;
+    const auto last_pass =
+        std::find_if(seen.rbegin(), seen.rend(),
+                     [&](const user_regs_struct& earlier) { return earlier.rip == now.rip; });
+    if (const auto counts =
+            last_pass == seen.rend() ? std::nullopt : differs_by_count(*last_pass, now))
+      return Loop{
+          std::ranges::min_element(seen.rbegin(), last_pass + 1, {}, &user_regs_struct::rip)->rip,
+          *counts};
     seen.push_back(now);
-    if (::ptrace(PTRACE_SINGLESTEP, thread_, nullptr, nullptr) != 0 || !await_stop()) return false;
+    if (::ptrace(PTRACE_SINGLESTEP, thread_, nullptr, nullptr) != 0 || !await_stop()) break;
   }
-  return false;
+  return std::nullopt;
 }
 
 #else
 
-bool HeldThread::is_spinning() { return false; }
+std::optional<HeldThread::Loop> HeldThread::find_loop() { return std::nullopt; }
 
 #endif
 

@@ -2,27 +2,36 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "weir/core/immovable.h"
 
 namespace weir::lab {
 
-// A thread that was spinning on memory, as ib_write_lat does for its peer's WRITE, and is stopped
-// for as long as this lives. Such a thread makes no call by which it could be told from one that
-// computes, so it is stepped, to see whether its registers come round to where they were.
+// A thread that is stopped for as long as this lives. One that spins on memory, as ib_write_lat
+// does for its peer's WRITE, makes no call by which it could be told from one that computes. So it
+// is stepped, to see whether its registers come round to where they were.
 class HeldThread : Immovable {
  public:
-  // Null if it is doing anything else, or if a debugger has it.
-  static std::unique_ptr<HeldThread> if_spinning(pid_t thread);
+  struct Loop {
+    uint64_t address;  // its lowest
+    bool counts;       // one register goes up or down by one, and no other changes
+  };
+
+  // Null if it has ended, has a signal to handle, or has a debugger.
+  static std::unique_ptr<HeldThread> stop(pid_t thread);
 
   explicit HeldThread(pid_t traced) : thread_(traced) {}
   ~HeldThread();
 
+  // Nothing unless it is in a short loop that changes no more than a count.
+  std::optional<Loop> find_loop();
+
  private:
   // False if it has ended, or has stopped for a signal of its own.
   bool await_stop();
-  bool is_spinning();
 
   pid_t thread_;
   bool has_ended_ = false;

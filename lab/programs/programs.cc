@@ -5,6 +5,11 @@
 #include "weir/core/error.h"
 
 namespace weir::lab {
+namespace {
+
+constexpr Time kLinkCheckPeriod = 100_us;
+
+}  // namespace
 
 Programs::Programs(Parts parts)
     : parts_(std::move(parts)),
@@ -18,7 +23,8 @@ Programs::Programs(Parts parts)
           parts_.longest_wait),
       commands_({scenario_, parts_.run, recorder_, parts_.containers, parts_.has_machines_root,
                  parts_.output_file, [this](NodeId host) { on_stir_(host, 0); },
-                 [this](NodeId host) { return describe(host); }}) {
+                 [this](NodeId host) { return describe(host); }}),
+      timer_(parts_.engine.coordinator(), *this) {
   const Topology& topology = scenario_.topology;
   for (NodeId host = 0; host < topology.host_count(); ++host) {
     verbs::Adapter& adapter = connections_.adapter(host);
@@ -35,6 +41,7 @@ Programs::Programs(Parts parts)
   }
   parts_.testbed.context().guest_listener = this;
   parts_.run.run_commands_by(commands_);
+  timer_.expire_by(kLinkCheckPeriod);
 }
 
 void Programs::route_new_connections() {
@@ -60,22 +67,29 @@ void Programs::show_counters() {
 void Programs::tend(uint64_t guest_frames) {
   show_counters();
   const Bytes received = parts_.run.fabric().transport_counters().received;
-  commands_.watch(parts_.engine.now(),
-                  guest_frames + recorder_.arrivals() + static_cast<uint64_t>(received.count()));
+  const Time now = parts_.engine.now();
+  // A server may be waiting for the clients of a later workload.
+  const bool awaits_start =
+      std::ranges::any_of(parts_.run.jobs(), [](const Job& job) { return job.due_at() != kNever; });
+  commands_.watch(now,
+                  guest_frames + recorder_.posts_and_arrivals() +
+                      static_cast<uint64_t>(received.count() + (awaits_start ? now.count() : 0)));
 }
 
-bool Programs::is_asleep(NodeId host) const {
+void Programs::on_timer(Time now) {
+  for (NodeId host = 0; host < scenario_.topology.host_count(); ++host)
+    connections_.adapter(host).follow_links();
+  timer_.expire_by(now + kLinkCheckPeriod);
+}
+
+bool Programs::is_asleep(NodeId host) {
   const auto found = hosts_.find(host);
-  // A starter first, since its child may not yet be in the host.
-  return found == hosts_.end() ||
-         (std::ranges::all_of(commands_.starters_of(host),
-                              [](pid_t starter) { return running_threads(starter).empty(); }) &&
-          found->second.threads.are_asleep());
+  return found == hosts_.end() || found->second.threads.are_asleep(commands_.starters_of(host));
 }
 
 bool Programs::is_fabric_busy() { return parts_.testbed.context().frames.any_in_use(); }
 
-std::string Programs::describe(NodeId host) const {
+std::string Programs::describe(NodeId host) {
   if (server_.has_poller(host)) return "polling for a completion";
   return is_asleep(host) ? "waiting" : kComputing;
 }

@@ -14,7 +14,7 @@ class Programs final : GuestListener {
     TrafficPlan& plan;
     Testbed& testbed;
     Run& run;
-    const Engine& engine;
+    Engine& engine;
     const Containers& containers;
     bool has_machines_root;
     Time longest_wait;
@@ -31,8 +31,9 @@ class Programs final : GuestListener {
   void route_new_connections();
   // Now and then: shows the counters, and ends the commands that hang.
   void tend(uint64_t guest_frames);
-  bool is_asleep(NodeId host) const;
+  bool is_asleep(NodeId host);
   bool is_fabric_busy();
+  void on_timer(Time now);
 
   verbs::Server& server() { return server_; }
   CommandWorkloads& commands() { return commands_; }
@@ -52,7 +53,7 @@ class Programs final : GuestListener {
   }
   void guest_delivered(NodeId host) override { on_stir_(host, 0); }
   void show_counters();
-  std::string describe(NodeId host) const;
+  std::string describe(NodeId host);
 
   Parts parts_;
   const Scenario& scenario_;
@@ -62,6 +63,7 @@ class Programs final : GuestListener {
   std::map<NodeId, OwnHost> hosts_;  // a joined one is not among them
   verbs::Server server_;
   CommandWorkloads commands_;
+  Timer<Programs> timer_;
 };
 
 }  // namespace weir::lab

@@ -1,9 +1,12 @@
 #include "weir/lab/programs/recorder.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "weir/core/topology/addresses.h"
 #include "weir/core/transport/rc/header.h"
+#include "weir/verbs/status_names.h"
 
 namespace weir::lab {
 namespace {
@@ -48,6 +51,7 @@ void Recorder::opened(const verbs::Route& route, const QueuePairSpec& spec) {
 
 uint64_t Recorder::posted(Time now, verbs::ProgramId program, const verbs::Route& route,
                           const Message& message) {
+  ++posts_and_arrivals_;
   const auto found = streams_.find(outward(route));
   if (found == streams_.end()) return verbs::Outcome::kUnknown;
   Stream& stream = found->second;
@@ -99,9 +103,11 @@ void Recorder::unload(Time now, uint64_t request, bool is_arrival) {
 }
 
 uint64_t Recorder::arrived(Time now, const verbs::Route& route, uint32_t message) {
-  ++arrivals_;
+  ++posts_and_arrivals_;
   const auto found = streams_.find(inward(route));
   if (found == streams_.end()) return verbs::Outcome::kUnknown;
+  workloads_.at(found->second.workload).has_outside_peers |=
+      route.workload != found->second.workload;
   // Datagrams before it may have been lost.
   for (auto& under_way = found->second.under_way; !under_way.empty();) {
     const auto [number, request] = under_way.front();
@@ -161,6 +167,44 @@ void Recorder::polled(verbs::ProgramId program, verbs::Outcome outcome) {
 void Recorder::written(verbs::ProgramId program, uint64_t request) {
   if (Poster* poster = poster_of(program, request))
     poster->last_write = static_cast<uint32_t>(place_in(request));
+}
+
+void Recorder::failed(const verbs::Route& route, ibv_wc_status status) {
+  const auto found = route.workload ? workloads_.find(*route.workload) : workloads_.end();
+  if (found == workloads_.end() || !found->second.first_error.empty()) return;
+  const auto name = [&](uint32_t address) {
+    return scenario_.topology.owner_name(nic_with_address(scenario_.topology, address).value());
+  };
+  found->second.first_error = fmt::format("{}, from {} to {}", verbs::name_of_status(status),
+                                          name(route.own_address), name(route.peer_address));
+}
+
+bool Recorder::has_running_traffic() const {
+  return std::ranges::any_of(workloads_, [](const auto& entry) {
+    return entry.second.ended == kNever && entry.second.posts > 0;
+  });
+}
+
+std::vector<std::string> Recorder::warnings_of(size_t index) const {
+  std::vector<std::string> warnings;
+  if (!workloads_.contains(index)) return warnings;
+  const Workload& workload = workloads_.at(index);
+  const std::string& name = scenario_.workloads[index].name;
+  if (workload.posts == 0)
+    warnings.push_back(fmt::format("workload '{}' sent nothing by RDMA", name));
+  if (workload.frames.is_full()) {
+    warnings.push_back(fmt::format(
+        "the recording of workload '{}' leaves out its TCP and UDP, which came to over {} frames",
+        name, Recording::kMostFrames));
+  }
+  if (workload.has_outside_peers) {
+    warnings.push_back(
+        fmt::format("workload '{}' sent to programs outside it, which in a replay do not wait for "
+                    "its messages; "
+                    "make them one workload",
+                    name));
+  }
+  return warnings;
 }
 
 std::vector<FlowResult> Recorder::flows_of(size_t workload) const {

@@ -23,6 +23,7 @@ class Recorder final : public verbs::Observer {
                   const Message& message) override;
   uint64_t arrived(Time now, const verbs::Route& route, uint32_t message) override;
   void completed(Time now, uint64_t request) override;
+  void failed(const verbs::Route& route, ibv_wc_status status) override;
   void polled(verbs::ProgramId program, verbs::Outcome outcome) override;
   void written(verbs::ProgramId program, uint64_t request) override;
   // A frame counts for the first of the workloads that are running.
@@ -32,11 +33,14 @@ class Recorder final : public verbs::Observer {
   std::vector<FlowResult> flows_of(size_t workload) const;
   // Up to `now`. Nothing if it has too many requests.
   std::optional<Recording> recording_of(size_t workload, Time now) const;
-  bool has_too_many_frames(size_t workload) const {
-    return workloads_.contains(workload) && workloads_.at(workload).frames.is_full();
-  }
+  // What its recording lacks.
+  std::vector<std::string> warnings_of(size_t workload) const;
+  // Empty if none of its requests has failed.
+  std::string first_error_of(size_t workload) const { return workloads_.at(workload).first_error; }
+  // Whether a workload that is running has posted anything.
+  bool has_running_traffic() const;
   // Of any workload's messages.
-  uint64_t arrivals() const { return arrivals_; }
+  uint64_t posts_and_arrivals() const { return posts_and_arrivals_; }
 
  private:
   struct Noted {
@@ -61,6 +65,8 @@ class Recorder final : public verbs::Observer {
     std::map<std::pair<QpId, bool>, FlowResult> flows;  // a queue pair's READs have their own
     std::map<NodeId, FrameLog::Anchor> last_events;     // by host
     FrameLog frames;
+    bool has_outside_peers = false;
+    std::string first_error;
   };
   // The messages from one queue pair to another.
   struct Stream {
@@ -86,7 +92,7 @@ class Recorder final : public verbs::Observer {
   std::map<size_t, Workload> workloads_;
   std::map<StreamKey, Stream> streams_;
   std::unordered_map<uint64_t, Load> loads_;
-  uint64_t arrivals_ = 0;
+  uint64_t posts_and_arrivals_ = 0;
 };
 
 }  // namespace weir::lab

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -22,28 +23,33 @@ std::vector<pid_t> numbers_in(int parent, const std::string& folder) {
   return numbers;
 }
 
-bool is_running(int parent, const std::string& stat_file) {
-  const os::Fd file(::openat(parent, stat_file.c_str(), O_RDONLY | O_CLOEXEC));
+// Empty if the file has gone.
+std::string start_of(int parent, const std::string& name) {
+  const os::Fd file(::openat(parent, name.c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 64> start{};
   const ssize_t length = ::read(file.get(), start.data(), start.size());
-  // The state follows the name, which is in brackets and may have some itself.
-  const std::string_view text(start.data(), static_cast<size_t>(std::max<ssize_t>(0, length)));
-  const std::string_view rest = text.substr(text.rfind(')') + 1);
-  return rest.starts_with(" R") || rest.starts_with(" D");
+  return {start.data(), static_cast<size_t>(std::max<ssize_t>(0, length))};
 }
 
-std::vector<pid_t> running_in(int parent, const std::string& process) {
-  std::vector<pid_t> threads = numbers_in(parent, process + "/task");
-  std::erase_if(threads, [&](pid_t thread) {
-    return !is_running(parent, fmt::format("{}/task/{}/stat", process, thread));
-  });
-  return threads;
+enum class State : uint8_t { running, asleep, ended };
+
+State state_of(int parent, const std::string& thread) {
+  // The state follows the name, which is in brackets and may have some itself.
+  const std::string stat = start_of(parent, thread + "/stat");
+  const std::string rest = stat.substr(stat.rfind(')') + 1);
+  if (rest.starts_with(" R") || rest.starts_with(" D")) return State::running;
+  return rest.empty() || rest.starts_with(" Z") || rest.starts_with(" X") ? State::ended
+                                                                          : State::asleep;
 }
 
 }  // namespace
 
 std::vector<pid_t> running_threads(pid_t process) {
-  return running_in(AT_FDCWD, fmt::format("/proc/{}", process));
+  std::vector<pid_t> threads = numbers_in(AT_FDCWD, fmt::format("/proc/{}/task", process));
+  std::erase_if(threads, [&](pid_t thread) {
+    return state_of(AT_FDCWD, fmt::format("/proc/{}/task/{}", process, thread)) != State::running;
+  });
+  return threads;
 }
 
 HostThreads::HostThreads(pid_t holder)
@@ -51,12 +57,33 @@ HostThreads::HostThreads(pid_t holder)
                              O_RDONLY | O_DIRECTORY | O_CLOEXEC),
                       "look at a host's processes")) {}
 
-bool HostThreads::are_asleep() const {
-  std::vector<pid_t> processes = numbers_in(proc_.get(), ".");
-  // The latest are the likeliest to be running, and the first only reaps.
-  for (; processes.size() > 1; processes.pop_back()) {
-    if (!running_in(proc_.get(), std::to_string(processes.back())).empty()) return false;
+bool HostThreads::are_asleep(const std::vector<pid_t>& starters) {
+  std::vector<std::string> sleepers;
+  const auto note_sleepers = [&](const std::string& process) {
+    for (const pid_t number : numbers_in(proc_.get(), process + "/task")) {
+      std::string thread = fmt::format("{}/task/{}", process, number);
+      const State state = state_of(proc_.get(), thread);
+      if (state == State::running) return false;
+      if (state == State::asleep) sleepers.push_back(std::move(thread));
+    }
+    return true;
+  };
+  // A starter first, since its child may not yet be in the host.
+  for (const pid_t starter : starters) {
+    if (!note_sleepers(fmt::format("/proc/{}", starter))) return false;
   }
+  // The latest are the likeliest to be running, and the first only reaps.
+  for (std::vector<pid_t> processes = numbers_in(proc_.get(), "."); processes.size() > 1;
+       processes.pop_back()) {
+    if (!note_sleepers(std::to_string(processes.back()))) return false;
+  }
+  // A parent's state says that it sleeps while it reaps a child. This file waits to be sure, which
+  // is slow, so it is read only when threads have come or gone.
+  if (sleepers != last_sleepers_ && std::ranges::any_of(sleepers, [&](const std::string& thread) {
+        return start_of(proc_.get(), thread + "/syscall").starts_with("running");
+      }))
+    return false;
+  last_sleepers_ = std::move(sleepers);
   return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <string>
 #include <vector>
 
 #include "weir/os/fd.h"
@@ -18,10 +19,12 @@ class HostThreads {
   // `holder` is in the host's mount namespace.
   explicit HostThreads(pid_t holder);
 
-  bool are_asleep() const;
+  // With the `starters`, which are their parents outside the host.
+  bool are_asleep(const std::vector<pid_t>& starters);
 
  private:
   os::Fd proc_;
+  std::vector<std::string> last_sleepers_;
 };
 
 }  // namespace weir::lab

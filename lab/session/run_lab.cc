@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "weir/core/error.h"
 #include "weir/lab/session/calls.h"
 #include "weir/lab/session/status.h"
@@ -145,14 +148,8 @@ void add_recordings(const Lab& lab, LabOutcome& outcome) {
           spec.name));
       return;
     }
-    if (recording->requests.empty())
-      outcome.result.warnings.push_back(
-          fmt::format("workload '{}' sent nothing by RDMA", spec.name));
-    if (lab.programs->recorder().has_too_many_frames(i)) {
-      outcome.result.warnings.push_back(fmt::format(
-          "the recording of workload '{}' leaves out its TCP and UDP, which came to over {} frames",
-          spec.name, Recording::kMostFrames));
-    }
+    std::ranges::move(lab.programs->recorder().warnings_of(i),
+                      std::back_inserter(outcome.result.warnings));
     recordings[i] = std::move(*recording);
   }
   outcome.recordings = std::move(recordings);

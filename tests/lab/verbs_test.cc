@@ -170,14 +170,26 @@ TEST_F(Verbs, AnMpiAllReduceOverUcxHasTheRightSumsAndItsReplayAgrees) {
 
 TEST_F(Verbs, AKilledProgramIsNamedAndItsPeerSeesItsRetriesRunOut) {
   const Outcome outcome =
-      lab(one_command("{h0: 'ib_write_bw -n 5000 -u 10 & sleep 0.0005; kill -SEGV $!; wait $!', "
+      lab(one_command("{h0: 'ib_write_bw -n 5000 -u 10 & sleep 1.0005; kill -SEGV $!; wait $!', "
                       "h1: ib_write_bw -n 5000 -u 10 h0}"));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.errors,
               testing::ContainsRegex("on h0, `ib_write_bw.* was killed by SIGSEGV"));
   EXPECT_THAT(printed("w/h1"), HasSubstr("Failed status 12"));  // IBV_WC_RETRY_EXC_ERR
+  EXPECT_THAT(outcome.errors, HasSubstr("transport retry counter exceeded, from h1 to h0"));
+  EXPECT_THAT(printed("w/h0"), HasSubstr("RDMA_Write BW Test")) << "what it had printed was lost";
   EXPECT_EQ(notes()["lab"]["commands"][0]["status"], 139);
   EXPECT_FALSE(std::filesystem::exists(path("out/recording.yaml")));
+}
+
+TEST_F(Verbs, AProgramHearsOfItsLinkAndTwoOnOneHostStayOffIt) {
+  const Outcome outcome =
+      lab(one_command("{h0: [ibv_asyncwatch & sleep 0.001, ib_read_bw -n 20, sleep 0.00001; "
+                      "ib_read_bw -n 20 localhost]}") +
+          "faults: [{kind: link-down, link: [h0, leaf0], at: 50us, duration: 300us}]");
+  ASSERT_EQ(outcome.status, 0) << outcome.output << outcome.errors;
+  EXPECT_THAT(printed("w/h0"), testing::AllOf(HasSubstr("PORT_ERR"), HasSubstr("PORT_ACTIVE")));
+  EXPECT_EQ(notes()["counters"]["ovs_frames"], 0);
 }
 
 TEST_F(Verbs, AHangEndsTheRunAndLeavesNoProcess) {

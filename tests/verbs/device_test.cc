@@ -318,6 +318,18 @@ TEST_F(VerbsDevice, ASharedQueueWarnsAtItsLimitAndOnlyASolicitedSendWakesItsChan
   EXPECT_THAT(statuses(sharing), ElementsAre(IBV_WC_SUCCESS, IBV_WC_SUCCESS));
 }
 
+TEST_F(VerbsDevice, AnObjectThatGoesTakesItsUnreadEventsWithIt) {
+  join(client, server);
+  near.ask(verbs::ArmCq{client.cq, 0});
+  near.ask(client.request(IBV_WR_RDMA_WRITE, client.at(0, 1), {0, 0, 5}));
+  run_for();
+  for (const HostedPair* pair : {&client, &server}) pair->host.ask(verbs::Destroy{pair->qp.handle});
+  near.ask(verbs::Destroy{client.cq});
+  EXPECT_EQ(far.counters().resp_remote_access_errors, 1);
+  EXPECT_THAT(event_types(client.notices), IsEmpty());
+  EXPECT_THAT(event_types(server.events), IsEmpty());
+}
+
 TEST_F(VerbsDevice, ADatagramComesBehindItsIpHeaderAndOnlyWithTheRightKey) {
   const HostedPair sender(near, IBV_QPT_UD);
   const HostedPair receiver(far, IBV_QPT_UD);

@@ -27,6 +27,15 @@ ibv_mtu Adapter::active_mtu() const {
   return static_cast<ibv_mtu>(mtu);
 }
 
+void Adapter::follow_links() {
+  for (uint32_t i = 0; i < devices_.size(); ++i) {
+    const bool is_up = network_.is_up(i);
+    if (std::exchange(devices_[i].was_up, is_up) == is_up) continue;
+    for (const Context* context : devices_[i].contexts)
+      context->announce(0, is_up ? IBV_EVENT_PORT_ACTIVE : IBV_EVENT_PORT_ERR);
+  }
+}
+
 uint32_t Adapter::add(QueuePair& pair) {
   require(pairs_.size() < kMostObjects, ENOMEM);
   do {

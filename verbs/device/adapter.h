@@ -11,6 +11,7 @@
 namespace weir::verbs {
 
 class QueuePair;
+struct Context;
 
 // One NIC, as programs see it.
 struct Device {
@@ -18,6 +19,8 @@ struct Device {
   Rate rate;
   int interface_index = 0;
   HardwareCounters counters{};
+  bool was_up = true;
+  std::list<const Context*> contexts{};
 };
 
 // The RDMA devices of one host. They number their queue pairs together.
@@ -31,12 +34,14 @@ class Adapter : Immovable {
   const RoceFrame& outgoing() const { return outgoing_; }
   void receive(Time now, const Packet& packet, const RoceFrame& frame);
 
+  // Tells programs of the links that have gone down or come up.
+  void follow_links();
+
   std::vector<Device>& devices() { return devices_; }
   // The largest of InfiniBand's that the fabric carries.
   ibv_mtu active_mtu() const;
   Network& network() const { return network_; }
   Observer& observer() const { return observer_; }
-  bool is_looping() const { return loopback_.is_busy(); }
 
   // The rest is for queue pairs.
   uint32_t add(QueuePair& pair);

@@ -31,6 +31,10 @@ PollCq::Reply CompletionQueue::poll(uint32_t most) {
   return reply;
 }
 
+void CompletionQueue::release(Time /*now*/) {
+  if (channel_) channel_->events.withdraw(handle_);
+}
+
 void CompletionQueue::add(const ibv_wc& completion, Outcome outcome, bool is_solicited) {
   if (has_overrun_) return;
   if (completions_.size() == capacity_) {

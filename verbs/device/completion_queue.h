@@ -15,6 +15,7 @@ class CompletionQueue final : public Object {
   void resize(uint32_t entries);
   void arm(bool solicited_only);
   PollCq::Reply poll(uint32_t most);
+  void release(Time now) override;
 
   void add(const ibv_wc& completion, Outcome outcome, bool is_solicited);
   void forget_queue_pair(uint32_t number);

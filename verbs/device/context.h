@@ -32,6 +32,8 @@ class EventPipe {
   int reading_end() const { return reading_.get(); }
   // One that finds thousands unread is lost.
   void announce(Event event) const;
+  // Takes back those of an object that is going.
+  void withdraw(Handle object) const;
 
  private:
   os::Fd reading_;
@@ -40,7 +42,10 @@ class EventPipe {
 
 struct Context final : Object {
   Context(Adapter& its_adapter, Device& its_device, Program& its_program)
-      : adapter(its_adapter), device(its_device), program(its_program) {}
+      : adapter(its_adapter), device(its_device), program(its_program) {
+    device.contexts.push_back(this);
+  }
+  ~Context() override { device.contexts.remove(this); }
 
   void announce(Handle object, ibv_event_type type) const {
     events.announce({object, type});

@@ -131,7 +131,11 @@ void DatagramPair::receive(Time now, const Packet& packet, const RoceFrame& fram
     fail_receive(fits ? IBV_WC_LOC_PROT_ERR : IBV_WC_LOC_LEN_ERR);
     return enter_error(now);
   }
-  const Route route{frame.destination_address, number(), frame.source_address, frame.source_qp};
+  const Route route{.own_address = frame.destination_address,
+                    .own_qp = number(),
+                    .peer_address = frame.source_address,
+                    .peer_qp = frame.source_qp,
+                    .workload = context_.program.workload};
   complete_receive({IBV_WC_RECV, static_cast<uint32_t>(length), frame,
                     packet.header<RcHeader>().has_immediate,
                     adapter_.observer().arrived(now, route, frame.psn)});

@@ -17,7 +17,6 @@ class Loopback : Immovable {
       : adapter_(adapter), context_(context), rate_(rate), timer_(context.scheduler, *this) {}
 
   std::unique_ptr<Attachment> attach(const Route& route);
-  bool is_busy() const { return !ready_.empty() || !under_way_.empty(); }
   void on_timer(Time now);
 
  private:

@@ -30,6 +30,8 @@ class Observer : Immovable {
     return Outcome::kUnknown;
   }
   virtual void completed(Time /*now*/, uint64_t /*request*/) {}
+  // The first error of a reliable connection's requester.
+  virtual void failed(const Route& /*route*/, ibv_wc_status /*status*/) {}
   virtual void polled(ProgramId /*program*/, Outcome /*outcome*/) {}
   // A WRITE has changed the program's memory, which it may be watching.
   virtual void written(ProgramId /*program*/, uint64_t /*request*/) {}

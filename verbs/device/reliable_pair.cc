@@ -50,6 +50,7 @@ void ReliablePair::stop_sending(Time now) {
 }
 
 void ReliablePair::fail(Time now, size_t culprit, ibv_wc_status status) {
+  adapter_.observer().failed(route_, status);
   fail_sends(now, culprit, status);
   enter_error(now);
 }

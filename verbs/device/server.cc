@@ -48,8 +48,6 @@ bool is_in_proc(const os::Fd& file) {
   return ::fstatfs(file.get(), &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
 }
 
-Time deadline_of(Time now, int64_t time_ps) { return std::clamp(Time(time_ps), now, kLongestRun); }
-
 }  // namespace
 
 Server::Server(Hooks hooks, Time longest_wait)
@@ -191,6 +189,18 @@ void Server::set_deadline(ClientId id, Client& client, Time deadline) {
   deadlines_.erase({client.deadline, id});
   client.deadline = deadline;
   if (deadline != kNever) deadlines_.emplace(deadline, id);
+}
+
+Time Server::deadline_of(Time now, int64_t time_ps) const {
+  return std::max(now, std::clamp(Time(time_ps), Time(), kLongestRun) - skipped_);
+}
+
+void Server::skip_to_next_wake(Time now) {
+  const Time gap = next_wake() - now;
+  skipped_ += gap;
+  for (const auto& [deadline, id] : std::set(deadlines_))
+    set_deadline(id, clients_.at(id), deadline - gap);
+  show_time(now);
 }
 
 void Server::drop(Time now, ClientId id) {

@@ -45,7 +45,9 @@ class Server : Immovable {
   bool serve(Time now);
 
   // What programs' clocks read.
-  void show_time(Time now) { clock_->now_ps = now.count(); }
+  void show_time(Time now) { clock_->now_ps = (now + skipped_).count(); }
+  // Moves those clocks on to the next wake, while the fabric's stays at `now`.
+  void skip_to_next_wake(Time now);
   void show_fabric_busy(bool is_busy) { clock_->is_fabric_busy = is_busy ? 1 : 0; }
   // The earliest that a program waits for; kNever if none does.
   Time next_wake() const { return deadlines_.empty() ? kNever : deadlines_.begin()->first; }
@@ -80,6 +82,8 @@ class Server : Immovable {
   Answer greet(ClientId id, Client& client, const Hello& hello, std::vector<os::Fd> descriptors);
   void launch(ClientId id, const Client& client, const Decoded& decoded,
               std::vector<os::Fd> streams);
+  // By the fabric's clock, of a time by the programs'.
+  Time deadline_of(Time now, int64_t time_ps) const;
   static bool reply(const Client& client, const Answer& answer);
   void set_deadline(ClientId id, Client& client, Time deadline);
   void drop(Time now, ClientId id);
@@ -91,6 +95,7 @@ class Server : Immovable {
   std::set<ClientId> with_news_;
   std::map<ClientId, Client> clients_;
   ClientId last_id_ = 0;
+  Time skipped_;
   std::vector<uint8_t> message_;
 };
 

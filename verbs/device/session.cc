@@ -67,6 +67,7 @@ void Session::destroy(Time now, Handle handle) {
   Object& object = *objects_.at(handle).object;
   if (dynamic_cast<QueuePair*>(&object) != nullptr) --queue_pairs_;
   object.release(now);
+  objects_.at(handle).context->events.withdraw(handle);
   objects_.erase(handle);
 }
 

@@ -5,6 +5,7 @@
 #include <semaphore.h>
 #include <sys/epoll.h>
 #include <sys/time.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -27,7 +28,7 @@ timespec real_deadline(clockid_t clock, const timespec& deadline) {
   return timespec_of(real_nanoseconds(clock) + left);
 }
 
-// A condition variable does not tell its clock, but the two are decades apart.
+// A condition variable or a timer does not tell its clock, but the two are decades apart.
 clockid_t clock_of(const timespec& deadline) {
   return nanoseconds_of(deadline) > real_nanoseconds(CLOCK_REALTIME) / 2 ? CLOCK_REALTIME
                                                                          : CLOCK_MONOTONIC;
@@ -101,6 +102,18 @@ int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
                            const timespec* deadline) {
   if (!is_on_virtual_time()) return WEIR_LIBC(pthread_cond_timedwait)(condition, mutex, deadline);
   return pthread_cond_clockwait(condition, mutex, clock_of(*deadline), deadline);
+}
+
+int pthread_mutex_timedlock(pthread_mutex_t* mutex, const timespec* deadline) noexcept {
+  const timespec real = real_deadline(CLOCK_REALTIME, *deadline);
+  return WEIR_LIBC(pthread_mutex_timedlock)(mutex, &real);
+}
+
+int timerfd_settime(int timer, int flags, const itimerspec* wanted, itimerspec* old) noexcept {
+  itimerspec real = *wanted;
+  if ((flags & TFD_TIMER_ABSTIME) != 0 && nanoseconds_of(real.it_value) != 0)
+    real.it_value = real_deadline(clock_of(real.it_value), real.it_value);
+  return WEIR_LIBC(timerfd_settime)(timer, flags, &real, old);
 }
 
 int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* deadline) {

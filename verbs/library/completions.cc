@@ -17,6 +17,7 @@ struct OwnCq {
 int poll_completions(ibv_cq* cq, int most, ibv_wc* completions) {
   auto& own = *reinterpret_cast<OwnCq*>(cq);
   if (program_page() == nullptr) return -EIO;
+  join_trap();
   catch_up();
   const uint32_t news = program_page()->news;
   int count = 0;

@@ -25,6 +25,7 @@ namespace weir::verbs::library {
 namespace {
 
 std::atomic<bool> has_handler = false;
+thread_local bool has_joined = false;
 struct sigaction programs_action {};
 
 // False if the fault is of another instruction.
@@ -97,8 +98,17 @@ void trap_cycle_counter() {
     ours.sa_sigaction = on_fault;
     ours.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK | SA_RESTART;
     WEIR_LIBC(sigaction)(SIGSEGV, &ours, &programs_action);
-    ::pthread_atfork(nullptr, nullptr, lift_trap);
+    ::pthread_atfork(nullptr, nullptr, [] {
+      lift_trap();
+      has_joined = false;
+    });
   }
+  join_trap();
+}
+
+void join_trap() {
+  if (has_joined || !has_handler) return;
+  has_joined = true;
   sigset_t faults;
   ::sigemptyset(&faults);
   ::sigaddset(&faults, SIGSEGV);
@@ -198,6 +208,7 @@ namespace weir::verbs::library {
 
 uint64_t real_cycles() { return 0; }
 void trap_cycle_counter() {}
+void join_trap() {}
 
 }  // namespace weir::verbs::library
 

@@ -10,5 +10,7 @@ namespace weir::verbs::library {
 uint64_t real_cycles();
 // For the calling thread, and those that it starts.
 void trap_cycle_counter();
+// For a thread that was there before, once some other has done that.
+void join_trap();
 
 }  // namespace weir::verbs::library

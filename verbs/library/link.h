@@ -5,6 +5,7 @@
 #include <new>
 
 #include "weir/verbs/client.h"
+#include "weir/verbs/library/cycle_counter.h"
 
 namespace weir::verbs::library {
 
@@ -33,6 +34,7 @@ class Line {
 // These two return an errno, and set it, as the verbs do.
 template <class Kind>
 int ask(const Kind& request, typename Kind::Reply& reply, const Extras& extras = {}) {
+  join_trap();
   const Line line;
   const int error = ask_device(Line::socket(), request, reply, extras);
   return error == 0 ? 0 : errno = error;

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <array>
 
+#include "weir/verbs/status_names.h"
+
 namespace weir::verbs::library {
 namespace {
 
@@ -45,16 +47,7 @@ RateRow rate_row(Member member, Value value) {
 // People search for these words, so they are those that the real library prints.
 extern "C" {
 
-const char* ibv_wc_status_str(ibv_wc_status status) {
-  return name_at(
-      std::array{"success", "local length error", "local QP operation error",
-                 "local EE context operation error", "local protection error",
-                 "Work Request Flushed Error", "memory management operation error",
-                 "bad response error", "local access error", "remote invalid request error",
-                 "remote access error", "remote operation error",
-                 "transport retry counter exceeded", "RNR retry counter exceeded"},
-      status);
-}
+const char* ibv_wc_status_str(ibv_wc_status status) { return name_of_status(status); }
 
 const char* ibv_event_type_str(ibv_event_type event) {
   return name_at(std::array{"CQ error", "local work queue catastrophic error",

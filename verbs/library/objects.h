@@ -10,6 +10,7 @@ struct Listed {
   Listed* next;
   Handle handle;
   void* object;
+  uint32_t unacknowledged;  // events; a futex
 };
 
 struct OpenContext {
@@ -25,10 +26,8 @@ inline OpenContext& context_of(ibv_context* context) {
 }
 
 void list_object(ibv_context* context, Listed& entry, Handle handle, void* object);
-// Frees it if the device lets it go.
-int destroy_listed(ibv_context* context, const Listed& entry);
-// Waits as the descriptor does. Null if that fails; it passes over the events of what has gone.
-void* await_event(ibv_context* context, int descriptor, Event& event);
+// Frees it if the device lets it go, once its events have been acknowledged.
+int destroy_listed(ibv_context* context, Listed& entry);
 
 // 0 for none.
 Handle handle_of(const ibv_comp_channel* channel);

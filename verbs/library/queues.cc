@@ -111,7 +111,8 @@ int post_receives_to(Handle queue, ibv_recv_wr* requests, ibv_recv_wr** refused)
 }  // namespace
 
 int post_sends(ibv_qp* qp, ibv_send_wr* requests, ibv_send_wr** refused) {
-  note_post();
+  catch_up();
+  note_progress();
   for (ibv_send_wr* request = requests; request != nullptr; request = request->next) {
     if (const int error = post_one_send(*qp, *request); error != 0) {
       *refused = request;

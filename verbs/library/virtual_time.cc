@@ -29,10 +29,6 @@ constexpr int64_t kSpinBesideBusyFabric = 2 * kMillisecond;
 constexpr int64_t kStepOfRead = 100'000;
 // A longer spin is taken to be a calibration, as perftest's is, and the fabric is not held to it.
 constexpr int64_t kLongestEmulatedWork = 50 * kMillisecond;
-// A sleep this long, after opening a device and before the first work request, is a wait for a peer
-// to get ready. perftest has one. The fabric would idle through it, so it waits only for a part.
-constexpr int64_t kStartUpSleep = 1000 * kMillisecond;
-constexpr int64_t kPartsOfStartUpSleep = 10'000;
 
 enum class Attachment : uint8_t { untried, under_way, done };
 std::atomic<Attachment> attachment = Attachment::untried;
@@ -43,7 +39,6 @@ uint64_t cycles_origin = 0;
 // The process's time is the lab's, or `ahead` if that is later; and then `skipped` more.
 std::atomic<int64_t> ahead = 0;
 std::atomic<int64_t> skipped = 0;
-std::atomic<bool> has_posted = false;
 
 struct Spin {
   uint32_t polls = 0;
@@ -192,10 +187,7 @@ int64_t sleep_nanoseconds(int64_t duration) {
   const int64_t length = std::min(duration, kMonth) * kPicosecondsInNs;
   const int64_t end = lab_now() + length;
   if (length <= longest_wait()) {
-    const bool is_start_up = length >= kStartUpSleep && program_page() != nullptr && !has_posted;
-    const int64_t spared = is_start_up ? length - length / kPartsOfStartUpSleep : 0;
-    const int error = ask_once(SleepUntil{end - spared}, {.heeds_signals = true});
-    if (error == 0) skipped += spared;
+    const int error = ask_once(SleepUntil{end}, {.heeds_signals = true});
     if (error == 0) return 0;
     if (error == EINTR) return std::max<int64_t>(1, (end - lab_now()) / kPicosecondsInNs);
   }
@@ -206,12 +198,6 @@ int64_t sleep_nanoseconds(int64_t duration) {
   const int64_t left_ns = nanoseconds_of(left);
   skipped += std::max<int64_t>(0, end - std::min(left_ns, kMonth) * kPicosecondsInNs - lab_now());
   return left_ns;
-}
-
-void note_post() {
-  catch_up();
-  note_progress();
-  has_posted = true;
 }
 
 void note_progress() { spin = {}; }

@@ -25,8 +25,6 @@ int64_t sleep_nanoseconds(int64_t duration);
 
 // Before it acts on the fabric, which must first reach the time that the process has seen.
 void catch_up();
-// Before a work request is sent.
-void note_post();
 void note_progress();
 void note_empty_poll();
 
