@@ -26,6 +26,8 @@ namespace {
 
 std::atomic<bool> has_handler = false;
 thread_local bool has_joined = false;
+// A thread that has read the real counter must not see it go back.
+thread_local uint64_t own_lead = 0;
 struct sigaction programs_action {};
 
 // False if the fault is of another instruction.
@@ -33,7 +35,7 @@ bool emulate_rdtsc(greg_t* registers) {
   const auto* code = reinterpret_cast<const uint8_t*>(registers[REG_RIP]);  // NOLINT(*-int-to-ptr)
   const bool is_rdtscp = code[0] == 0x0f && code[1] == 0x01 && code[2] == 0xf9;
   if (!is_rdtscp && (code[0] != 0x0f || code[1] != 0x31)) return false;
-  const uint64_t cycles = read_cycles();
+  const uint64_t cycles = read_cycles() + own_lead;
   registers[REG_RAX] = static_cast<uint32_t>(cycles);
   registers[REG_RDX] = static_cast<uint32_t>(cycles >> 32U);
   if (is_rdtscp) registers[REG_RCX] = 0;
@@ -65,16 +67,20 @@ const sigset_t* without_faults(int how, const sigset_t* set, sigset_t& copy) {
   return &copy;
 }
 
+bool is_trapped() {
+  int mode = PR_TSC_ENABLE;
+  if (has_handler) ::prctl(PR_GET_TSC, &mode);
+  return mode != PR_TSC_ENABLE;
+}
+
 void lift_trap() { ::prctl(PR_SET_TSC, PR_TSC_ENABLE); }
 
 template <class Start, class... Arguments>
 auto untrapped(Start start, Arguments... arguments) {
-  int mode = PR_TSC_ENABLE;
-  if (has_handler) ::prctl(PR_GET_TSC, &mode);
-  if (mode == PR_TSC_ENABLE) return start(arguments...);
+  if (!is_trapped()) return start(arguments...);
   lift_trap();
   const auto result = start(arguments...);
-  ::prctl(PR_SET_TSC, mode);
+  ::prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
   return result;
 }
 
@@ -103,16 +109,19 @@ void trap_cycle_counter() {
       has_joined = false;
     });
   }
-  join_trap();
+  join_trap(false);
 }
 
-void join_trap() {
+void join_trap(bool is_late) {
   if (has_joined || !has_handler) return;
   has_joined = true;
   sigset_t faults;
   ::sigemptyset(&faults);
   ::sigaddset(&faults, SIGSEGV);
   pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+  if (is_trapped()) return;
+  // The thread that opens the device shares its counter with those that it starts.
+  if (is_late) own_lead = real_cycles() - read_cycles();
   ::prctl(PR_SET_TSC, PR_TSC_SIGSEGV);
 }
 
@@ -208,7 +217,7 @@ namespace weir::verbs::library {
 
 uint64_t real_cycles() { return 0; }
 void trap_cycle_counter() {}
-void join_trap() {}
+void join_trap(bool /*is_late*/) {}
 
 }  // namespace weir::verbs::library
 

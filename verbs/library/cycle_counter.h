@@ -11,6 +11,6 @@ uint64_t real_cycles();
 // For the calling thread, and those that it starts.
 void trap_cycle_counter();
 // For a thread that was there before, once some other has done that.
-void join_trap();
+void join_trap(bool is_late = true);
 
 }  // namespace weir::verbs::library
