@@ -149,6 +149,12 @@ std::map<std::string_view, Site> sites_of_sections() {
        {"workloads.0",
         "{kind: inference, servers: h0, requests_per_second: 10, duration: 1s, request: 1B, reply: "
         "1B}"}},
+      {"command", {"workloads.0", "{kind: command, run: {h0: 'true'}}"}},
+      {"recording", {"workloads.0", "{kind: recording}"}},
+      {"connection",
+       {"workloads.0.connections.0",
+        "{from: h0, to: h1, udp_port: 50000, mtu: 1024}",
+        {"workloads.0={kind: recording, connections: [a]}"}}},
       {"fault", fault("{kind: pause-storm, host: h0}")},
       {"link-down", fault("{kind: link-down, link: [h0, leaf0]}")},
       {"switch-down", fault("{kind: switch-down, switch: spine0}")},
