@@ -262,6 +262,7 @@ using Request = std::variant<GetClock, SleepUntil, Hello, WakeAt, Launch, Descri
                              ModifyQp, QueryQp, PostSend, PostReceive, Destroy>;
 
 template <class Kind>
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): it is constexpr
 inline constexpr auto kRequestCode = static_cast<uint32_t>(Request(Kind{}).index());
 
 }  // namespace weir::verbs

@@ -153,8 +153,8 @@ std::string CommandWorkloads::describe_hang(size_t workload) const {
                                   quoted_line(started.own.script), parts_.describe(host)));
   }
   // One that computes holds up all the others, so it comes first.
-  std::ranges::stable_partition(waiting,
-                                [](const std::string& line) { return line.ends_with(kComputing); });
+  std::stable_partition(waiting.begin(), waiting.end(),
+                        [](const std::string& line) { return line.ends_with(kComputing); });
   if (waiting.size() > kMostNamed) {
     waiting[kMostNamed] = fmt::format("and {} more", waiting.size() - kMostNamed);
     waiting.resize(kMostNamed + 1);

@@ -32,9 +32,9 @@ class Recorder final : public verbs::Observer {
 
   std::vector<FlowResult> flows_of(size_t workload) const;
   // Up to `now`. Nothing if it has too many requests.
-  std::optional<Recording> recording_of(size_t workload, Time now) const;
+  std::optional<Recording> recording_of(size_t index, Time now) const;
   // What its recording lacks.
-  std::vector<std::string> warnings_of(size_t workload) const;
+  std::vector<std::string> warnings_of(size_t index) const;
   // Empty if none of its requests has failed.
   std::string first_error_of(size_t workload) const { return workloads_.at(workload).first_error; }
   // Whether a workload that is running has posted anything.

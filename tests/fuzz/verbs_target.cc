@@ -37,8 +37,8 @@ void read_requests(std::string_view /*name*/, std::string_view input) {
   const VerbsHost::Frame found = host.read(0, expected.size());
   for (const verbs::RegisterMemory& region : writable) {
     const uint64_t start = std::min(region.address, VerbsHost::kMemory);
-    std::copy_n(found.begin() + start, std::min(region.length, VerbsHost::kMemory - start),
-                expected.begin() + start);
+    std::copy_n(found.data() + start, std::min(region.length, VerbsHost::kMemory - start),
+                expected.data() + start);
   }
   if (found != expected) throw std::logic_error("memory changed outside every writable region");
   if (is_refused) throw InputError("a request was refused");

@@ -61,14 +61,17 @@ class Server : Immovable {
 
  private:
   struct Client {
+    Client(os::Fd its_socket, NodeId its_host, Adapter& its_adapter)
+        : socket(std::move(its_socket)), host(its_host), adapter(its_adapter) {}
+
     os::Fd socket;
     NodeId host;
     Adapter& adapter;
     bool is_listener = false;
     ucred peer{};
     Time deadline = kNever;
-    std::optional<SharedPage<ProgramPage>> page{};
-    std::optional<Session> session{};
+    std::optional<SharedPage<ProgramPage>> page;
+    std::optional<Session> session;
   };
   using ClientId = uint32_t;
 
