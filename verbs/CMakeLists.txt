@@ -12,7 +12,7 @@ add_library(weir_ibverbs SHARED ${library_sources})
 target_include_directories(weir_ibverbs PRIVATE ${headers})
 target_compile_options(weir_ibverbs PRIVATE -fno-exceptions -fno-rtti -fno-threadsafe-statics
                        -ftls-model=initial-exec -U_FORTIFY_SOURCE)
-target_link_options(weir_ibverbs PRIVATE -static-libstdc++ -Wl,--as-needed,--exclude-libs,ALL
+target_link_options(weir_ibverbs PRIVATE -static-libstdc++ -static-libgcc -Wl,--as-needed,--exclude-libs,ALL
                     -Wl,-Bsymbolic,-z,defs,-z,nodelete "-Wl,--version-script=${versions}")
 set_target_properties(weir_ibverbs PROPERTIES OUTPUT_NAME ibverbs SUFFIX .so.1 LINK_DEPENDS ${versions}
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/weir/verbs)

@@ -21,12 +21,9 @@ bool RcTransport::waits_for_earlier_reads() const {
          reads_->under_way >= reads_at_once_;
 }
 
-void RcTransport::ask_to_read(RcHeader& header) {
-  header.message_bytes =
-      static_cast<uint32_t>((current_.size - current_.offset_of(next_, mtu_)).count());
-  header.first = true;
-  next_ = current_.end;
+Bytes RcTransport::ask_to_read() {
   ++reads_->under_way;
+  return current_.size - current_.offset_of(std::exchange(next_, current_.end), mtu_);
 }
 
 uint64_t RcTransport::first_awaited_response() const {

@@ -145,35 +145,38 @@ void RcTransport::next_request(Time now, Bytes window, Packet& packet) {
   const Request& message = current_;
   const uint64_t number = next_;
   const uint32_t place = sending_;
-  RcHeader header{.psn = psn_of(number), .operation = message.operation};
-  if (message.operation == RdmaOperation::read) [[unlikely]] {
-    ask_to_read(header);
-  } else {
-    header.first = number == message.first;
-    if (header.first) header.message_bytes = static_cast<uint32_t>(message.size.count());
-    header.payload_bytes = static_cast<uint16_t>(message.payload_of(next_++, mtu_).count());
-  }
+  const bool is_read = message.operation == RdmaOperation::read;
+  const bool is_first = is_read || number == message.first;
+  const Bytes announced = is_read ? ask_to_read() : is_first ? message.size : 0_B;
+  const Bytes payload = is_read ? 0_B : message.payload_of(next_++, mtu_);
+  const bool is_last = next_ == message.end;
   const bool is_repeat = number < sent_end_;
   if (is_repeat) ++context_.counters.retransmissions;
   sent_end_ = std::max(sent_end_, next_);
-  header.last = next_ == message.end;
-  if (header.last) ++sending_;
-  header.has_immediate = header.last && message.has_immediate;
-  header.ack_requested = header.last || next_ - requested_end_ >= settings.ack_every ||
-                         next_ - oldest_unacknowledged_ >= packets_allowed(window);
+  if (is_last) ++sending_;
+  const bool asks = is_last || next_ - requested_end_ >= settings.ack_every ||
+                    next_ - oldest_unacknowledged_ >= packets_allowed(window);
 
+  // Made in one go: to set its bits one by one in memory stalls the copy that follows.
+  const RcHeader header{.psn = psn_of(number),
+                        .message_bytes = static_cast<uint32_t>(announced.count()),
+                        .payload_bytes = static_cast<uint16_t>(payload.count()),
+                        .first = is_first,
+                        .last = is_last,
+                        .ack_requested = asks,
+                        .operation = message.operation,
+                        .has_immediate = is_last && message.has_immediate};
   address(packet, PacketKind::data);
   packet.set_header(header);
   packet.set_size(header.frame(settings.framing));
 
-  if (header.ack_requested) {
+  if (asks) {
     requested_end_ = next_;
     if (deadline_ == kNever) restart_timer(now);
   }
   if (program_ != nullptr) [[unlikely]] {
-    program_->load_request(now, place, message.offset_of(number, mtu_),
-                           Bytes(header.payload_bytes));
-  } else if (header.last && !is_repeat) {
+    program_->load_request(now, place, message.offset_of(number, mtu_), payload);
+  } else if (is_last && !is_repeat) {
     context_.listener.sent(now, id_);
   }
 }

@@ -101,7 +101,7 @@ class RcTransport final : public Transport {
   bool has_responses() const { return has_reads_ && !reads_->responses.empty(); }
   [[gnu::noinline]] bool responds_next(Bytes window) const;
   [[gnu::noinline]] bool waits_for_earlier_reads() const;
-  [[gnu::noinline]] void ask_to_read(RcHeader& header);
+  [[gnu::noinline]] Bytes ask_to_read();  // returns how much
   [[gnu::noinline]] uint64_t first_awaited_response() const;
   [[gnu::noinline]] void receive_response(Time now, const RcHeader& header);
   [[gnu::noinline]] void miss_response(Time now);
