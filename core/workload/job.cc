@@ -15,6 +15,9 @@ uint64_t position_after(uint64_t position, const Step& step) {
   return run_at(position) + 1 < step.count ? position + 1 : position - run_at(position) + kOnePass;
 }
 
+// Its flow ends as it arrives, since a real one has no ACK.
+bool is_datagram(const Step& step) { return step.operation == RdmaOperation::datagram; }
+
 // Or else something outside the graph does, and it takes no turn.
 bool starts_by_itself(const Step& step) {
   return step.kind != Step::Kind::entry && step.kind != Step::Kind::completion;
@@ -235,7 +238,9 @@ void Job::post(Time now, StepId id, uint32_t run) {
   const uint32_t runs = runs_from(id, run);
   if (runs == 1 || step.series == kNoSeries) {
     end.log.post(end.part->messages, id, run, runs, size);
-    return host_.post(now, first_qp_ + qp, id, run, {size, step.operation, step.has_immediate});
+    // It goes as a reliable SEND, since later steps may be waiting for it.
+    const RdmaOperation operation = is_datagram(step) ? RdmaOperation::send : step.operation;
+    return host_.post(now, first_qp_ + qp, id, run, {size, operation, step.has_immediate});
   }
   const Series::Message& slice = graph_.series()[step.series].message(run, 0);
   end.log.post(end.part->messages, id, run, runs, size * runs);
@@ -353,6 +358,8 @@ Bytes Job::delivered(Time now, QpId sender) {
   const LoggedMessage* const message = end.log.note_delivered();
   if (message == nullptr) return 0_B;
   Part& receiver = *end.far_part;
+  if (const Step& step = steps_[message->step]; is_datagram(step))
+    records_.message_done(now, step.record, message->size);
   if (Progress& progress = progress_[message->step]; progress.train.role != TrainPart::Role::none) {
     if (message->run == 0) progress.came_as_train = message->runs > 1;
     progress.done += message->runs - 1;
@@ -376,8 +383,8 @@ void Job::acknowledged(Time now, QpId sender) {
   End& end = ends_[qp];
   const LoggedMessage& message = end.log.note_acknowledged(end.part->messages);
   const Step& step = steps_[message.step];
-  if (step.record != kNoFlow)
-    records_.message_acknowledged(now, step.record + (qp - step.subject) / 2, message.size);
+  if (step.record != kNoFlow && !is_datagram(step))
+    records_.message_done(now, step.record + (qp - step.subject) / 2, message.size);
   end.part->unfinished -= message.runs - 1;
   if (step.has_completion) complete_at_sender(now, message.step + 1, *end.part);
   finish_turn(now, *end.part);
@@ -457,7 +464,7 @@ std::vector<FlowRecord> Job::flows(std::span<const Bytes> of_next_messages) cons
         add(message, std::min(message.size, of_next_messages[first_qp_ + sender]));
     };
     for (const LoggedMessage* at = log.first_unacknowledged(); at != arriving; at = at->next) {
-      if (!is_read(*at)) add(*at, at->size);
+      if (!is_read(*at) && !is_datagram(steps_[at->step])) add(*at, at->size);
       if (is_read(*at) && at == log.first_unacknowledged()) add_part(*at, far_qp(qp));
     }
     if (arriving != nullptr && !is_read(*arriving)) add_part(*arriving, qp);

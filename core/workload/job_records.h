@@ -31,7 +31,7 @@ class JobRecords {
     FlowRecord& record = flows_[first_flow_ + flow];
     record.start = std::min(record.start, now);
   }
-  void message_acknowledged(Time now, FlowId flow, Bytes size) {
+  void message_done(Time now, FlowId flow, Bytes size) {
     FlowRecord& record = flows_[first_flow_ + flow];
     record.delivered += size;
     record.end = now;

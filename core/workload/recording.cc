@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "weir/core/config/nic.h"
 
@@ -34,9 +35,10 @@ WorkloadGraph Replay::build() const {
   const auto step_of = [&](Recording::Event event) {
     return event.is_arrival ? steps[event.request].arrival : steps[event.request].completion;
   };
-  std::map<uint32_t, StepId> last_posts;          // by program
-  std::map<NodeId, StepId> last_loops;            // a host's take turns
-  std::map<std::pair<QpId, bool>, FlowId> flows;  // a queue pair's READs are a flow of their own
+  std::map<uint32_t, StepId> last_posts;  // by program
+  std::map<NodeId, StepId> last_loops;    // a host's take turns
+  // A queue pair's READs are a flow of their own, and so are its datagrams.
+  std::map<std::tuple<QpId, bool, bool>, FlowId> flows;
   for (const Recording::Request& request : recording_.requests) {
     const Place& place = places_[request.qp / 2];
     const RankId rank = place.ranks[request.qp % 2];
@@ -44,7 +46,7 @@ WorkloadGraph Replay::build() const {
     post = graph.add_delay(rank, request.pause, post);
     for (const Recording::Event event : request.after) graph.order(step_of(event), post);
 
-    Message message = request.message;
+    const Message& message = request.message;
     if (place.loopback) {
       const StepId sent = graph.add_delay(rank, time_to_send(message.size, *place.loopback), post);
       graph.order(std::exchange(last_loops.try_emplace(place.host, kNoStep).first->second, sent),
@@ -56,8 +58,7 @@ WorkloadGraph Replay::build() const {
     const QpId qp = first_ends[request.qp / 2] + request.qp % 2;
     const bool is_read = message.operation == RdmaOperation::read;
     const bool is_datagram = message.operation == RdmaOperation::datagram;
-    if (is_datagram) message.operation = RdmaOperation::send;
-    const auto [flow, is_new] = flows.try_emplace({qp, is_read});
+    const auto [flow, is_new] = flows.try_emplace({qp, is_read, is_datagram});
     if (is_new) flow->second = graph.add_flow(is_read ? far_qp(qp) : qp);
     const StepId transfer = graph.add_message({qp, flow->second}, message);
     graph.order(post, transfer);
@@ -71,7 +72,13 @@ WorkloadGraph Replay::build() const {
     if (after) graph.order(step_of(*after), last);
   }
   const StepId tail = graph.add_delay(recording_.tail);
-  if (!steps.empty()) graph.order(steps[recording_.last_done].completion, tail);
+  if (!steps.empty()) {
+    graph.order(steps[recording_.last_done].completion, tail);
+    // In the lab a host's loops took turns by queue pair, so another may be the last here.
+    if (const Place& last = places_[recording_.requests[recording_.last_done].qp / 2];
+        last.loopback)
+      graph.order(last_loops.at(last.host), tail);
+  }
   graph.seal();
   return graph;
 }

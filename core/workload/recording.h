@@ -52,7 +52,7 @@ struct Recording {
   Time tail;
 };
 
-// Plays a recording back. A datagram goes as a reliable SEND, since nothing here would miss it.
+// Plays a recording back.
 class Replay final : public Pattern {
  public:
   Replay(Recording recording, const Topology& topology);

@@ -66,7 +66,8 @@ TEST_F(Verbs, PerftestPrintsTheFabricsRatesAndLatenciesAndTheReplayAgrees) {
           in_turn({"ib_write_bw -n 50 --report_gbits", "ib_send_bw -n 50 --report_gbits -e",
                    "ib_read_bw -n 50 --report_gbits",
                    "ib_write_bw -n 20 -q 4 -m 1024 -s 8192 --report_gbits", "ib_write_lat -n 30",
-                   "ib_read_lat -n 30 -s 4096", "ibv_rc_pingpong -g 0 -c -n 30 -s 1024"}));
+                   "ib_read_lat -n 30 -s 4096", "ibv_rc_pingpong -g 0 -c -n 30 -s 1024",
+                   "ib_send_bw -c UD -n 50 -s 2048"}));
   ASSERT_EQ(outcome.status, 0) << outcome.output << outcome.errors;
   EXPECT_THAT(outcome.output, HasSubstr("Simulation and lab agree"));
   const auto client = [&](int workload) {
@@ -87,7 +88,7 @@ TEST_F(Verbs, PerftestPrintsTheFabricsRatesAndLatenciesAndTheReplayAgrees) {
               within(2 * one_way_us(1024), 0.02));
   EXPECT_LT(figure("duration_us", "out/lab"), 10'000)
       << "perftest's sleep of a second held the fabric up";
-  EXPECT_EQ(notes("out/lab")["lab"]["commands"].size(), 14);
+  EXPECT_EQ(notes("out/lab")["lab"]["commands"].size(), 16);
 }
 
 TEST_F(Verbs, AnIncastIsMarkedAndPausedAndThePolicyShowsInWhatPerftestPrints) {

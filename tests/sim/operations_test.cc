@@ -88,6 +88,13 @@ TEST(Recordings, ARequestWaitsForItsPauseAndForWhatItNames) {
   EXPECT_EQ(result.workloads[0].size, 2148_B);
 }
 
+TEST(Recordings, ADatagramIsDoneAsItArrives) {
+  const RunResult result =
+      simulated(recording("      0 0 datagram 1000 0us\n"), {kIdealCalibration});
+  EXPECT_NEAR(completion_us(result), crossing_us(1000), 0.02);
+  EXPECT_EQ(result.workloads[0].summary.delivered, 1000_B);
+}
+
 TEST(Recordings, WhatIsWrongIsRefusedWithItsLine) {
   const auto error_of = [](const std::string& yaml,
                            const Overrides& overrides = {}) -> std::string {
