@@ -189,7 +189,7 @@ TEST_F(StockKernelSoftRoce, OurDeviceExchangesSendWriteAndReadEachWay) {
   for (const bool is_ours : {true, false}) {
     for (const ibv_wr_opcode opcode : {IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND}) {
       SCOPED_TRACE(offset / kSize);
-      const VerbsHost::Frame part(whole.begin() + offset, whole.begin() + offset + kSize);
+      const VerbsHost::Frame part(whole.data() + offset, whole.data() + offset + kSize);
       is_ours == (opcode != IBV_WR_RDMA_READ)
           ? device.write(offset, part)
           : void(std::ranges::copy(part, &theirs.buffer[offset]));
