@@ -1,6 +1,8 @@
-weir_layer(weir_formats EXCEPT chakra PUBLIC weir_core weir_os
+weir_layer(weir_formats EXCEPT chakra dumps PUBLIC weir_core weir_os
            PRIVATE PkgConfig::fyaml nlohmann_json::nlohmann_json $<BUILD_INTERFACE:Boost::headers>)
 target_compile_definitions(weir_formats PUBLIC WEIR_VERSION="${PROJECT_VERSION}")
+
+weir_part(weir_dumps dumps PUBLIC weir_formats PRIVATE weir_json ZLIB::ZLIB Boost::headers)
 
 # Apart, so that a program that reads scenarios needs no protobuf.
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -15,7 +15,7 @@ using Json = nlohmann::ordered_json;
 std::string_view name_of(Outcome outcome) { return kOutcomeNames[static_cast<size_t>(outcome)]; }
 
 std::string rate_cell(Rate rate) {
-  return rate == Rate() ? "" : fmt::format("{:.3f}", rate.over(1_Gbps));
+  return rate <= Rate() ? "" : fmt::format("{:.3f}", rate.over(1_Gbps));
 }
 
 std::string switches_on(const Topology& topology, const Path& path) {
@@ -90,11 +90,19 @@ std::string decisions_csv(const Scenario& scenario, const RunResult& result) {
         "{},{},{},{},{},{},{},", to_us(change.at), scenario.topology.port_name(seen.port),
         csv_text(scenario.policy.classes[seen.traffic_class].name), cells(change.after),
         cells(seen.thresholds), csv_text(change.reason), name_of(change.outcome));
+    const auto count = [&](Figure figure, auto value) {
+      return seen.knows({figure}) ? std::to_string(value) : "";
+    };
+    const auto share = [&](Figure figure, double value) {
+      return seen.knows({figure}) ? fmt::format("{:.4f}", value) : "";
+    };
     csv += fmt::format(
-        "{},{},{},{},{},{},{},{:.4f},{:.4f},{:.4f}\n", to_us(seen.at), seen.depth.count(),
-        seen.watermark.count(), seen.packets,
-        seen.knows({Figure::waited_over}) ? std::to_string(seen.waited_over[kEdgeOfBound]) : "",
-        seen.marks, seen.drops, seen.paused_share(), seen.pausing_share(), seen.pool_used);
+        "{},{},{},{},{},{},{},{},{},{}\n", to_us(seen.at), count(Figure::depth, seen.depth.count()),
+        count(Figure::watermark, seen.watermark.count()), count(Figure::packets, seen.packets),
+        count(Figure::waited_over, seen.waited_over[kEdgeOfBound]),
+        count(Figure::marks, seen.marks), count(Figure::drops, seen.drops),
+        share(Figure::paused, seen.paused_share()), share(Figure::pausing, seen.pausing_share()),
+        share(Figure::pool_used, seen.pool_used));
   }
   return csv;
 }
@@ -111,13 +119,37 @@ std::string flow_decisions_csv(const Scenario& scenario, const RunResult& result
         fmt::format("{},{},{},{},{},", to_us(change.at), csv_text(workload_name(scenario, origin)),
                     topology.rank_name(origin.source), topology.rank_name(origin.destination),
                     csv_text(scenario.policy.classes[seen.traffic_class].name));
-    csv += fmt::format("{},{},{},{},{},{},{},{},{},{}\n",
-                       switches_on(topology, change.moves() ? change.path : seen.path),
-                       rate_cell(change.limit), rate_cell(change.resume),
-                       switches_on(topology, seen.path), rate_cell(seen.limit),
-                       csv_text(change.reason), name_of(change.outcome), seen.sent.count(),
-                       seen.cnps, rate_cell(seen.rate));
+    csv += fmt::format(
+        "{},{},{},{},{},{},{},{},{},{}\n",
+        change.unpins ? "" : switches_on(topology, change.moves() ? change.path : seen.path),
+        rate_cell(change.limit), rate_cell(change.resume), switches_on(topology, seen.path),
+        rate_cell(seen.limit), csv_text(change.reason), name_of(change.outcome), seen.sent.count(),
+        seen.knows({Figure::cnps}) ? std::to_string(seen.cnps) : "", rate_cell(seen.rate));
   }
+  return csv;
+}
+
+std::string nic_decisions_csv(const Scenario& scenario, const RunResult& result) {
+  std::string csv =
+      "time_us,host,additive_step_gbps,hyper_step_gbps,increase_period_us,gain,alpha_period_us,"
+      "reason,outcome\n";
+  for (const NicChange& change : result.control.nics) {
+    const std::optional<DcqcnTuning>& after = change.after;
+    csv +=
+        fmt::format("{},{},{},{},{}\n", to_us(change.at), scenario.topology.node(change.host).name,
+                    after ? fmt::format("{},{},{},{},{}", rate_cell(after->additive_step),
+                                        rate_cell(after->hyper_step), to_us(after->increase_period),
+                                        after->gain, to_us(after->alpha_period))
+                          : ",,,,",
+                    csv_text(change.reason), name_of(change.outcome));
+  }
+  return csv;
+}
+
+std::string learning_csv(const RunResult& result) {
+  std::string csv = "time_us,text\n";
+  for (const Remark& remark : result.control.remarks)
+    csv += fmt::format("{},{}\n", to_us(remark.at), csv_text(remark.text));
   return csv;
 }
 

@@ -7,6 +7,8 @@ namespace weir::formats {
 
 std::string decisions_csv(const Scenario& scenario, const RunResult& result);
 std::string flow_decisions_csv(const Scenario& scenario, const RunResult& result);
+std::string nic_decisions_csv(const Scenario& scenario, const RunResult& result);
+std::string learning_csv(const RunResult& result);
 std::string alarms_csv(const RunResult& result);
 std::string incidents_json(const Scenario& scenario, const RunResult& result);
 

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "weir/formats/control_files.h"
+#include "weir/formats/counters/recording.h"
 #include "weir/formats/results/ranks_csv.h"
 #include "weir/formats/results/result_json.h"
 #include "weir/formats/results/trace_json.h"
@@ -100,6 +101,8 @@ nlohmann::ordered_json run_json(const RunNotes& notes) {
 std::vector<std::filesystem::path> possible_files_of_run() {
   std::vector<std::filesystem::path> files(kRunFolderFiles.begin(), kRunFolderFiles.end());
   files.insert(files.end(), kScriptFiles.begin(), kScriptFiles.end());
+  files.insert(files.end(), kLearningFiles.begin(), kLearningFiles.end());
+  files.emplace_back(kCountersFile);
   return files;
 }
 
@@ -120,7 +123,10 @@ std::vector<std::filesystem::path> command_output_files(const Scenario& scenario
 
 std::vector<std::filesystem::path> files_of_run(const Scenario& scenario) {
   std::vector<std::filesystem::path> files(kRunFolderFiles.begin(), kRunFolderFiles.end());
-  if (has_scripts(scenario)) files = possible_files_of_run();
+  if (has_scripts(scenario)) files.insert(files.end(), kScriptFiles.begin(), kScriptFiles.end());
+  if (scenario.policy.controller.learns())
+    files.insert(files.end(), kLearningFiles.begin(), kLearningFiles.end());
+  if (scenario.policy.controller.reads_switches()) files.emplace_back(kCountersFile);
   if (scenario.has_commands()) files.emplace_back(kRecordingFile);
   std::ranges::move(command_output_files(scenario), std::back_inserter(files));
   return files;
@@ -139,6 +145,12 @@ void write_results(const std::filesystem::path& folder, const Scenario& scenario
     os::write_file(folder / kRanksFile, ranks_csv(scenario, result));
     os::write_file(folder / kTraceFile, trace_json(scenario, result));
   }
+  if (scenario.policy.controller.learns()) {
+    os::write_file(folder / kLearningFile, learning_csv(result));
+    os::write_file(folder / kNicDecisionsFile, nic_decisions_csv(scenario, result));
+  }
+  if (scenario.policy.controller.reads_switches())
+    os::write_file(folder / kCountersFile, counters::recording_of_run(scenario, result.readings));
   os::write_file(folder / kResultFile, result_json(scenario, result, notes.backend));
   std::vector<std::filesystem::path> files = files_of_run(scenario);
   if (std::filesystem::exists(folder / kCaptureFolder))

@@ -31,11 +31,17 @@ inline constexpr std::array kRunFolderFiles{
 inline constexpr std::string_view kRanksFile = "ranks.csv";
 inline constexpr std::string_view kTraceFile = "trace.json";
 inline constexpr std::array kScriptFiles{kRanksFile, kTraceFile};
+// And these if its controller learns.
+inline constexpr std::string_view kLearningFile = "learning.csv";
+inline constexpr std::string_view kNicDecisionsFile = "nic_decisions.csv";
+inline constexpr std::array kLearningFiles{kLearningFile, kNicDecisionsFile};
+// And this if its telemetry is the switches'.
+inline constexpr std::string_view kCountersFile = "counters.jsonl";
 // A lab's run of commands has their outputs, and unless it failed their recording.
 inline constexpr std::string_view kRecordingFile = "recording.yaml";
 std::filesystem::path command_output_file(const Scenario& scenario, size_t workload, NodeId host);
 std::vector<std::filesystem::path> command_output_files(const Scenario& scenario);
-// Those of both lists.
+// All but those of commands.
 std::vector<std::filesystem::path> possible_files_of_run();
 std::vector<std::filesystem::path> files_of_run(const Scenario& scenario);
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "weir/sdn-controller/learning/learner.h"
 #include "weir/sdn-controller/levers/pacing.h"
 #include "weir/sdn-controller/levers/placement.h"
 #include "weir/sdn-controller/tuners/adaptive.h"
@@ -15,6 +16,7 @@ namespace {
 std::unique_ptr<Tuner> make_tuner(const FabricView& view, AlertTable& alerts) {
   switch (view.settings().kind) {
     case ControllerKind::adaptive:
+      if (view.settings().learns_thresholds()) break;
       return std::make_unique<AdaptiveTuner>(view);
     case ControllerKind::stepper:
       return std::make_unique<StepperTuner>(view);
@@ -35,7 +37,9 @@ Planner::Planner(const FabricConfig& fabric) : view_(fabric), monitor_(view_, al
   if (!settings.acts()) return;
   if (std::unique_ptr<Tuner> tuner = make_tuner(view_, alerts_))
     tuners_.push_back(std::move(tuner));
-  if (settings.placement) tuners_.push_back(std::make_unique<PathPlacement>(view_));
+  if (settings.learns()) tuners_.push_back(std::make_unique<Learner>(view_));
+  if (settings.placement && !settings.learns_paths())
+    tuners_.push_back(std::make_unique<PathPlacement>(view_));
   if (settings.pacing) tuners_.push_back(std::make_unique<HostPacing>(view_));
   threshold_guard_.emplace(view_, alerts_);
   flow_guard_.emplace(view_, alerts_);

@@ -20,6 +20,9 @@ class DirectControl final : public ControlPlane {
       fabric.switch_port(change.seen.port)
           .set_thresholds(now, planner_.view().class_of(change.seen).priority, change.after);
     }
+    for (const NicChange& change : plan.nics) {
+      if (change.outcome == Outcome::applied) fabric.tune(change.host, change.after);
+    }
   }
 
   // Simulated switches forward by the model's own routing, which knows already.

@@ -40,16 +40,9 @@ SimulatedHosts::SimulatedHosts(const Scenario& scenario, std::span<const QueuePa
     : scenario_(scenario),
       queue_pairs_(queue_pairs),
       trailers_(scenario.policy.uses_telemetry() ? scenario.topology.node_count() : 0) {
-  const Policy policy = as_run_by(scenario.transport.nic, scenario.policy);
   states_.reserve(queue_pairs.size());
-  for (const QueuePairSpec& spec : queue_pairs) {
-    const TrafficClass& traffic_class = policy.classes[spec.traffic_class];
-    const Rate line_rate = scenario.topology.port(spec.nic).link.rate;
-    Profile& profile = profiles_[{spec.traffic_class, line_rate}];
-    profile = {rate_control_params(traffic_class, line_rate), traffic_class.priority,
-               traffic_class.marks, traffic_class.feedback() == Feedback::ack};
-    states_.push_back({&profile, 0, {}, {}});
-  }
+  for (const QueuePairSpec& spec : queue_pairs)
+    states_.push_back({&profile_of(spec, std::nullopt), 0, {}, {}});
   if (!scenario.policy.acts_on_acks()) return;
   if (const OwnAlgorithm* own = scenario.policy.own_algorithm()) own_algorithm_.emplace(*own);
   SenderSetups setups(scenario);
@@ -58,6 +51,29 @@ SimulatedHosts::SimulatedHosts(const Scenario& scenario, std::span<const QueuePa
     senders_[qp].setup = setups.of(queue_pairs[qp]);
     senders_[qp].host = scenario.topology.port(queue_pairs[qp].nic).node;
   }
+}
+
+const SimulatedHosts::Profile& SimulatedHosts::profile_of(
+    const QueuePairSpec& spec, const std::optional<DcqcnTuning>& tuning) {
+  const Rate line_rate = scenario_.topology.port(spec.nic).link.rate;
+  for (const NicKind& kind : nic_kinds_) {
+    if (kind.line_rate == line_rate && kind.tuning == tuning)
+      return kind.profiles[spec.traffic_class];
+  }
+  NicKind& kind = nic_kinds_.emplace_back(NicKind{line_rate, tuning, {}});
+  const Policy policy = as_run_by(scenario_.transport.nic, with_tuning(scenario_.policy, tuning));
+  for (const TrafficClass& each : policy.classes) {
+    kind.profiles.push_back({rate_control_params(each, line_rate), each.priority, each.marks,
+                             each.feedback() == Feedback::ack});
+  }
+  return kind.profiles[spec.traffic_class];
+}
+
+void SimulatedHosts::tune(PortId nic, const std::optional<DcqcnTuning>& tuning) {
+  for (auto qp = static_cast<QpId>(by_nic_.size()); qp < queue_pairs_.size(); ++qp)
+    by_nic_.emplace(queue_pairs_[qp].nic, qp);
+  for (auto [own, end] = by_nic_.equal_range(nic); own != end; ++own)
+    states_[own->second].profile = &profile_of(queue_pairs_[own->second], tuning);
 }
 
 void SimulatedHosts::egress(Time now, Packet& packet) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <optional>
 #include <span>
@@ -38,12 +39,13 @@ class SimulatedHosts final : public HostPath, public BulkPath {
   weir_pace pace(QpId qp) const override;
   weir_usage usage(QpId qp) const override { return states_[qp].usage; }
   void order(Time now, QpId qp, const weir_pace_order& order) override;
+  void tune(PortId nic, const std::optional<DcqcnTuning>& tuning) override;
   void prefetch_state(QpId qp) const override { prefetch(&states_[qp]); }
   Pace count_sent(Time now, QpId qp, Bytes frames) override;
   void receive_cnp(Time now, QpId qp) override;
 
  private:
-  // Of a class, at one line rate.
+  // Of a class, on one kind of NIC.
   struct Profile {
     weir_cc_params cc;
     Priority priority;
@@ -65,6 +67,13 @@ class SimulatedHosts final : public HostPath, public BulkPath {
     NodeId host;
   };
 
+  struct NicKind {
+    Rate line_rate;
+    std::optional<DcqcnTuning> tuning;
+    std::vector<Profile> profiles;  // by class
+  };
+
+  const Profile& profile_of(const QueuePairSpec& spec, const std::optional<DcqcnTuning>& tuning);
   bool has_algorithm(QpId qp) const {
     return !senders_.empty() && senders_[qp].setup.algorithm != WEIR_NO_ALGORITHM;
   }
@@ -77,7 +86,8 @@ class SimulatedHosts final : public HostPath, public BulkPath {
   std::vector<Sender> senders_;  // empty unless a class has a rate control of bpf/cc/sender.h
   const Scenario& scenario_;
   std::span<const QueuePairSpec> queue_pairs_;
-  std::map<std::pair<ClassId, Rate>, Profile> profiles_;
+  std::list<NicKind> nic_kinds_;
+  std::multimap<PortId, QpId> by_nic_;  // made when a NIC is first tuned
   std::optional<plugins::NativeAlgorithm> own_algorithm_;
   PacketSink* guest_sink_ = nullptr;
   TrailerPool trailers_;

@@ -5,6 +5,8 @@
 #include "weir/cli/common/printable.h"
 #include "weir/cli/run/commands.h"
 #include "weir/cli/run/run_output.h"
+#include "weir/cli/run/saved_counters.h"
+#include "weir/experiments/counters/counter_words.h"
 #include "weir/experiments/evidence.h"
 #include "weir/experiments/explain/advice.h"
 #include "weir/experiments/explain/decisions.h"
@@ -38,19 +40,25 @@ ExitStatus explain_command(const Command& self, const Arguments& arguments) {
       "port", text_value("NAME"),
       "only this port's incidents, and each change to its thresholds with its inputs")(
       "all", "every incident that the run kept, not only the worst five");
-  const std::optional<Parsed> parsed = parse(self, arguments, options, 1, "run");
+  const std::optional<Parsed> parsed = parse(self, arguments, options, -1, "run");
   if (!parsed) return ExitStatus::done;
+  const size_t most = parsed->has("all") ? SIZE_MAX : kIncidentsShown;
+  const std::optional<std::string> port = parsed->text("port");
   std::optional hold = formats::hold_runs(parsed->files.front());
   const std::vector<formats::StoredRun> runs = formats::read_runs(parsed->files.front());
-  if (runs.empty())
-    throw InputError(
-        fmt::format("{} holds no run; give the folder that -o named, or one under a sweep's runs/",
-                    parsed->files.front()));
+  if (runs.empty()) {
+    hold.reset();
+    const experiments::CounterAnalysis analysis(read_counters(
+        parsed->files, "run; give the folder that -o named, or one under a sweep's runs/"));
+    fmt::print("{}", printable(experiments::explain_counters(analysis, most, port)));
+    return ExitStatus::done;
+  }
+  if (parsed->files.size() > 1)
+    throw InputError(parsed->files.front() + " holds a run; explain it by itself");
   warn_of_changed_files(runs);
   // Of a pair, the lab's; the simulation's is one folder away.
   const fs::path& folder = runs.back().folder;
   const formats::Metrics& metrics = runs.back().metrics;
-  const std::optional<std::string> port = parsed->text("port");
   const Scenario scenario =
       formats::load_scenario(folder / formats::kScenarioFile, {}, formats::Workloads::may_be_none)
           .scenario;
@@ -61,8 +69,7 @@ ExitStatus explain_command(const Command& self, const Arguments& arguments) {
   if (!metrics.failure().empty()) text += fmt::format("The run failed: {}\n\n", metrics.failure());
   if (const std::optional<std::string> why = experiments::why_nothing_crossed(metrics))
     text += fmt::format("No frame of the workloads crossed the fabric: {}.\n\n", *why);
-  text += experiments::explain_incidents(folder, scenario, metrics,
-                                         parsed->has("all") ? SIZE_MAX : kIncidentsShown, port);
+  text += experiments::explain_incidents(folder, scenario, metrics, most, port);
   if (!port) text += experiments::explain_losses(scenario, metrics);
   text += experiments::explain_faults(folder) + experiments::explain_lab_changes(folder);
   text += experiments::explain_decisions(folder, port);

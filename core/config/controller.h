@@ -11,6 +11,9 @@ namespace weir {
 
 enum class ControllerKind : uint8_t { fixed, adaptive, stepper, free_buffer, external };
 
+// What the controller is told: all that the model knows, or only what real hardware reports.
+enum class TelemetrySource : uint8_t { model, switches };
+
 struct ExternalTunerSettings {
   std::vector<std::string> command;
   std::string folder;       // to run it in
@@ -33,17 +36,24 @@ struct GuardSettings {
 
 struct ControllerSettings {
   ControllerKind kind = ControllerKind::fixed;
+  TelemetrySource telemetry = TelemetrySource::model;
   Time interval = 100_us;
   Time delay = 100_us;  // from a sample to the change that it causes
   ExternalTunerSettings external{};
   bool placement = false;
   bool pacing = false;
+  bool nic_tuning = false;
   std::vector<Tenant> tenants{};
   GuardSettings guards{};
   bool shadow = false;
   std::vector<NodeId> canaries{};  // if there are any, the only switches that it writes to
 
-  bool acts() const { return kind != ControllerKind::fixed || placement || pacing; }
+  bool acts() const { return kind != ControllerKind::fixed || placement || pacing || nic_tuning; }
+  bool reads_switches() const { return telemetry == TelemetrySource::switches; }
+  // Which levers are moved by trial. Counters are too coarse to tell what a change will do.
+  bool learns_thresholds() const { return reads_switches() && kind == ControllerKind::adaptive; }
+  bool learns_paths() const { return reads_switches() && placement; }
+  bool learns() const { return learns_thresholds() || learns_paths() || nic_tuning; }
 };
 
 }  // namespace weir

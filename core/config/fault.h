@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "weir/core/config/switch_counter.h"
 #include "weir/core/packet.h"
 
 namespace weir {
@@ -18,6 +19,9 @@ struct Fault {
     telemetry,      // the switches of `ports` miss a sample by `probability`, and report `lag` late
   };
 
+  // What befalls a switch's counters as a fault of telemetry begins.
+  enum class Upset : uint8_t { none, reset, wrap };
+
   Kind kind = Kind::down;
   std::vector<PortId> ports;
   Time at;
@@ -28,6 +32,8 @@ struct Fault {
   std::optional<PacketKind> frames;  // left out: all
   double drain_share = 1;
   NodeId host = 0;
+  std::vector<SwitchCounter> absent;
+  Upset upset = Upset::none;
 
   bool is_in_force(Time now) const { return now >= at && (!duration || now < at + *duration); }
 };

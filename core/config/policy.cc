@@ -141,6 +141,8 @@ std::optional<std::string> find_fixed_difference(const Policy& running, const Po
   if (running.class_of_roce() != wanted.class_of_roce()) return "the class that matches RoCE";
   if (running.pause_scope != wanted.pause_scope) return "flow_control";
   if (running.watchdog != wanted.watchdog) return "watchdog";
+  if (running.controller.telemetry != wanted.controller.telemetry) return "controller.telemetry";
+  if (running.controller.nic_tuning != wanted.controller.nic_tuning) return "controller.nic_tuning";
   for (ClassId id = 0; id < running.class_count(); ++id) {
     const TrafficClass& a = running.classes[id];
     const TrafficClass& b = wanted.classes[id];

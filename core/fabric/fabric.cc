@@ -211,12 +211,27 @@ Path Fabric::path_of(QpId qp) {
 
 void Fabric::pin(Time now, QpId qp, const Path& path) {
   const QueuePairSpec spec = spec_of(qp);
-  for (size_t hop = 1; hop < path.size(); ++hop) {
+  for (size_t hop = 1; hop < path.size(); ++hop)
     routing_.pin(spec.peer_nic, path_hash_of(spec), path[hop]);
-    switch_port(path[hop]).owner().forget_routes();
-  }
+  follow_pins(now, path);
+}
+
+void Fabric::unpin(Time now, QpId qp, const Path& path) {
+  const QueuePairSpec spec = spec_of(qp);
+  for (size_t hop = 1; hop < path.size(); ++hop)
+    routing_.unpin(spec.peer_nic, path_hash_of(spec), topology_.port(path[hop]).node);
+  follow_pins(now, path);
+}
+
+void Fabric::follow_pins(Time now, const Path& path) {
+  for (size_t hop = 1; hop < path.size(); ++hop) switch_port(path[hop]).owner().forget_routes();
   ++routes_version_;
   if (fluid_) fluid_->traffic().follow_routes(now);
+}
+
+void Fabric::tune(NodeId host, const std::optional<DcqcnTuning>& tuning) {
+  if (std::exchange(tunings_[host], tuning) == tuning) return;
+  for (const PortId id : topology_.node(host).ports) nic(id).tune(tuning);
 }
 
 bool Fabric::connects(PortId from, PortId to) {

@@ -44,6 +44,9 @@ class Fabric : Immovable {
   // that they all take, at the two ends.
   Path path_of(QpId qp);
   void pin(Time now, QpId qp, const Path& path);
+  void unpin(Time now, QpId qp, const Path& path);
+  void tune(NodeId host, const std::optional<DcqcnTuning>& tuning);
+  const std::optional<DcqcnTuning>& tuning_of(NodeId host) const { return tunings_[host]; }
   bool is_routed(PortId port) const { return routing_.is_up(port); }
   // Changes whenever a path may have.
   uint64_t routes_version() const { return routes_version_; }
@@ -84,6 +87,7 @@ class Fabric : Immovable {
   void post_packets(Time now, QpId qp, const Message& message);
   bool connects(PortId from, PortId to);
   std::pair<PortId, PortId> usable_nics(const QueuePairSpec& spec);
+  void follow_pins(Time now, const Path& path);
   void move_to_usable_nics(Time now);
   void move(Time now, QpId qp, PortId to, PortId peer);
 
@@ -107,6 +111,7 @@ class Fabric : Immovable {
   bool keeps_paths_;
   std::vector<uint8_t> is_active_;  // not bits, since hosts on different threads write to them
   uint64_t routes_version_ = 1;
+  std::vector<std::optional<DcqcnTuning>> tunings_{topology_.host_count()};
 };
 
 }  // namespace weir

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "weir/bpf/cc/rate_control.h"
+#include "weir/core/config/dcqcn_tuning.h"
 #include "weir/core/immovable.h"
 #include "weir/core/packet.h"
 
@@ -22,6 +23,8 @@ class HostPath : Immovable {
   virtual weir_pace pace(QpId qp) const = 0;
   virtual weir_usage usage(QpId qp) const = 0;
   virtual void order(Time now, QpId qp, const weir_pace_order& order) = 0;
+  // For all that this NIC sends. Nothing is the policy's own.
+  virtual void tune(PortId nic, const std::optional<DcqcnTuning>& tuning) = 0;
   // A hint that a packet of this queue pair comes soon.
   virtual void prefetch_state(QpId /*qp*/) const {}
 };

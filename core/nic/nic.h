@@ -28,6 +28,7 @@ class Nic final : public Port, public TransportPort {
   uint64_t cnps_sent() const { return cnps_sent_; }
   const HostPath& host_path() const { return path_; }
   void order(Time now, QpId qp, const weir_pace_order& order);
+  void tune(const std::optional<DcqcnTuning>& tuning) { path_.tune(id(), tuning); }
 
   // These two are for flows that travel as fluid. The first is true if a marked packet of this
   // queue pair, arriving then, makes it send a CNP, which the caller is to carry.

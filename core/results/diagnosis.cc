@@ -137,6 +137,11 @@ std::vector<std::string> find_warnings(const Scenario& scenario, const TrafficPl
       result.duration < policy.controller.interval + policy.controller.delay) {
     warnings.emplace_back(
         "the run ended before the controller could act; shorten its interval or delay");
+  } else if (policy.controller.learns() && result.control.remarks.empty() &&
+             result.duration < 1_s) {
+    warnings.emplace_back(
+        "the run ended before the controller had measured the job; it needs some seconds of "
+        "iterations to learn from");
   }
   for (ClassId id = 0; id < policy.class_count(); ++id) {
     const TrafficClass& traffic_class = policy.classes[id];

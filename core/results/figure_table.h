@@ -91,6 +91,12 @@ inline constexpr auto
                            of,
                            of.workload().iterating / std::max(1U, of.workload().iterations_done));
                      }},
+                    {"workloads[].settled_iteration_us", microseconds,
+                     "The mean of the last tenth of them, and of three at least. It leaves out what "
+                     "a controller or DCQCN took to settle",
+                     [](Of of) -> Value {
+                       return time_of_iterations(of, of.workload().settled_iteration);
+                     }},
                     {"workloads[].compute_us", microseconds,
                      "In each iteration, that of the rank which computed longest",
                      [](Of of) -> Value { return time_of_iterations(of, of.workload().compute); }},
@@ -289,6 +295,8 @@ inline constexpr auto
                      [](Of of) -> Value { return of.run.control.moves; }},
                     {"controller.paces", count, "Flows that were limited, released or resumed",
                      [](Of of) -> Value { return of.run.control.paces; }},
+                    {"controller.nic_changes", count, "Times that a host's DCQCN was retuned",
+                     [](Of of) -> Value { return of.run.control.nic_changes; }},
                     {"controller.shadow", count, "Changes of any sort that were only logged",
                      [](Of of) -> Value { return changes_that_were(of, Outcome::shadow); }},
                     {"controller.refused", count, "Changes that a guard refused",

@@ -11,6 +11,7 @@
 #include "weir/core/switch/storm.h"
 #include "weir/core/telemetry/control_log.h"
 #include "weir/core/telemetry/incident_log.h"
+#include "weir/core/telemetry/readings.h"
 #include "weir/core/transport/counters.h"
 #include "weir/core/workload/flow_record.h"
 #include "weir/core/workload/rank_time.h"
@@ -62,6 +63,7 @@ struct WorkloadResult {
   uint32_t iterations_done = 0;
   Time iterating;  // the time that those took
   Time compute;    // in those
+  Time settled_iteration;
   // From its start to its end, or to the run's. Nothing if it never started.
   std::optional<double> algbw_bytes_per_s;
   std::optional<double> busbw_bytes_per_s;
@@ -135,6 +137,7 @@ struct RunResult {
   std::vector<Incident> incidents;
   std::map<QpId, FlowOrigin> origins;  // of the queue pairs that those two name
   QueueSeries queues;
+  std::vector<FabricReading> readings;  // under telemetry from switches
 
   bool valid() const { return failure.empty(); }
 };

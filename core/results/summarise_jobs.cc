@@ -155,6 +155,7 @@ void summarise_jobs(const Scenario& scenario, const TrafficPlan& plan, const std
     if (job.iterations_done() > 0) {
       workload.iterating =
           is_timed_by_flows ? elapsed : job.last_iteration_ended_at() - job.started_at();
+      workload.settled_iteration = is_timed_by_flows ? elapsed : job.settled_iteration();
     }
     if (const ScriptRunner* scripts = job.scripts()) {
       workload.compute = scripts->accounts().longest_compute();

@@ -16,6 +16,11 @@ ControlLoop::ControlLoop(const Scenario& scenario, Fabric& fabric, Watchdog& wat
       channel_(scenario, scenario.seed),
       incidents_(scenario),
       next_sample_(settings_.interval) {
+  if (settings_.reads_switches()) {
+    switches_.emplace(scenario, fabric, watchdog, scenario.seed);
+    next_sample_ = Time();  // totals need a first reading
+    may_rest_ = false;
+  }
   for (const Fault& fault : faults_) expect(fault);
 }
 
@@ -68,15 +73,25 @@ void ControlLoop::end_rest(Time now) {
 }
 
 void ControlLoop::expect(const Fault& fault) {
+  if (switches_) return switches_->poller().expect(fault);
   sampler_.expect(fault);
   channel_.expect(last_sample_, fault);
+}
+
+void ControlLoop::forget(const Fault& fault) {
+  switches_ ? switches_->poller().forget(fault) : channel_.forget(fault);
+}
+
+void ControlLoop::forget(QpId qp) {
+  switches_ ? switches_->poller().forget(qp) : sampler_.forget(qp);
+  limits_.erase(qp);
 }
 
 void ControlLoop::forget_plans(Time now) {
   wake(now);
   for (auto& [at, plan] : std::exchange(under_way_, {})) {
     plan.lose();
-    log_.add_changes(std::move(plan));
+    log_changes(std::move(plan));
   }
   lift_limits(now, true);
   next_sample_ = std::max(now, last_sample_ + settings_.interval);
@@ -87,12 +102,13 @@ void ControlLoop::run_round(Time now) {
   ++log_.rounds;
   last_sample_ = now;
   plane_.tend(now, fabric_);
-  const Telemetry& sampled = sampler_.sample(now, limits_);
+  const Telemetry& sampled = sample(now);
+  if (switches_) plane_.publish(switches_->reading());
   incidents_.observe(sampled);
   lift_limits(now, false);
   const Telemetry& telemetry = channel_.pass(sampled);
   // A job may compute for thousands of rounds. The first of them tells the controller enough.
-  if (std::exchange(was_idle_, telemetry.is_empty()) && telemetry.is_empty()) return;
+  if (std::exchange(was_idle_, telemetry.is_empty()) && telemetry.is_empty() && !switches_) return;
   std::optional<Plan> plan = plane_.decide(telemetry);
   if (!plan) {
     lift_limits(now, true);  // since nobody else now would
@@ -102,14 +118,32 @@ void ControlLoop::run_round(Time now) {
   if (plan->has_changes()) under_way_.emplace_back(now + settings_.delay, std::move(*plan));
 }
 
-void ControlLoop::carry_out(Time now, Plan& plan) {
-  plane_.apply(now, plan, fabric_);
-  for (const FlowChange& change : plan.flows) {
-    if (change.outcome != Outcome::applied) continue;
-    if (change.moves()) fabric_.pin(now, change.seen.id, change.path);
-    if (change.paces()) order(now, change.seen.id, change.limit, change.resume);
+const Telemetry& ControlLoop::sample(Time now) {
+  return switches_ ? switches_->sample(now) : sampler_.sample(now, limits_);
+}
+
+// The logs name each flow by its queue pair.
+void ControlLoop::log_changes(Plan plan) {
+  for (FlowChange& change : std::exchange(plan.flows, {})) {
+    if (!switches_ || switches_->find_queue_pair(change.seen))
+      plan.flows.push_back(std::move(change));
   }
   log_.add_changes(std::move(plan));
+}
+
+void ControlLoop::carry_out(Time now, Plan& plan) {
+  plane_.apply(now, plan, fabric_);
+  for (FlowChange& change : plan.flows) {
+    if (change.outcome != Outcome::applied) continue;
+    if (switches_ && !switches_->find_queue_pair(change.seen)) continue;
+    if (change.unpins) {
+      fabric_.unpin(now, change.seen.id, change.path);
+    } else if (change.moves()) {
+      fabric_.pin(now, change.seen.id, change.path);
+    }
+    if (change.paces()) order(now, change.seen.id, change.limit, change.resume);
+  }
+  log_changes(std::move(plan));
 }
 
 void ControlLoop::order(Time now, QpId qp, Rate limit, Rate resume) {
@@ -131,9 +165,13 @@ void ControlLoop::lift_limits(Time now, bool of_active_flows) {
 
 std::vector<Incident> ControlLoop::incidents(Time end) {
   // Too short a span would make one pause look like a storm.
-  if (log_.rounds == 0 || end - last_sample_ > settings_.interval / 2)
-    incidents_.observe(sampler_.sample(end, limits_));
+  if (last_sample_ == Time() || end - last_sample_ > settings_.interval / 2)
+    incidents_.observe(sample(end));
   return incidents_.worst_first();
+}
+
+std::vector<FabricReading> ControlLoop::recording() const {
+  return switches_ ? switches_->recording() : std::vector<FabricReading>();
 }
 
 }  // namespace weir

@@ -7,6 +7,7 @@
 #include "weir/core/telemetry/control_log.h"
 #include "weir/core/telemetry/incident_log.h"
 #include "weir/core/telemetry/sampler.h"
+#include "weir/core/telemetry/switch_telemetry.h"
 #include "weir/core/telemetry/telemetry_channel.h"
 
 namespace weir {
@@ -17,9 +18,11 @@ class ControlPlane : Immovable {
   virtual ~ControlPlane() = default;
   // Before each sample, idle fabric or not.
   virtual void tend(Time /*now*/, Fabric& /*fabric*/) {}
+  // For switches that keep their counters where a controller reads them by itself.
+  virtual void publish(const FabricReading& /*reading*/) {}
   // Nothing if the controller cannot be reached.
   virtual std::optional<Plan> decide(const Telemetry& telemetry) = 0;
-  // Writes to the switches what `decide` returned, and marks the changes that were lost.
+  // Writes to the switches and NICs what `decide` returned, and marks the changes that were lost.
   virtual void apply(Time now, Plan& plan, Fabric& fabric) = 0;
   virtual void links_changed(std::span<const PortId> link_ends, bool up) = 0;
   // For switches that do not forward by the model's routes.
@@ -53,23 +56,24 @@ class ControlLoop : Immovable {
   void count_rested_rounds(Time now);
   // Each fault, before it begins.
   void expect(const Fault& fault);
-  void forget(const Fault& fault) { channel_.forget(fault); }
+  void forget(const Fault& fault);
   // A program has connected this queue pair anew.
-  void forget(QpId qp) {
-    sampler_.forget(qp);
-    limits_.erase(qp);
-  }
+  void forget(QpId qp);
   // The controller is a new one, which knows nothing of the last one's plans and limits, and may
   // have another interval.
   void forget_plans(Time now);
 
   const ControlLog& log() const { return log_; }
+  // Empty unless the telemetry is the switches'.
+  std::vector<FabricReading> recording() const;
   void only_count_changes() { log_.keeps_changes = false; }
   // With what has happened since the last sample.
   std::vector<Incident> incidents(Time end);
 
  private:
   void run_round(Time now);
+  const Telemetry& sample(Time now);
+  void log_changes(Plan plan);
   bool can_rest(Time now) const;
   void end_rest(Time now);
   void carry_out(Time now, Plan& plan);
@@ -84,6 +88,7 @@ class ControlLoop : Immovable {
   Timer<ControlLoop> timer_;
   Sampler sampler_;
   TelemetryChannel channel_;
+  std::optional<SwitchTelemetry> switches_;  // in place of those two
   IncidentLog incidents_;
   ControlLog log_;
   Time next_sample_;

@@ -49,7 +49,10 @@ uint32_t IterationSkipper::before_iteration(Time now, Job& job, const Situation&
 }
 
 bool IterationSkipper::has_lasting_trouble(Time now) const {
-  if (scenario_.policy.controller.kind == ControllerKind::external || control_.paces > 0)
+  const ControllerSettings& controller = scenario_.policy.controller;
+  // To the switches' counters, copied iterations would look like an idle fabric.
+  if (controller.kind == ControllerKind::external || controller.reads_switches() ||
+      control_.paces > 0)
     return true;
   for (PortId port = 0; port < scenario_.topology.port_count(); ++port) {
     if (scenario_.topology.is_nic(port) && fabric_.nic(port).cnps_sent() > 0) return true;

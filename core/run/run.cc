@@ -356,6 +356,7 @@ RunResult Run::result() {
   control_.count_rested_rounds(ended_at_);
   result.control = control_.log();
   result.incidents = control_.incidents(ended_at_);
+  result.readings = control_.recording();
   add_origins(plan_, result);
   result.warnings = scenario_.warnings;
   if (fast_) fast_->finish(result);

@@ -9,6 +9,8 @@ void ControlLog::add_alerts(const Plan& plan) {
     if (alert.raised) ++alerts_raised;
     if (alerts.size() < kMostRows) alerts.push_back(alert);
   }
+  if (keeps_changes && remarks.size() < kMostRows)
+    remarks.insert(remarks.end(), plan.remarks.begin(), plan.remarks.end());
 }
 
 void ControlLog::add_changes(Plan plan) {
@@ -22,6 +24,11 @@ void ControlLog::add_changes(Plan plan) {
     if (change.outcome == Outcome::applied && change.moves()) ++moves;
     if (change.outcome == Outcome::applied && change.paces()) ++paces;
     if (keeps_changes && flows.size() < kMostRows) flows.push_back(std::move(change));
+  }
+  for (NicChange& change : plan.nics) {
+    ++by_outcome[static_cast<size_t>(change.outcome)];
+    if (change.outcome == Outcome::applied) ++nic_changes;
+    if (keeps_changes && nics.size() < kMostRows) nics.push_back(std::move(change));
   }
 }
 

@@ -20,6 +20,10 @@ class FabricView {
   Rate rate(PortId port) const { return topology_.port(port).link.rate; }
   NodeId owner(PortId port) const { return topology_.port(port).node; }
   bool faces_host(PortId port) const { return topology_.is_nic(far_port(port)); }
+  // Or else only its two ends: its packets take many ways, or sFlow has yet to show which.
+  bool has_whole_path(const FlowSample& flow) const {
+    return flow.path.size() != 2 || topology_.neighbour(flow.source()) == owner(flow.path[1]);
+  }
   // Of the switch that has this port.
   Bytes pool(PortId port) const { return pools_[owner(port) - topology_.host_count()]; }
 

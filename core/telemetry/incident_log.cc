@@ -17,6 +17,7 @@ Incident incident_of(const Congestion& congestion) {
   Incident incident{congestion.cause, root.port,  root.traffic_class, root.at - root.span,
                     root.at,          root.span,  root.watermark,     root.sent,
                     root.marks,       root.drops, root.paused,        congestion.flows.size()};
+  incident.pauses_received = root.pauses_received;
   for (const FlowSample* flow : congestion.flows)
     add_within(incident.flows, kIncidentFlowsKept, flow->id, flow->sent);
   for (const Congestion::Pause& pause : congestion.pauses)
@@ -36,6 +37,7 @@ void absorb(Incident& incident, const Incident& more) {
   incident.marks += more.marks;
   incident.drops += more.drops;
   incident.root_paused += more.root_paused;
+  incident.pauses_received += more.pauses_received;
   incident.most_flows = std::max(incident.most_flows, more.most_flows);
   for (const auto& [flow, sent] : more.flows)
     add_within(incident.flows, kIncidentFlowsKept, flow, sent);
@@ -60,6 +62,7 @@ Cause IncidentLog::first_cause_of(const Congestion& congestion) const {
   const size_t queue = view_.index(root);
   if (congestion.cause < Cause::incast) return congestion.cause;
   if (root.watchdog && incidents_.contains({queue, Cause::deadlock})) return Cause::deadlock;
+  if (view_.settings().reads_switches()) return congestion.cause;
 
   Bytes offered;
   for (const FlowSample* flow : congestion.flows) offered += flow->sent;
@@ -117,12 +120,12 @@ bool IncidentLog::is_edge_of_graver(const Incident& incident) const {
 
 std::vector<Incident> IncidentLog::worst_first() {
   merge_broken_storms();
-  using Gravity = std::tuple<bool, Time, Time, Bytes>;
+  using Gravity = std::tuple<bool, Time, Time, uint64_t, Bytes>;
   std::vector<std::pair<Gravity, const Incident*>> ranked;
   for (const auto& [key, incident] : incidents_) {
     if (is_edge_of_graver(incident)) continue;
     ranked.emplace_back(Gravity{incident.cause <= Cause::link_failure, incident.time_paused(),
-                                incident.duration, incident.peak},
+                                incident.duration, incident.pauses_received, incident.peak},
                         &incident);
   }
   std::ranges::stable_sort(ranked, [](const auto& a, const auto& b) { return a.first > b.first; });

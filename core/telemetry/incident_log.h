@@ -31,6 +31,7 @@ struct Incident {
   std::map<PortId, Pause> pauses{};
   std::map<QpId, Time> victims{};
   size_t episodes = 1;
+  uint64_t pauses_received = 0;  // by the root, if a switch counted them
 
   Time time_paused() const;
 };

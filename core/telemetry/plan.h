@@ -36,9 +36,26 @@ struct FlowChange {
   std::string reason{};
   Outcome outcome = Outcome::applied;
   Time at{};
+  bool unpins = false;  // from `path`, so that its hash decides again
 
   bool moves() const { return !path.empty(); }
   bool paces() const { return limit != seen.limit || resume != Rate(); }
+};
+
+// Nothing, for either, is the policy's own.
+struct NicChange {
+  NodeId host = 0;
+  std::optional<DcqcnTuning> before{};
+  std::optional<DcqcnTuning> after{};
+  std::string reason{};
+  Outcome outcome = Outcome::applied;
+  Time at{};
+};
+
+// What the learning tuner has found or decided, in words.
+struct Remark {
+  Time at;
+  std::string text;
 };
 
 struct Alert {
@@ -65,12 +82,15 @@ struct Plan {
   std::vector<ThresholdChange> thresholds;
   std::vector<FlowChange> flows;
   std::vector<Alert> alerts;
+  std::vector<NicChange> nics{};
+  std::vector<Remark> remarks{};
 
-  bool has_changes() const { return !thresholds.empty() || !flows.empty(); }
+  bool has_changes() const { return !thresholds.empty() || !flows.empty() || !nics.empty(); }
   // For when none of its writes can get through.
   void lose() {
     for (ThresholdChange& change : thresholds) lose(change.outcome);
     for (FlowChange& change : flows) lose(change.outcome);
+    for (NicChange& change : nics) lose(change.outcome);
   }
   static void lose(Outcome& outcome) {
     if (outcome == Outcome::applied) outcome = Outcome::lost;

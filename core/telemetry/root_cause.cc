@@ -28,14 +28,27 @@ bool is_cut_off(const Telemetry& telemetry, const QueueSample& queue) {
   return (queue.drops > 0 || queue.paused_share() > 0.99) && has_failed(telemetry, queue.port);
 }
 
+bool is_held_back(const FabricView& view, const QueueSample& queue) {
+  if (!view.settings().reads_switches()) return queue.paused_share() >= kHeldBack;
+  if (!queue.knows({Figure::paused})) return queue.pauses_received > 0;
+  // Such a sample is long, and the queue may have been idle for most of it.
+  return queue.paused > Time() &&
+         queue.paused_share() >= kHeldBack * (queue.paused_share() + view.utilisation(queue));
+}
+
+bool was_paused_throughout(const QueueSample& queue) {
+  if (queue.knows({Figure::paused})) return queue.paused_share() > 0.99;
+  return queue.pauses_received > 0 && queue.knows({Figure::sent}) && queue.sent == 0_B;
+}
+
 bool is_congested(const FabricView& view, const Telemetry& telemetry, const QueueSample& queue) {
-  if (view.faces_host(queue.port) && queue.paused_share() >= kHeldBack) return true;
+  if (view.faces_host(queue.port) && is_held_back(view, queue)) return true;
   // Between switches, a queue that the watchdog has given up on only shows the trouble of another.
   if (queue.watchdog) return view.faces_host(queue.port);
   if (queue.drops > 0 && has_failed(telemetry, queue.port)) return true;
   const bool is_late = time_to_send(queue.watermark, view.rate(queue.port)) >
                        view.class_of(queue).bounds().queue_delay_p99;
-  return queue.marks > 0 ||
+  return queue.marks > 0 || (queue.drops > 0 && view.settings().reads_switches()) ||
          (queue.watermark > view.largest_frame() * kFramesOfAQueue && (queue.drops > 0 || is_late));
 }
 
@@ -43,13 +56,20 @@ bool is_congested(const FabricView& view, const Telemetry& telemetry, const Queu
 
 class RootCauseFinder::Round {
  public:
-  Round(const FabricView& view, const Telemetry& telemetry, Routing& routing)
-      : view_(view), topology_(view.topology()), telemetry_(telemetry), routing_(routing) {
+  // With `loads`, the flows are only a sample of those that there are.
+  Round(const FabricView& view, const Telemetry& telemetry, Routing& routing,
+        const LinkLoads* loads)
+      : view_(view),
+        topology_(view.topology()),
+        telemetry_(telemetry),
+        routing_(routing),
+        loads_(loads) {
     for (const QueueSample& queue : telemetry.queues) {
       queues_[view.index(queue)] = &queue;
       utilisation_[queue.port] += view.utilisation(queue);
-      if (queue.pausing > Time()) flows_[view.index(far_port(queue.port), queue.traffic_class)];
-      if (queue.watermark > view.largest_frame() || queue.watchdog || queue.drops > 0)
+      if (queue.was_pausing()) flows_[view.index(far_port(queue.port), queue.traffic_class)];
+      if (queue.watermark > view.largest_frame() || queue.watchdog || queue.drops > 0 ||
+          loads != nullptr)
         flows_[view.index(queue)];
     }
     for (const FlowSample& flow : telemetry.flows) {
@@ -63,9 +83,9 @@ class RootCauseFinder::Round {
 
   void add(const QueueSample& queue) {
     if (is_congested(view_, telemetry_, queue) &&
-        (!is_held_back(queue) || view_.faces_host(queue.port)))
+        (!is_held_back(view_, queue) || view_.faces_host(queue.port)))
       congestion_at(queue);
-    if (queue.pausing == Time()) return;
+    if (!queue.was_pausing()) return;
     const PortId paused = far_port(queue.port);
     if (const QueueSample* next = queue_behind(paused, queue.traffic_class)) {
       congestion_at(root_of(*next)).pauses.push_back({paused, next->port, queue.pausing});
@@ -89,8 +109,6 @@ class RootCauseFinder::Round {
   }
 
  private:
-  static bool is_held_back(const QueueSample& queue) { return queue.paused_share() >= kHeldBack; }
-
   const QueueSample* find(PortId port, ClassId id) const {
     const auto found = queues_.find(view_.index(port, id));
     return found == queues_.end() ? nullptr : found->second;
@@ -100,10 +118,7 @@ class RootCauseFinder::Round {
     return found_.try_emplace(view_.index(root), Congestion{.root = &root}).first->second;
   }
 
-  // Whether its packets take many ways between the two ends of its path.
-  bool is_spread(const FlowSample& flow) const {
-    return flow.path.size() == 2 && topology_.neighbour(flow.source()) != view_.owner(flow.path[1]);
-  }
+  bool is_spread(const FlowSample& flow) const { return !view_.has_whole_path(flow); }
 
   // Of a flow that reaches the port's switch.
   bool goes_on_by(const FlowSample& flow, PortId port) {
@@ -135,9 +150,14 @@ class RootCauseFinder::Round {
     const bool is_stuck =
         find(far_port(paused), id) != nullptr && find(far_port(paused), id)->pausing_share() > 0.99;
     const auto rank = [&](const QueueSample& queue) {
+      // A switch's watermark may be a second old, so its other counters come first.
+      if (loads_ != nullptr) {
+        return std::tuple(is_stuck && queue.is_stuck(), is_held_back(view_, queue), queue.marks,
+                          queue.watermark, queue.sent);
+      }
       return std::tuple(is_stuck && queue.is_stuck(),
                         followed.contains(queue.port) && queue.watermark > view_.largest_frame(),
-                        queue.watermark);
+                        uint64_t{0}, queue.watermark, 0_B);
     };
     const QueueSample* best = nullptr;
     const std::vector<PortId> candidates =
@@ -152,7 +172,7 @@ class RootCauseFinder::Round {
 
   const QueueSample& root_of(const QueueSample& first) {
     std::vector<const QueueSample*> chain{&first};
-    while (is_held_back(*chain.back()) && !view_.faces_host(chain.back()->port)) {
+    while (is_held_back(view_, *chain.back()) && !view_.faces_host(chain.back()->port)) {
       if (chain.back()->is_stuck() && has_failed(telemetry_, chain.back()->port)) break;
       const QueueSample* next = queue_behind(chain.back()->port, first.traffic_class);
       if (next == nullptr) break;
@@ -175,8 +195,13 @@ class RootCauseFinder::Round {
     const bool at_host = view_.faces_host(root.port);
     if (is_cut_off(telemetry_, root)) return Cause::link_failure;
     if (deadlocks_.contains(&root)) return Cause::deadlock;
-    if (at_host && (root.watchdog || root.paused_share() > 0.99)) return Cause::storm;
-    if (at_host && is_held_back(root)) return Cause::slow_receiver;
+    if (at_host && (root.watchdog || was_paused_throughout(root))) return Cause::storm;
+    if (at_host && is_held_back(view_, root)) return Cause::slow_receiver;
+    if (loads_ != nullptr) {
+      if (at_host || loads_->drains_to_one_host(root.port)) return Cause::incast;
+      return loads_->has_freer_twin(root.port, kClearlyLessBusy) ? Cause::hash_collision
+                                                                 : Cause::oversubscription;
+    }
     if (converge_on_one_host(congestion.flows, view_.rate(root.port))) return Cause::incast;
     // A flow that has a link to itself would fill any equal path just as well.
     const bool is_shared = congestion.flows.size() > 1 ||
@@ -229,6 +254,7 @@ class RootCauseFinder::Round {
   const Topology& topology_;
   const Telemetry& telemetry_;
   Routing& routing_;
+  const LinkLoads* loads_;
   // These three go by FabricView::index.
   std::unordered_map<size_t, const QueueSample*> queues_;
   std::unordered_map<size_t, std::vector<const FlowSample*>> flows_;
@@ -239,12 +265,14 @@ class RootCauseFinder::Round {
 
 std::vector<Congestion> RootCauseFinder::find(const Telemetry& telemetry) {
   if (std::ranges::none_of(telemetry.queues, [&](const QueueSample& queue) {
-        return queue.pausing > Time() || is_congested(view_, telemetry, queue);
+        return queue.was_pausing() || is_congested(view_, telemetry, queue);
       }))
     return {};
   if (!links_) links_.emplace(view_.topology());
   links_->follow(telemetry);
-  Round round(view_, telemetry, links_->routing());
+  if (!loads_ && view_.settings().reads_switches()) loads_.emplace(view_);
+  if (loads_) loads_->update(telemetry);
+  Round round(view_, telemetry, links_->routing(), loads_ ? &*loads_ : nullptr);
   for (const QueueSample& queue : telemetry.queues) round.add(queue);
   return round.finish();
 }

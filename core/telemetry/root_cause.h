@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "weir/core/telemetry/fabric_view.h"
+#include "weir/core/telemetry/link_loads.h"
 #include "weir/core/telemetry/link_state.h"
 
 namespace weir {
@@ -50,6 +51,7 @@ class RootCauseFinder {
 
   const FabricView& view_;
   std::optional<LinkState> links_;  // made when first needed, since most runs never need it
+  std::optional<LinkLoads> loads_;  // likewise, and only for telemetry from switches
 };
 
 }  // namespace weir

@@ -41,6 +41,9 @@ const Telemetry& Sampler::sample(Time now, const FlowLimits& limits) {
   }
   read_queues(now);
   read_flows(limits);
+  telemetry_.nics.clear();
+  for (NodeId host = 0; policy_.controller.nic_tuning && host < topology_.host_count(); ++host)
+    telemetry_.nics.push_back({.host = host, .tuning = fabric_.tuning_of(host)});
   telemetry_.at = now;
   return telemetry_;
 }

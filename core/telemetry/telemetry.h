@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "weir/core/config/policy.h"
+#include "weir/core/config/dcqcn_tuning.h"
 #include "weir/core/telemetry/figures.h"
 #include "weir/core/topology/routing.h"
 
@@ -37,8 +37,17 @@ struct QueueSample {
   double pool_used = 0;   // the share of its switch's pool
   Thresholds thresholds{};
   Figures unknown{};
+  // These three come only from a switch's counters, which poll watermarks at a pace of their own.
+  uint64_t pauses_received = 0;
+  Time watermark_at{};
+  Time watermark_span{};
 
   bool knows(Figures figures) const { return !unknown.has_any_of(figures); }
+  // Some chips count pause frames, and do not time them.
+  bool was_paused() const { return paused > Time() || pauses_received > 0; }
+  bool was_pausing() const {
+    return pausing > Time() || (!knows({Figure::pausing}) && pause_frames > 0);
+  }
   double paused_share() const { return paused.over(span); }
   double pausing_share() const { return pausing.over(span); }
   double late_share() const {
@@ -72,13 +81,21 @@ struct FlowSample {
   PortId source() const { return path.front(); }
 };
 
-// Whatever was idle is left out.
+// A host's NICs over one interval, as its agent reads them.
+struct NicSample {
+  NodeId host = 0;
+  std::optional<uint64_t> cnps{};       // that slowed its senders
+  std::optional<DcqcnTuning> tuning{};  // nothing: the policy's own
+};
+
+// Queues and flows that were idle are left out.
 struct Telemetry {
   Time at{};
   std::vector<QueueSample> queues{};
   std::vector<FlowSample> flows{};
   std::vector<PortId> down{};    // both ends of each link that has no signal, or no routes yet
   std::vector<NodeId> silent{};  // switches that sent no sample
+  std::vector<NicSample> nics{};
 
   bool is_empty() const { return queues.empty() && flows.empty() && silent.empty(); }
 };

@@ -61,7 +61,8 @@ void TelemetryChannel::report(Time now, Source& source) {
 
 const Telemetry& TelemetryChannel::pass(const Telemetry& sampled) {
   if (sources_.empty()) return sampled;
-  delivered_ = {.at = sampled.at, .flows = sampled.flows, .down = sampled.down};
+  delivered_ = {
+      .at = sampled.at, .flows = sampled.flows, .down = sampled.down, .nics = sampled.nics};
   for (const QueueSample& sample : sampled.queues) {
     const auto source = sources_.find(config_.topology.port(sample.port).node);
     if (source == sources_.end()) {

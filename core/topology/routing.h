@@ -50,6 +50,7 @@ class Routing {
 
   // Sends one flow out of `egress`, in place of its hash, for as long as that is a shortest way.
   void pin(PortId destination, uint32_t hash, PortId egress);
+  void unpin(PortId destination, uint32_t hash, NodeId at) { pins_.erase({at, destination, hash}); }
   bool leads_to(PortId egress, PortId destination);
 
   // The ports of a switch that lead towards a NIC; none if it cannot be reached. The span lasts

@@ -133,8 +133,17 @@ void Job::repeat_since_mark(Time now, uint32_t times) {
   records_.repeat(iterations, now - marked_at_, times);
   if (scripts_) scripts_->accounts().repeat_since_mark(times);
   iteration_ += iterations * times;
-  iteration_ended_at_ = now + (now - marked_at_) * times;
-  start_at(iteration_ended_at_);
+  start_at(iteration_ends_.emplace_back(iteration_, now + (now - marked_at_) * times).second);
+}
+
+Time Job::settled_iteration() const {
+  constexpr uint32_t kFewest = 3;
+  const uint32_t wanted = std::max(kFewest, iteration_ / 10);
+  const auto before =
+      std::find_if(iteration_ends_.rbegin(), iteration_ends_.rend(),
+                   [&](const auto& end) { return iteration_ - end.first >= wanted; });
+  const auto [done, from] = before == iteration_ends_.rend() ? std::pair(0U, started_at_) : *before;
+  return (last_iteration_ended_at() - from) / (iteration_ - done);
 }
 
 void Job::start_iteration(Time now) {
@@ -409,8 +418,7 @@ void Job::finish_turn(Time now, Part& part) {
 void Job::finish_iteration(Time at) {
   if (scripts_) scripts_->end_iteration(at);
   if (skipper_) records_.credit(skipper_->credits());
-  iteration_ended_at_ = at;
-  ++iteration_;
+  iteration_ends_.emplace_back(++iteration_, at);
   go_on(at);
 }
 

@@ -91,7 +91,9 @@ class Job final : Immovable, TaskHost {
   Time started_at() const { return started_at_; }
   Time finished_at() const { return finished_at_; }
   uint32_t iterations_done() const { return iteration_; }
-  Time last_iteration_ended_at() const { return iteration_ended_at_; }
+  // These two are for once an iteration has ended. The second is the mean of the last ones.
+  Time last_iteration_ended_at() const { return iteration_ends_.back().second; }
+  Time settled_iteration() const;
   // Whether time alone will move it on.
   bool is_sleeping() const;
 
@@ -225,7 +227,7 @@ class Job final : Immovable, TaskHost {
   uint64_t coordinated_messages_due_ = 0;  // those that may now arrive at any time
   Time sleeps_until_;
   Time started_at_ = kNever;
-  Time iteration_ended_at_ = kNever;
+  std::vector<std::pair<uint32_t, Time>> iteration_ends_;  // with how many were done by then
   Time finished_at_ = kNever;
 };
 

@@ -13,6 +13,7 @@ using formats::Table;
 
 constexpr size_t kMostKinds = 12;
 constexpr size_t kMostAlarms = 20;
+constexpr size_t kMostRemarks = 40;
 
 std::string time_of(const Table::Row& row, const char* column = "time_us") {
   return in_words(row.number(column), 1_us);
@@ -31,6 +32,7 @@ std::string history_of(const Table& decisions, const std::string& port) {
     out += fmt::format("{}, class '{}', {}: {}\n   was {}\n   why: {}\n", time_of(row),
                        row.text("class"), row.text("outcome"), thresholds_of(row, ""),
                        thresholds_of(row, "old_"), row.text("reason"));
+    if (row.text("pool_used").empty()) continue;  // a switch's counters, which counters.jsonl has
     out += fmt::format(
         "   saw at {}: a peak of {}, {} of {} packets late, {} marks, {} drops, paused {:.0f}%, "
         "pausing {:.0f}%\n",
@@ -94,6 +96,19 @@ std::string alarms_of(const Table& alarms) {
   return out.empty() ? out : "\nAlarms:\n" + out;
 }
 
+std::string story_of_learning(const std::filesystem::path& file) {
+  if (!std::filesystem::exists(file)) return "";
+  const Table remarks(file);
+  const std::vector<Table::Row> rows = remarks.rows();
+  std::string out;
+  for (size_t i = 0; i < std::min(rows.size(), kMostRemarks); ++i)
+    out += fmt::format("{:>9}  {}\n", time_of(rows[i]), rows[i].text("text"));
+  if (rows.size() > kMostRemarks)
+    out +=
+        fmt::format("  and {} more, in {}\n", rows.size() - kMostRemarks, formats::kLearningFile);
+  return out.empty() ? out : "What the controller tried:\n" + out + '\n';
+}
+
 }  // namespace
 
 std::string explain_decisions(const std::filesystem::path& folder,
@@ -105,8 +120,13 @@ std::string explain_decisions(const std::filesystem::path& folder,
   for (const Table::Row& row : decisions.rows()) kinds.add(row, row.text("port"));
   for (const Table::Row& row : flow_decisions.rows())
     kinds.add(row, fmt::format("{} to {}", row.text("src"), row.text("dst")));
+  if (std::filesystem::exists(folder / formats::kNicDecisionsFile)) {
+    const Table nic_decisions(folder / formats::kNicDecisionsFile);
+    for (const Table::Row& row : nic_decisions.rows()) kinds.add(row, row.text("host"));
+  }
   const std::string summary = kinds.text();
-  return (summary.empty() ? "The controller proposed no change.\n"
+  return story_of_learning(folder / formats::kLearningFile) +
+         (summary.empty() ? "The controller proposed no change.\n"
                           : "The controller's changes:\n" + summary) +
          alarms_of(Table(folder / formats::kAlarmsFile));
 }

@@ -25,6 +25,11 @@ std::string duration(const Json& object, const char* key) {
   return in_words(number(object, key), 1_us);
 }
 
+// No switch times the pauses that it sends to a host, and there the file has 0.
+std::string held_for(const Json& object) {
+  return number(object, "paused_us") == 0 ? "" : " for " + duration(object, "paused_us");
+}
+
 // The file keeps only the first `most_kept`.
 std::string listed(std::vector<std::string> items, std::string_view separator, size_t most_kept) {
   if (items.size() > kMostNamed) {
@@ -76,8 +81,8 @@ void add_pause_tree(const Json& pauses, const std::string& behind, size_t depth,
     if (depth < 4 * kDeepestShown)
       add_pause_tree(pauses, text(*paused[i], "port"), depth + 1, shown, below);
     if (i < kMostNamed)
-      out += fmt::format("{}{} for {}\n{}", indent, text(*paused[i], "port"),
-                         duration(*paused[i], "paused_us"), below);
+      out +=
+          fmt::format("{}{}{}\n{}", indent, text(*paused[i], "port"), held_for(*paused[i]), below);
   }
   if (paused.size() > kMostNamed)
     out += fmt::format("{}and {} more\n", indent, paused.size() - kMostNamed);
@@ -101,7 +106,7 @@ std::string depth_of(const Json& incident) {
 std::vector<std::string> victims_of(const Json& incident) {
   std::vector<std::string> names;
   for (const Json& flow : incident.at("victims"))
-    names.push_back(fmt::format("{}, held for {}", flow_name(flow), duration(flow, "paused_us")));
+    names.push_back(fmt::format("{}, held{}", flow_name(flow), held_for(flow)));
   return names;
 }
 

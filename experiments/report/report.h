@@ -1,6 +1,7 @@
 // Each gives the text of one HTML file.
 #pragma once
 
+#include "weir/experiments/counters/counter_analysis.h"
 #include "weir/experiments/sweep/results.h"
 #include "weir/formats/run_folder.h"
 
@@ -10,5 +11,7 @@ namespace weir::experiments {
 std::string run_report(const std::string& title, const std::vector<formats::StoredRun>& runs);
 // Of a sweep or a comparison.
 std::string sweep_report(const SweepResults& results);
+// Of a recording, or of other saved counters.
+std::string counters_report(const std::string& title, const CounterAnalysis& analysis);
 
 }  // namespace weir::experiments

@@ -62,10 +62,13 @@ struct Controller : Section {
 
   Key<ControllerKind> kind{this, "kind",
       {"static", "adaptive", "stepper", "free-buffer", "external"}, by_default("static"),
-      "The tuner of thresholds: none, the [adaptive one](controller.md#the-adaptive-tuner), a "
-      "[baseline](controller.md#baselines) or [your own](tuners.md)"};
+      "The tuner of thresholds: none, [Weir's](controller.md), a "
+      "[baseline](model-telemetry.md#baselines) or [your own](tuners.md)"};
+  Key<TelemetrySource> telemetry{this, "telemetry", {"model", "switch"}, implied("model"),
+      "`switch` is only [what SONiC, sFlow and NICs report](controller.md#what-it-sees). `model` "
+      "adds [histograms and each flow's state](model-telemetry.md), at any interval"};
   Row preset{this, "preset", one_of(names_in(kEcnPresets)), no_default(),
-      "[Published thresholds](controller.md#baselines) for every class, in place of its own `ecn` "
+      "[Published thresholds](model-telemetry.md#baselines) for every class, in place of its own `ecn` "
       "values"};
   Row command{this, "command",
       either({text_of("a program"), list_of({.form = Type::Form::scalar, .phrase = "words"}, 1)}),
@@ -77,16 +80,19 @@ struct Controller : Section {
       by_default(ExternalTunerSettings{}.reply_within),
       "How long an external tuner may take, by the wall clock. Virtual time waits meanwhile"};
   Key<Time> interval{this, "interval", {1_us, 10_s}, by_default(ControllerSettings{}.interval),
-      "Between samples"};
+      "Between samples. Under `telemetry: switch` it is 100 ms, or more"};
   AutoKey<Time> delay{this, "delay", {Time(), 10_s}, by_default("auto"),
       "From a sample to the change that it causes; at most 1,000 intervals. `auto` is one"};
   Row objective{this, "objective", mapping<Bounds>(), no_default(),
       "For every class that has none of its own"};
   Key<bool> placement{this, "placement", {}, by_default("off"),
-      "Whether it [moves long flows between paths](controller.md#path-placement), under any "
+      "Whether it [moves long flows between paths](controller.md#the-levers), under any "
       "`kind`"};
   Key<bool> pacing{this, "pacing", {}, by_default("off"),
-      "Whether it [limits rates on the hosts](controller.md#host-pacing), under any `kind`"};
+      "Whether it [limits rates on the hosts](model-telemetry.md#host-pacing), under any `kind`"};
+  Key<bool> nic_tuning{this, "nic_tuning", {}, implied("off"),
+      "Whether it [tries other DCQCN parameters](controller.md#the-levers) on the hosts' NICs, "
+      "under any `kind`"};
   Row tenants{this, "tenants", list_of(mapping<TenantShare>()), no_default(), "Shares for pacing"};
   Row guards{this, "guards", mapping<Guards>(), no_default(),
       "Every tuner and lever passes through them"};

@@ -1,6 +1,7 @@
 // The keys of each item of `faults`.
 #pragma once
 
+#include "weir/core/config/fault.h"
 #include "weir/formats/keys/limits.h"
 #include "weir/formats/keys/row.h"
 
@@ -70,12 +71,18 @@ struct PfcDeadlock : Section {
 };
 
 struct BadTelemetry : Section {
-  BadTelemetry() : Section("bad-telemetry", "The controller's samples go missing, or come late") {}
+  BadTelemetry()
+      : Section("bad-telemetry", "The controller's samples go missing, come late or lack counters") {}
 
   Row node{this, "switch", either({one_of({"all"}), name_of_one("a switch")}), by_default("all"),
       "Whose samples suffer"};
   Key<double> missing{this, "missing", {0, 1}, by_default(0), "The chance that a sample is lost"};
   Key<Time> lag{this, "lag", {Time(), 60_s}, by_default(Time()), "How late samples are"};
+  Row absent{this, "absent",
+      list_of(one_of({kSwitchCounterNames.begin(), kSwitchCounterNames.end()}), 1),
+      no_default("[marks]"), "Under `telemetry: switch`, counters that the switch does not have"};
+  Key<Fault::Upset> counters{this, "counters", {"steady", "reset", "wrap"}, implied("steady"),
+      "Under `telemetry: switch`, its totals start again from 0, or from just short of their wrap"};
 };
 
 struct AnyFault : Section {

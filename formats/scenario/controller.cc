@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "weir/core/telemetry/readings.h"
 #include "weir/formats/keys/controller.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/text/text.h"
@@ -105,9 +106,31 @@ void read_levers(const Setting& section, const Topology* topology, ControllerSet
   const auto& key = keys::of<keys::Controller>();
   out.placement = section.get(key.placement);
   out.pacing = section.get(key.pacing);
+  out.nic_tuning = section.get(key.nic_tuning);
   if (!out.pacing) section.refuse(key.tenants, section.at(key.pacing), "unless pacing is on");
   if (const auto tenants = section.optional(key.tenants))
     out.tenants = read_tenants(*tenants, topology);
+}
+
+Time read_interval(const Setting& section, const ControllerSettings& settings) {
+  const auto& key = keys::of<keys::Controller>();
+  if (!settings.reads_switches()) return section.get(key.interval);
+  if (settings.pacing) {
+    section.at(key.pacing)
+        .fail("pacing needs each flow's rate, which no switch reports; use nic_tuning instead");
+  }
+  if (settings.kind == ControllerKind::free_buffer) {
+    section.at(key.kind).fail(
+        "this tuner follows the pool from moment to moment, which no switch reports; use adaptive");
+  }
+  const Time interval = section.get(key.interval.defaulting_to(kQuickestCounterPoll));
+  if (interval < kQuickestCounterPoll) {
+    section.at(key.interval)
+        .fail(
+            "SONiC polls its counters every 100 ms at best; use 100ms or more, or telemetry: "
+            "model");
+  }
+  return interval;
 }
 
 }  // namespace
@@ -130,7 +153,8 @@ ClassDefaults read_controller(const Setting& section, const Topology* topology,
   }
   read_levers(section, topology, out);
   read_mode(section, topology, out);
-  out.interval = section.get(key.interval);
+  out.telemetry = section.get(key.telemetry);
+  out.interval = read_interval(section, out);
   const std::optional<Time> delay =
       section.get(key.delay.up_to(std::min(key.delay.values.most, out.interval * kLongestDelay)));
   out.delay = delay.value_or(out.interval);
@@ -143,14 +167,19 @@ ClassDefaults read_controller(const Setting& section, const Topology* topology,
       section.refuse({&key.switches, &key.mode}, kind, kIdle);
     const auto& guard = keys::of<keys::Guards>();
     if (guards) guards->refuse({&guard.max_step, &guard.rollback}, kind, kIdle);
+  } else if (guards && out.learns_thresholds()) {
+    guards->refuse(keys::of<keys::Guards>().rollback, section.at(key.telemetry),
+                   "where the tuner takes back its own changes");
   }
 
   ClassDefaults defaults{.starts_from_objective = out.kind == ControllerKind::adaptive &&
-                                                  !out.shadow && out.canaries.empty()};
+                                                  !out.reads_switches() && !out.shadow &&
+                                                  out.canaries.empty()};
   if (const std::optional<Setting> preset = section.optional(key.preset)) {
     defaults.preset.emplace(*preset, preset->row_of(keys::kEcnPresets).profile);
   }
-  if (out.acts() || section.optional(key.objective))
+  // Counters only bound a delay from above, so to keep one that nobody asked for would cost time.
+  if ((out.acts() && !out.reads_switches()) || section.optional(key.objective))
     defaults.objective = read_objective(section.section(key.objective), {});
   return defaults;
 }

@@ -93,6 +93,13 @@ Policy read_policy(const Setting& section, const Topology* topology, const NicPr
     policy.classes.push_back(std::move(added));
   }
   if (policy.classes.empty()) classes.fail("the list is empty; add a class, or remove the key");
+  if (policy.controller.nic_tuning &&
+      std::ranges::count(policy.classes, RateControl::dcqcn, &TrafficClass::cc) == 0) {
+    section.at(key.controller)
+        .refuse(keys::of<keys::Controller>().nic_tuning,
+                classes.items().front().at(keys::of<keys::Class>().cc), "unless a class has dcqcn");
+    policy.controller.nic_tuning = false;
+  }
   if (policy.lossless_priorities() == 0) {
     const Setting lossy = classes.items().front().at(keys::of<keys::Class>().lossless);
     if (policy.watchdog) section.refuse(key.watchdog, lossy, "without a lossless class");

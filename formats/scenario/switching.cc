@@ -90,13 +90,17 @@ void refuse_acting_controller(const Setting& policy, const Setting& cause, std::
   const Setting controller = policy.at(keys::of<keys::PolicyFile>().controller);
   const auto& key = keys::of<keys::Controller>();
   const std::optional<Setting> kind = controller.optional(key.kind);
+  if (controller.given(key.telemetry) == TelemetrySource::switches)
+    controller.refuse(key.telemetry, cause, why);
   const bool has_tuner = kind && !kind->is_word("static");
   if (!has_tuner && !controller.given(key.placement).value_or(false) &&
-      !controller.given(key.pacing).value_or(false))
+      !controller.given(key.pacing).value_or(false) &&
+      !controller.given(key.nic_tuning).value_or(false))
     return;
   if (has_tuner) controller.refuse(key.kind, cause, why);
   refuse_if_on(controller, key.placement, cause, why);
   refuse_if_on(controller, key.pacing, cause, why);
+  refuse_if_on(controller, key.nic_tuning, cause, why);
   controller.refuse({&key.command, &key.folder, &key.reply_within, &key.delay, &key.tenants,
                      &key.guards, &key.mode, &key.switches},
                     cause, why);

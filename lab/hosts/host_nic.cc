@@ -196,6 +196,11 @@ void HostNic::order(Time now, QpId qp, const weir_pace_order& order) {
   programs_.queue_pairs().order(slots_.at(qp), order);
 }
 
+void HostNic::tune(PortId /*nic*/, const std::optional<DcqcnTuning>& tuning) {
+  const Scenario& scenario = context_.scenario;
+  programs_.set_policy(as_run_by(scenario.transport.nic, with_tuning(scenario.policy, tuning)));
+}
+
 void HostNic::release_sockets(std::vector<std::unique_ptr<FrameSocket>>& into) {
   into.push_back(std::move(cable_));
   into.push_back(std::move(roce_endpoint_));

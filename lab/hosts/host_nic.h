@@ -48,6 +48,7 @@ class HostNic final : public HostPath {
   weir_pace pace(QpId qp) const override;
   weir_usage usage(QpId qp) const override { return programs_.queue_pairs()[slots_.at(qp)].usage; }
   void order(Time now, QpId qp, const weir_pace_order& order) override;
+  void tune(PortId nic, const std::optional<DcqcnTuning>& tuning) override;
 
   // Of the RoCE that has come in.
   struct Congestion {

@@ -29,6 +29,7 @@ void FlowGuard::review(const Telemetry& telemetry, std::vector<FlowChange>& chan
 void FlowGuard::read_back(const Telemetry& telemetry) {
   if (in_flight_.empty()) return;
   for (const FlowSample& flow : telemetry.flows) {
+    if (view_.settings().reads_switches()) break;  // sFlow takes some rounds to show a move
     const auto written = in_flight_.find(flow.id);
     if (written == in_flight_.end() || written->second.at > telemetry.at ||
         written->second.path.empty())
@@ -48,9 +49,11 @@ void FlowGuard::read_back(const Telemetry& telemetry) {
 
 bool FlowGuard::review(const Telemetry& telemetry, FlowChange& change) {
   const FlowSample& flow = change.seen;
+  change.at = telemetry.at + view_.settings().delay;
+  // The hash is always a safe way.
+  if (change.unpins) return is_in_scope(change);
   if (change.path == flow.path) change.path.clear();
   if (in_flight_.contains(flow.id) || (!change.moves() && !change.paces())) return false;
-  change.at = telemetry.at + view_.settings().delay;
   std::optional<std::string> objection = why_refused(change);
   // Silence must not leave a flow throttled.
   const bool only_eases =

@@ -19,8 +19,8 @@ void Monitor::observe(const Telemetry& telemetry) {
   bool may_be_fault = false;
   for (const QueueSample& queue : telemetry.queues) {
     watch_marks(telemetry, queue);
-    may_be_fault |= queue.watchdog || queue.is_stuck() ||
-                    (queue.paused > Time() && view_.faces_host(queue.port));
+    may_be_fault |=
+        queue.watchdog || queue.is_stuck() || (queue.was_paused() && view_.faces_host(queue.port));
     // The watchdog's action stops the pause counter on some chips, which is no sign of recovery.
     if (!queue.watchdog) continue;
     for (const Kind kind : {Kind::storm, Kind::deadlock}) {
@@ -73,8 +73,9 @@ void Monitor::watch_pauses(const Telemetry& telemetry) {
     if (kind == Kind::storm) {
       text = fmt::format("{} sends a pause storm, which holds {}", peer, queue);
     } else if (kind == Kind::slow_receiver) {
-      text = fmt::format("{} is a slow receiver: it pauses {}, for {:.0f}% of the time", peer,
-                         queue, 100 * root.paused_share());
+      text = fmt::format("{} is a slow receiver: it pauses {}", peer, queue);
+      if (root.knows({Figure::paused}))
+        text += fmt::format(", for {:.0f}% of the time", 100 * root.paused_share());
     }
     alerts_.raise(telemetry.at, kind, view_.index(root), text);
   }

@@ -13,6 +13,7 @@ inline constexpr Figures kLateShare{Figure::packets, Figure::waited_over};
 // Tuners.
 inline constexpr Figures kAdaptiveEcn{Figure::watermark,   Figure::sent,  Figure::packets,
                                       Figure::waited_over, Figure::marks, Figure::thresholds};
+inline constexpr Figures kLateShareByMarks{Figure::packets, Figure::marks, Figure::thresholds};
 inline constexpr Figures kPauseCredit{Figure::pausing};
 inline constexpr Figures kRoomInPool{Figure::pool_used};
 inline constexpr Figures kStepUp{Figure::pause_frames, Figure::drops};

@@ -24,7 +24,8 @@ std::string describe(const Thresholds& t) {
 
 ThresholdGuard::ThresholdGuard(const FabricView& view, AlertTable& alerts)
     : view_(view), alerts_(alerts), queues_(view.queue_count()) {
-  if (view.settings().guards.rollback) rollback_.emplace(view);
+  if (view.settings().guards.rollback && !view.settings().learns_thresholds())
+    rollback_.emplace(view);
 }
 
 void ThresholdGuard::review(const Telemetry& telemetry, std::vector<ThresholdChange>& changes) {

@@ -84,7 +84,7 @@ Interleaver::Turns Interleaver::take_turns(const LongFlows& long_flows) const {
     return known != nullptr && known->usual > 0_B;
   };
   if (std::ranges::none_of(long_flows.flows(), has_paused_before)) return {};
-  const std::vector<double> demands = long_flows.demands();
+  const std::vector<double> demands = demands_of(view_, long_flows.flows());
   std::vector<Job> jobs = periodic_jobs(long_flows, demands);
   std::ranges::stable_sort(jobs, std::greater<>(), &Job::progress);
   const Time takes_effect = view_.settings().delay + view_.settings().interval / 2;

@@ -14,15 +14,19 @@ constexpr double kNoticeable = 0.01;
 constexpr double kUsesItsPace = 0.1;
 constexpr double kLeastCapacity = 0.2;
 
+std::vector<double> link_rates(const FabricView& view) {
+  std::vector<double> rates(view.topology().port_count());
+  for (PortId port = 0; port < rates.size(); ++port) rates[port] = bps(view.rate(port));
+  return rates;
+}
+
 }  // namespace
 
 LongFlows::LongFlows(const FabricView& view)
     : view_(view),
       bps_per_byte_(8 / view.settings().interval.over(1_s)),
-      bulk_flows_(view.settings().interval) {
-  for (PortId port = 0; port < view.topology().port_count(); ++port)
-    rates_.push_back(bps(view.rate(port)));
-}
+      rates_(link_rates(view)),
+      bulk_flows_(view.settings().interval) {}
 
 void LongFlows::update(const Telemetry& telemetry) {
   flows_.clear();
@@ -63,14 +67,14 @@ void LongFlows::update(const Telemetry& telemetry) {
   bulk_flows_.forget_old(telemetry.at);
 }
 
-std::vector<double> LongFlows::demands() const {
+std::vector<double> demands_of(const FabricView& view, std::span<const FlowSample* const> flows) {
   std::vector<std::array<PortId, 2>> ends;
-  ends.reserve(flows_.size());
+  ends.reserve(flows.size());
   std::vector<Claim> claims;
-  claims.reserve(flows_.size());
-  for (const FlowSample* flow : flows_)
+  claims.reserve(flows.size());
+  for (const FlowSample* flow : flows)
     claims.push_back({ends.emplace_back(std::array{flow->source(), far_port(flow->destination)})});
-  return fair_shares(claims, rates_);
+  return fair_shares(claims, link_rates(view));
 }
 
 }  // namespace weir::sdn

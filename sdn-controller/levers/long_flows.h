@@ -13,6 +13,9 @@ namespace weir::sdn {
 inline double bps(Rate rate) { return static_cast<double>(rate.count()); }
 inline Rate to_rate(double bits_per_second) { return Rate(static_cast<int64_t>(bits_per_second)); }
 
+// For each flow, what it would send if only the NICs held it back.
+std::vector<double> demands_of(const FabricView& view, std::span<const FlowSample* const> flows);
+
 // The flows that are likely to be there still when a change takes effect. The rest are only load.
 // Rates are in bits a second.
 class LongFlows {
@@ -39,8 +42,6 @@ class LongFlows {
   double throughput(const FlowSample& flow) const { return flow.sent.over(1_B) * bps_per_byte_; }
   // What the short flows leave of each link, by port.
   const std::vector<double>& capacities() const { return capacities_; }
-  // For each flow, what it would send if only the NICs held it back.
-  std::vector<double> demands() const;
 
  private:
   const FabricView& view_;

@@ -37,7 +37,7 @@ void PathPlacement::propose(const Telemetry& telemetry, Plan& plan) {
 }
 
 void PathPlacement::place(const Telemetry& telemetry, std::map<QpId, FlowChange>& changes) {
-  const std::vector<double> demands = long_flows_.demands();
+  const std::vector<double> demands = demands_of(view_, long_flows_.flows());
   std::vector<std::pair<const FlowSample*, double>> flows;
   for (size_t i = 0; i < demands.size(); ++i)
     flows.emplace_back(long_flows_.flows()[i], demands[i]);

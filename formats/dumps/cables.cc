@@ -1,0 +1,36 @@
+#include <algorithm>
+#include <boost/algorithm/string.hpp>
+
+#include "weir/formats/dumps/databases.h"
+#include "weir/formats/dumps/saved_counters.h"
+#include "weir/formats/text/csv.h"
+
+namespace weir::formats::dumps {
+
+std::vector<Cable> read_cables(const SourceFile& file) {
+  std::vector<Cable> cables;
+  CsvRow heading;
+  for_each_line(file, [&](std::string_view line, const Location& where) {
+    if (line.find_first_not_of(" \t,;") == std::string_view::npos || line.starts_with('#')) return;
+    // Spreadsheets write semicolons where the comma is the decimal sign.
+    CsvRow cells = parse_csv(boost::replace_all_copy(std::string(line), ";", ",")).at(0);
+    for (std::string& cell : cells) boost::trim(cell);
+    if (heading.empty()) {
+      heading = std::move(cells);
+      return;
+    }
+    const auto cell = [&](std::string_view title) {
+      const auto place = static_cast<size_t>(std::ranges::find(heading, title) - heading.begin());
+      return place < std::min(heading.size(), cells.size()) ? cells[place] : "";
+    };
+    const Cable& cable = cables.emplace_back(
+        Cable{cell("StartDevice"), cell("StartPort"), cell("EndDevice"), cell("EndPort"),
+              1_Mbps * parse_number<uint32_t>(cell("BandWidth")).value_or(0)});
+    if (cable.device.empty() || cable.port.empty() || cable.far_device.empty() ||
+        cable.far_port.empty())
+      where.fail("a link needs StartDevice, StartPort, EndDevice and EndPort; fill in all four");
+  });
+  return cables;
+}
+
+}  // namespace weir::formats::dumps
