@@ -15,6 +15,7 @@ ExitStatus engines_command(const Command& self, const Arguments& arguments);
 ExitStatus fast_command(const Command& self, const Arguments& arguments);
 ExitStatus hardware_command(const Command& self, const Arguments& arguments);
 ExitStatus lab_command(const Command& self, const Arguments& arguments);
+ExitStatus learning_command(const Command& self, const Arguments& arguments);
 ExitStatus round_command(const Command& self, const Arguments& arguments);
 ExitStatus simulator_command(const Command& self, const Arguments& arguments);
 ExitStatus tuners_command(const Command& self, const Arguments& arguments);

@@ -12,6 +12,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "Time the native engine on each number of threads, ns-3, and another build", engines_command},
     {"bench fast", "SCENARIO... [options]",
      "Set --fast against packets, in each variant: the error, and the CPU time", fast_command},
+    {"bench learning", "SCENARIO... [options]",
+     "Set the learning tuner against the default, and the best static policy", learning_command},
     {"bench tuners", "SCENARIO... [options]", "Set each tuner against the best static thresholds",
      tuners_command},
     {"bench hardware", "FOLDER=RATE... [options]",

@@ -4,6 +4,7 @@
 
 #include "weir/benchmarks/commands.h"
 #include "weir/benchmarks/round_times.h"
+#include "weir/benchmarks/switch_rounds.h"
 #include "weir/formats/scenario_file.h"
 
 namespace weir::bench {
@@ -28,6 +29,8 @@ ExitStatus round_command(const Command& self, const Arguments& arguments) {
   po::options_description options("Options", 100);
   options.add_options()("ports", po::value<int>()->default_value(4096)->value_name("N"),
                         "switch ports, rounded up to a multiple of 64")(
+      "switches", po::value<int>()->value_name("N"),
+      "instead, so many SONiC switches of 64 ports, rounded up to a multiple of 80")(
       "rounds", po::value<int>()->default_value(50)->value_name("N"),
       "take the median of this many");
   const std::optional<Parsed> parsed = cli::parse(self, arguments, options, 0);
@@ -35,6 +38,16 @@ ExitStatus round_command(const Command& self, const Arguments& arguments) {
   const int leaves =
       (parsed->number("ports", 2 * kPortsPerLeaf, 32768) + kPortsPerLeaf - 1) / kPortsPerLeaf;
   const int rounds = parsed->number("rounds", 1, 10'000);
+  if (parsed->has("switches")) {
+    const SwitchRoundTimes times = time_switch_rounds(parsed->number("switches", 1, 1280), rounds);
+    fmt::print(
+        "{} switches of 64 ports, all marking, under the learning tuner\n\n"
+        "a round takes {:.1f} ms: {:.1f} to decode, and {:.1f} to difference and plan\n"
+        "the slowest took {:.1f} ms, and the largest had {} changes\n",
+        times.switches, times.decoding + times.planning, times.decoding, times.planning,
+        times.slowest_round, times.most_changes);
+    return ExitStatus::done;
+  }
 
   fmt::print("{} switch ports, all marking, and a long flow from each of {} hosts\n\n",
              leaves * kPortsPerLeaf, leaves * kPortsPerLeaf / 2);

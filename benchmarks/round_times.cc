@@ -1,7 +1,6 @@
 #include "weir/benchmarks/round_times.h"
 
-#include <chrono>
-
+#include "weir/benchmarks/stopwatch.h"
 #include "weir/sdn-controller/planner.h"
 #include "weir/sdn-controller/protocol/messages.h"
 
@@ -74,19 +73,6 @@ class BusyFabric {
   RandomStream draws_{1, Draw::telemetry, 0};
   Telemetry telemetry_;
 };
-
-template <class Work>
-double milliseconds_of(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
-}
-
-double median(std::vector<double>& values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
-}
 
 }  // namespace
 

@@ -4,57 +4,15 @@
 
 #include <cmath>
 #include <map>
-#include "weir/core/results/figure_name.h"
+
+#include "weir/benchmarks/score_cells.h"
 
 namespace weir::bench {
 namespace {
 
-using Cells = std::vector<std::string>;
-
-std::string row(const Cells& cells) { return fmt::format("| {} |\n", fmt::join(cells, " | ")); }
-
-std::string header(const Cells& titles) {
-  std::string rule = "|";
-  for (size_t i = 0; i < titles.size(); ++i) rule += "---|";
-  return row(titles) + rule + '\n';
-}
-
-std::string mark(const Score& score) { return score.meets_objective() ? "" : " \u2717"; }
-
-std::string absolute(const Score& score, std::string_view goal) {
-  if (!score.failure.empty()) return "failed";
-  const experiments::Estimate figure = experiments::estimate(score.goals);
-  const bool is_time = has_unit(goal, FigureUnit::microseconds);
-  const bool in_ms = is_time && figure.mean >= 10'000;
-  const double unit = in_ms ? 1000 : 1;
-  return fmt::format("{:.1f} \u00b1 {:.1f}{}{}", figure.mean / unit, figure.margin / unit,
-                     in_ms     ? " ms"
-                     : is_time ? " us"
-                               : "",
-                     mark(score));
-}
-
-std::string relative(const Score& score, const Score& base) {
-  if (!score.failure.empty()) return "failed";
-  if (!base.failure.empty()) return "-";
-  const experiments::Estimate ratio = experiments::ratio_of_means(score.goals, base.goals);
-  // A margin either side stands for a ratio's interval only while it is small beside the ratio.
-  if (ratio.margin > ratio.mean / 2)
-    return fmt::format("{:+.1f}%, on too few seeds{}", 100 * (ratio.mean - 1), mark(score));
-  return fmt::format("{:+.1f} \u00b1 {:.1f}%{}", 100 * (ratio.mean - 1), 100 * ratio.margin,
-                     mark(score));
-}
-
 std::string objective(const Score& score) {
   if (!score.failure.empty()) return "failed";
   return fmt::format("{:.0f}%, {}", 100 * score.delay, score.seeds_met);
-}
-
-std::vector<double> saved(const Score& before, const Score& after) {
-  std::vector<double> differences;
-  for (size_t seed = 0; seed < before.goals.size(); ++seed)
-    differences.push_back(before.goals[seed] - after.goals[seed]);
-  return differences;
 }
 
 template <class Pick>
@@ -141,63 +99,12 @@ std::string objective_table(const std::vector<const SuiteEntry*>& entries) {
   return table;
 }
 
-std::string share_of_gap(const SuiteEntry& entry) {
-  const Score& best_of_each = entry.phases->best_of_each;
-  const experiments::Finding gap =
-      experiments::compare_means(experiments::figure_for(entry.goal),
-                                 entry.best_static.known_goals(), best_of_each.known_goals())
-          .finding;
-  if (gap == experiments::Finding::no_figure || !entry.scores[0].failure.empty()) return "-";
-  if (gap == experiments::Finding::too_few_seeds) return "too few seeds";
-  if (gap != experiments::Finding::lower) return "no gap";
-  const experiments::Estimate won = experiments::ratio_of_means(
-      saved(entry.best_static, entry.scores[0]), saved(entry.best_static, best_of_each));
-  return fmt::format("{:.0f} \u00b1 {:.0f}%", 100 * won.mean, 100 * won.margin);
-}
-
-std::string gap_table(const std::vector<const SuiteEntry*>& phased) {
-  std::string table = header({"Scenario", "Best for each phase", "Against the best single",
-                              "adaptive", "Share of the gap won", "all levers"});
-  for (const SuiteEntry* entry : phased) {
-    table += row({entry->name, fmt::format("{}", fmt::join(entry->phases->best_settings, "; ")),
-                  relative(entry->phases->best_of_each, entry->best_static),
-                  relative(entry->scores[0], entry->best_static), share_of_gap(*entry),
-                  relative(entry->scores[1], entry->best_static)});
-  }
-  return table +
-         row({"Geometric mean", "",
-              geometric_mean(phased,
-                             [](const SuiteEntry& entry) { return entry.phases->best_of_each; }),
-              geometric_mean(phased, [](const SuiteEntry& entry) { return entry.scores[0]; }), "",
-              geometric_mean(phased, [](const SuiteEntry& entry) { return entry.scores[1]; })});
-}
-
-std::string delay_table(const std::vector<const SuiteEntry*>& phased) {
-  Cells titles{"Scenario", "Mean phase", "Controller"};
-  for (const DelayPoint& point : phased.front()->phases->delays)
-    titles.push_back(fmt::format("{:g}%", 100 * point.share_of_phase));
-  std::string table = header(titles);
-  for (const SuiteEntry* entry : phased) {
-    Cells alone{entry->name, approximately(entry->phases->mean_length), contenders()[0].name};
-    Cells all{"", "", contenders()[1].name};
-    for (const DelayPoint& point : entry->phases->delays) {
-      alone.push_back(relative(point.thresholds_alone, entry->best_static));
-      all.push_back(relative(point.all_levers, entry->best_static));
-    }
-    table += row(alone) + row(all);
-  }
-  return table;
-}
-
 }  // namespace
 
 std::string suite_tables(const std::vector<SuiteEntry>& entries) {
   std::vector<const SuiteEntry*> all;
-  std::vector<const SuiteEntry*> phased;
-  for (const SuiteEntry& entry : entries) {
-    all.push_back(&entry);
-    if (entry.phases) phased.push_back(&entry);
-  }
+  all.reserve(entries.size());
+  for (const SuiteEntry& entry : entries) all.push_back(&entry);
   const auto with_best = [](const SuiteEntry& entry) {
     return Cells{entry.name, entry.best_setting, absolute(entry.best_static, entry.goal)};
   };
@@ -213,10 +120,7 @@ std::string suite_tables(const std::vector<SuiteEntry>& entries) {
           comparison(
               all, {"Scenario"}, [](const SuiteEntry& entry) { return Cells{entry.name}; }, 2,
               contenders().size());
-  if (phased.empty()) return text;
-  text += fmt::format("\nWhere traffic changes, which is {} of the {}.\n\n{}", phased.size(),
-                      all.size(), gap_table(phased));
-  return text + "\nBy interval plus delay, as a share of a phase.\n\n" + delay_table(phased);
+  return text;
 }
 
 std::string ranking_header() {

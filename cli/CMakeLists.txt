@@ -1,5 +1,5 @@
 weir_part(weir_cli_common common PUBLIC weir_formats weir_service Boost::program_options)
-weir_part(weir_cli_agent agent PUBLIC weir_cli_common weir_agent_daemon)
+weir_part(weir_cli_agent agent PUBLIC weir_cli_common weir_agent_daemon weir_switch_agent)
 weir_part(weir_cli_trace trace PUBLIC weir_cli_agent weir_agent_trace)
 weir_layer(weir_cli EXCEPT common agent trace PUBLIC weir_cli_agent weir_experiments weir_lab weir_daemon
            weir_chakra)

@@ -7,6 +7,7 @@ namespace weir::cli {
 
 ExitStatus bench_command(const Command& self, const Arguments& arguments);
 ExitStatus controller_command(const Command& self, const Arguments& arguments);
+ExitStatus observe_command(const Command& self, const Arguments& arguments);
 ExitStatus doctor_command(const Command& self, const Arguments& arguments);
 
 }  // namespace weir::cli

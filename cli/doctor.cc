@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "weir/cli/commands.h"
+#include "weir/lab/sonic/sonic_fabric.h"
 #include "weir/lab/testbed/machine.h"
 #include "weir/os/process.h"
 #include "weir/plugins/compiler.h"
@@ -46,6 +47,7 @@ ExitStatus doctor_command(const Command& self, const Arguments& arguments) {
                                        [] { try_own_program("weir-ns3", "libns3-dev"); });
   findings.insert(findings.begin(), {native, in_ns3});
   findings.push_back(look_for("clang", "a rate control of your own", plugins::try_compiler));
+  findings.push_back(look_for("Redis", "a lab under telemetry: switch", lab::need_redis_server));
   findings.push_back(
       look_for("BCC", "weir trace", [] { try_own_program("weir-trace", "libbpfcc-dev"); }));
   findings.push_back(

@@ -58,7 +58,7 @@ RoCEv2 frames and Open vSwitch forwards them. Its hosts can be containers that
 run any program, with an RDMA device for unmodified verbs programs. It needs
 root.]]
   DEPENDS "weir ${same}" "weir-sim ${same}" openvswitch-switch runc
-  RECOMMENDS clang
+  RECOMMENDS clang redis-tools
   SUGGESTS ibverbs-utils iperf3 libopenmpi-dev perftest tshark)
 
 weir_package(weir-agent [[

@@ -1,4 +1,4 @@
-weir_layer(weir_lab PUBLIC weir_wire weir_os weir_agent weir_ovs_driver weir_plugins weir_verbs
+weir_layer(weir_lab PUBLIC weir_wire weir_os weir_agent weir_switch_agent weir_ovs_driver weir_plugins weir_verbs
            PRIVATE weir_sim weir_bpf_skeleton PkgConfig::bpf PkgConfig::xdp PkgConfig::mnl
                    Threads::Threads ${PCAP_LIBRARY})
 

@@ -39,10 +39,16 @@ ControlLink::ControlLink(const Scenario& scenario, Testbed& testbed, Time restar
       restart_after_(restart_after),
       queues_(testbed.folder(), scenario.topology, scenario.policy),
       on_wall_clock_(guests == Guests::on_wall_clock),
-      starting_(std::make_unique<ControllerProcess>(testbed.folder(), testbed.switch_namespace())),
       routes_{.queue_pairs = possible_connections(testbed.context()),
               .any_traffic = guests != Guests::none} {
   try {
+    if (view_.settings().reads_switches()) {
+      sonic_.emplace(view_, testbed, queues_, restart_after,
+                     [this](const std::string& text) { warn(text); });
+      routes_.rerouted = true;  // a pin may send a flow to any switch
+      sonic_->route(routes_);
+    }
+    launch_controller();
     finish_start(true);
   } catch (const RunError&) {
     testbed.ovs().check_running();  // which would be the better message
@@ -50,11 +56,17 @@ ControlLink::ControlLink(const Scenario& scenario, Testbed& testbed, Time restar
   }
 }
 
+void ControlLink::launch_controller() {
+  starting_ = std::make_unique<ControllerProcess>(
+      testbed_.folder(), testbed_.switch_namespace(),
+      sonic_ ? sonic_->controller_options() : std::vector<std::string>{"--ovs", testbed_.folder()});
+}
+
 // The wall clock cannot wait for it, and so goes on under the last thresholds meanwhile.
 void ControlLink::restart_controller() {
   controller_.reset();
   starting_.reset();
-  starting_ = std::make_unique<ControllerProcess>(testbed_.folder(), testbed_.switch_namespace());
+  launch_controller();
   tend_start(!on_wall_clock_);
 }
 
@@ -71,6 +83,7 @@ void ControlLink::finish_start(bool wait) {
     return;
   }
   controller_ = std::move(starting_);
+  if (sonic_) return;
   testbed_.trunk().change_flows([&] {
     controller_->call(sdn::kRoute, Json::array({sdn::encode_routes(routes_)}), kRoutingTimeout);
   });
@@ -114,6 +127,7 @@ bool ControlLink::is_due_to_restart(Outage& outage, std::string_view name) {
 void ControlLink::tend(Time now, Fabric& fabric) {
   now_ = now;
   if (is_due_to_restart(database_outage_, "ovsdb-server")) testbed_.ovs().restart_database();
+  if (sonic_) sonic_->tend(now);
   follow_thresholds(now, fabric, false);
   // An idle lab may not call it for hours.
   if (on_wall_clock_ && controller_ && controller_->has_ended()) lose_controller("it has ended");
@@ -123,8 +137,9 @@ void ControlLink::tend(Time now, Fabric& fabric) {
 
 std::optional<Plan> ControlLink::decide(const Telemetry& telemetry) {
   if (!controller_) return std::nullopt;
-  const std::optional<Json> reply =
-      call(sdn::kDecide, Json::array({sdn::encode_telemetry(view_, telemetry)}));
+  const std::optional<Json> reply = call(
+      sdn::kDecide,
+      Json::array({sdn::encode_telemetry(view_, sonic_ ? Telemetry{telemetry.at} : telemetry)}));
   if (!reply) return std::nullopt;
   Plan plan = sdn::decode_plan(view_, *reply);
   if (plan.has_changes()) ++uncommitted_;
@@ -184,6 +199,7 @@ void ControlLink::reroute(std::string_view cause) {
 }
 
 void ControlLink::install_routes(std::string_view cause) {
+  if (sonic_) return sonic_->route(routes_);
   tend_start(true);
   std::optional<Json> routed;
   testbed_.trunk().change_flows(
@@ -214,12 +230,18 @@ void ControlLink::follow_policy(Time now, Fabric& fabric) {
     warnings_.push_back(fmt::format("at {} OVSDB did not take all of the new policy's thresholds",
                                     approximately(now)));
   }
+  if (sonic_) {
+    sonic_->follow_policy();
+    for (NodeId host = 0; host < view_.topology().host_count(); ++host)
+      fabric.tune(host, std::nullopt);
+  }
   follow_thresholds(now, fabric, true);
   restart_controller();
 }
 
 void ControlLink::follow_thresholds(Time now, Fabric& fabric, bool catch_up) {
-  queues_.refresh(catch_up);
+  if (sonic_) sonic_->follow_writes(fabric);
+  queues_.refresh(catch_up || sonic_);
   if (queues_.is_connected()) {
     database_outage_.since.reset();
   } else if (!database_outage_.since) {

@@ -2,6 +2,7 @@
 
 #include "weir/core/run/control_loop.h"
 #include "weir/lab/controller_process.h"
+#include "weir/lab/sonic/sonic_fabric.h"
 #include "weir/lab/testbed/testbed.h"
 #include "weir/sdn-controller/drivers/ovs/queue_table.h"
 #include "weir/sdn-controller/protocol/routes.h"
@@ -12,6 +13,9 @@ namespace weir::lab {
 // thresholds come back only by way of OVSDB, so the engine follows any other writer too. If the
 // controller or the OVSDB server dies, the run goes on under the last thresholds, and after a while
 // of virtual time it is started again, as a service manager would.
+//
+// Under telemetry from switches the socket carries only the time of each round. The controller then
+// reads and writes through a SonicFabric, which also does the routing.
 class ControlLink final : public ControlPlane {
  public:
   // Starts the controller, and returns once its flows are in place.
@@ -19,6 +23,7 @@ class ControlLink final : public ControlPlane {
   ControlLink(const Scenario& scenario, Testbed& testbed, Time restart_after, Guests guests);
 
   void tend(Time now, Fabric& fabric) override;
+  void publish(const FabricReading& reading) override { sonic_->publish(reading); }
   std::optional<Plan> decide(const Telemetry& telemetry) override;
   void apply(Time now, Plan& plan, Fabric& fabric) override;
   void links_changed(std::span<const PortId> link_ends, bool up) override;
@@ -44,6 +49,7 @@ class ControlLink final : public ControlPlane {
     int restarts = 0;
   };
 
+  void launch_controller();
   void restart_controller();
   void finish_start(bool wait);
   // A controller that fails to start is an outage.
@@ -60,6 +66,7 @@ class ControlLink final : public ControlPlane {
   Time restart_after_;
   sdn::QueueTable queues_;
   bool on_wall_clock_;
+  std::optional<SonicFabric> sonic_;
   std::unique_ptr<ControllerProcess> controller_;
   std::unique_ptr<ControllerProcess> starting_;
   Time now_;

@@ -16,16 +16,28 @@ constexpr const char* kSocket = "controller.sock";
 constexpr std::chrono::seconds kStartTimeout{90};
 constexpr std::chrono::seconds kEndTimeout{3};
 
+std::vector<std::string> controller_arguments(const fs::path& folder,
+                                              const std::vector<std::string>& driver_options) {
+  std::vector<std::string> arguments{os::own_program("bin/weir"),
+                                     "controller",
+                                     folder / kScenarioInForce,
+                                     "--quiet",
+                                     "--listen",
+                                     "unix:" + (folder / kSocket).string(),
+                                     "--metrics",
+                                     "unix:" + (folder / "metrics.sock").string()};
+  arguments.insert(arguments.end(), driver_options.begin(), driver_options.end());
+  return arguments;
+}
+
 }  // namespace
 
-ControllerProcess::ControllerProcess(const fs::path& ovs_folder, const NetworkNamespace& home)
+ControllerProcess::ControllerProcess(const fs::path& ovs_folder, const NetworkNamespace& home,
+                                     const std::vector<std::string>& driver_options)
     : socket_(ovs_folder / kSocket),
       start_(kStartTimeout),
-      process_(
-          {.arguments = {os::own_program("bin/weir"), "controller", ovs_folder / kScenarioInForce,
-                         "--quiet", "--ovs", ovs_folder, "--listen", "unix:" + socket_.string(),
-                         "--metrics", "unix:" + (ovs_folder / "metrics.sock").string()},
-           .network_namespace = home.fd()}) {}
+      process_({.arguments = controller_arguments(ovs_folder, driver_options),
+                .network_namespace = home.fd()}) {}
 
 bool ControllerProcess::is_listening() {
   if (const std::optional<int> status = process_.exit_status()) {

@@ -6,10 +6,11 @@
 
 namespace weir::lab {
 
-// `weir controller`, on the lab's OVS, and the engine's connection to it.
+// `weir controller`, on the lab's switches, and the engine's connection to it.
 class ControllerProcess {
  public:
-  ControllerProcess(const std::filesystem::path& ovs_folder, const NetworkNamespace& home);
+  ControllerProcess(const std::filesystem::path& ovs_folder, const NetworkNamespace& home,
+                    const std::vector<std::string>& driver_options);
   // Lets it end a user's tuner in good order.
   ~ControllerProcess();
 

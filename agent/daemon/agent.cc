@@ -15,7 +15,9 @@
 #include "weir/agent/daemon/process/command_name.h"
 #include "weir/agent/daemon/process/log.h"
 #include "weir/agent/daemon/process/signals.h"
-#include "weir/json/message_reader.h"
+#include "weir/agent/hardware/dcqcn_files.h"
+#include "weir/agent/hardware/rdma_counters.h"
+#include "weir/json/dcqcn_tuning.h"
 #include "weir/service/agent_calls.h"
 #include "weir/service/dispatcher.h"
 #include "weir/service/json_rpc.h"
@@ -34,7 +36,8 @@ constexpr size_t kLongestCall = size_t{4} << 20U;
 class Agent : Immovable {
  public:
   explicit Agent(const Options& options)
-      : folder_(options.state_folder),
+      : sysfs_(options.sysfs),
+        folder_(options.state_folder),
         policies_(options, folder_.state().policy),
         in_force_(policies_.policy()),
         dispatcher_(methods(), [](std::string_view line) { log_line("{}", line); }),
@@ -107,6 +110,8 @@ class Agent : Immovable {
     };
     return {call(agent_calls::kStatus, Access::read, &Agent::handle_status),
             call(agent_calls::kTelemetry, Access::read, &Agent::handle_telemetry),
+            call(agent_calls::kNic, Access::read, &Agent::handle_nic),
+            call(agent_calls::kDcqcn, Access::write, &Agent::handle_dcqcn),
             call(agent_calls::kPolicy, Access::write, &Agent::handle_policy),
             call(agent_calls::kPace, Access::write, &Agent::handle_pace),
             call(agent_calls::kPair, Access::write, &Agent::handle_pair),
@@ -118,6 +123,35 @@ class Agent : Immovable {
 
   Json handle_telemetry(const Json& /*params*/, const Caller& /*caller*/) {
     return telemetry_of(policies_, in_force_, nics_);
+  }
+
+  Json handle_nic(const Json& /*params*/, const Caller& /*caller*/) {
+    Json counters = Json::object();
+    for (const ManagedNic& nic : nics_)
+      counters[nic.name()] = read_rdma_counters(sysfs_, nic.name());
+    return {{"dcqcn", encode_tuning(tuning_)}, {"hw_counters", counters}};
+  }
+
+  Json handle_dcqcn(const Json& params, const Caller& caller) {
+    const std::optional<DcqcnTuning> before = tuning_;
+    tune(decode_tuning(MessageReader(only_argument(params)).allow_keys({"dcqcn"}), "dcqcn"));
+    for (const ManagedNic& nic : nics_) {
+      const auto drift = std::ranges::find_if(
+          nic.hardware().drift(), [](const std::string& text) { return is_file_setting(text); });
+      if (drift == nic.hardware().drift().end() || !tuning_) continue;
+      const std::string refusal = fmt::format("{} did not take it: {}", nic.name(), *drift);
+      tune(before);
+      throw RunError(refusal);
+    }
+    log_line("DCQCN now has {}, from {}",
+             tuning_ ? describe(*tuning_) : "the policy's own parameters", caller.name);
+    return Json::object();
+  }
+
+  void tune(const std::optional<DcqcnTuning>& tuning) {
+    tuning_ = tuning;
+    enforce();
+    for (ManagedNic& nic : nics_) nic.set_hardware();
   }
 
   Json handle_pair(const Json& params, const Caller& /*caller*/) {
@@ -172,13 +206,12 @@ class Agent : Immovable {
   }
 
   void adopt_policy(std::string_view source) {
-    enforce();
-    for (ManagedNic& nic : nics_) nic.set_hardware();
+    tune(std::nullopt);
     log_line("enforcing {}{}", policies_.text().name, source);
   }
 
   void enforce() {
-    in_force_ = limits_.applied_to(policies_.policy());
+    in_force_ = limits_.applied_to(with_tuning(policies_.policy(), tuning_));
     for (ManagedNic& nic : nics_) nic.apply_policy();
   }
 
@@ -247,9 +280,11 @@ class Agent : Immovable {
     return faults.empty() ? service::HttpResponse{"ok\n"} : service::HttpResponse{faults, 503};
   }
 
+  std::filesystem::path sysfs_;
   StateFolder folder_;
   PolicyStore policies_;
   RateLimits limits_;
+  std::optional<DcqcnTuning> tuning_;  // a controller's, in place of the policy's own
   Policy in_force_;
   std::list<ManagedNic> nics_;
   std::list<CounterWatch> counter_watches_;

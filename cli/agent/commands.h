@@ -9,6 +9,7 @@ ExitStatus agent_run_command(const Command& self, const Arguments& arguments);
 ExitStatus agent_status_command(const Command& self, const Arguments& arguments);
 ExitStatus agent_policy_command(const Command& self, const Arguments& arguments);
 ExitStatus agent_detach_command(const Command& self, const Arguments& arguments);
+ExitStatus agent_switch_command(const Command& self, const Arguments& arguments);
 ExitStatus trace_command(const Command& self, const Arguments& arguments);
 
 inline constexpr Command kAgentRun{"agent run", "--policy FILE --dev NIC [options]",
@@ -22,6 +23,10 @@ inline constexpr Command kAgentPolicy{"agent policy", "POLICY [options]",
 inline constexpr Command kAgentDetach{"agent detach", "[options]",
                                       "End the agent, and put its interfaces back as they were",
                                       agent_detach_command};
+inline constexpr Command kAgentSwitch{
+    "agent switch", "--listen ADDRESS [options]",
+    "On a SONiC switch, read its counters and write its thresholds for a controller",
+    agent_switch_command};
 inline constexpr Command kTrace{
     "trace", "[KIND]... [options]",
     "Watch the agent's marks, CNPs, rate changes and pacing delays; needs root", trace_command};

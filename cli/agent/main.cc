@@ -3,7 +3,8 @@
 
 int main(int argc, char** argv) {
   using namespace weir::cli;
-  std::vector<Command> commands{kAgentRun, kAgentStatus, kAgentPolicy, kAgentDetach, kTrace};
+  std::vector<Command> commands{kAgentRun,    kAgentStatus, kAgentPolicy,
+                                kAgentDetach, kAgentSwitch, kTrace};
   for (Command& command : commands) {
     command.program = "weir-agent";
     command.name.remove_prefix(command.name.find(' ') + 1);

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <boost/algorithm/string.hpp>
 #include <boost/program_options/value_semantic.hpp>
 
 #include "weir/cli/common/force_option.h"
@@ -16,9 +17,9 @@ namespace {
 constexpr size_t kRowsShown = 8;
 
 std::string row(const std::string& title, const experiments::Score& score) {
-  if (!score.failure.empty()) return fmt::format("{:<34} failed: {}\n", title, score.failure);
+  if (!score.failure.empty()) return fmt::format("{:<48} failed: {}\n", title, score.failure);
   const experiments::Estimate goal = experiments::estimate(score.goals);
-  return fmt::format("{:<34}{:>12.1f} {:<11}{:>8.0f}%{:>8.0f}%  {}\n", title, goal.mean,
+  return fmt::format("{:<48}{:>12.1f} {:<11}{:>8.0f}%{:>8.0f}%  {}\n", title, goal.mean,
                      score.goals.size() > 1 ? fmt::format("+-{:.1f}", goal.margin) : "",
                      100 * score.delay, 100 * score.pauses,
                      score.meets_objective() ? "met" : "missed");
@@ -38,16 +39,27 @@ std::string_view against_own(const std::string& goal, const experiments::Score& 
              : " The seeds are too few to tell it from the scenario's own policy.";
 }
 
+experiments::Levers levers_of(const Parsed& parsed) {
+  constexpr std::array<std::string_view, 3> kLeverNames{"thresholds", "nics", "paths"};
+  std::array<bool, kLeverNames.size()> is_chosen{};
+  Arguments words;
+  boost::split(words, *parsed.text("levers"), boost::is_any_of(","));
+  for (const std::string& word : words) is_chosen[choose("lever", word, kLeverNames)] = true;
+  return {is_chosen[0], is_chosen[1], is_chosen[2]};
+}
+
 }  // namespace
 
 ExitStatus tune_command(const Command& self, const Arguments& arguments) {
   po::options_description options = trial_options(5);
   options.add_options()("output,o", text_value("POLICY.yaml")->required(),
-                        "write the best policy here");
+                        "write the best policy here")(
+      "levers", text_value("LIST")->default_value("thresholds,nics,paths"), "what it may change");
   add_force_option(options);
   const std::optional<Parsed> parsed = parse(self, arguments, options, 1);
   if (!parsed) return ExitStatus::done;
   const size_t seeds = seed_count(*parsed);
+  const experiments::Levers levers = levers_of(*parsed);
   experiments::Trials trials(parsed->files.front(), overrides_of(*parsed),
                              trial_settings(*parsed, "searching"));
   if (experiments::simulator_for(trials.scenario(), engine_request(*parsed)).engine ==
@@ -59,12 +71,13 @@ ExitStatus tune_command(const Command& self, const Arguments& arguments) {
   os::require_writable_folder(fs::absolute(file).parent_path());
 
   const experiments::Score own = trials.score({{}}, seeds).front();
-  const std::vector<experiments::Candidate> ranked = experiments::search_static(trials, seeds);
+  const std::vector<experiments::Candidate> ranked =
+      experiments::search_static(trials, seeds, levers);
   const Scenario& scenario = trials.scenario();
-  std::string table = fmt::format("{:<34}{:>24}{:>9}{:>9}\n", "Kmin-Kmax, as time of the link",
+  std::string table = fmt::format("{:<48}{:>24}{:>9}{:>9}\n", "Kmin-Kmax, as time of the link",
                                   scenario.goal + " (95%)", "delay", "pauses");
   for (size_t i = 0; i < std::min(kRowsShown, ranked.size()); ++i)
-    table += row(describe(scenario.policy, ranked[i]), ranked[i].score);
+    table += row(describe(scenario, ranked[i]), ranked[i].score);
   if (ranked.size() > kRowsShown) table += fmt::format("and {} more\n", ranked.size() - kRowsShown);
   table += row("the scenario's own policy", own);
   fmt::print("{}\nDelay and pauses are means of {} seeds, as shares of their bounds.\n", table,

@@ -92,7 +92,8 @@ void CounterPoller::sample_flow(QpId qp, uint64_t bytes) {
 
 SwitchReading CounterPoller::read_switch(Time now, NodeId node, bool with_watermarks) {
   PolledSwitch& polled = switches_[node - topology_.host_count()];
-  SwitchReading reading{now, to_ns(now), kQuickestWatermarkPoll};
+  SwitchReading reading{now, to_ns(now),
+                        std::max(kQuickestWatermarkPoll, config_.policy.controller.interval)};
   for (const PortId port : topology_.node(node).ports) {
     if (fabric_.port(port).is_down()) reading.down.push_back(topology_.port(port).index);
     for (const TrafficClass& traffic_class : config_.policy.classes) {

@@ -120,13 +120,14 @@ bool IncidentLog::is_edge_of_graver(const Incident& incident) const {
 
 std::vector<Incident> IncidentLog::worst_first() {
   merge_broken_storms();
-  using Gravity = std::tuple<bool, Time, Time, uint64_t, Bytes>;
+  using Gravity = std::tuple<bool, Time, Time, uint64_t, Bytes, uint64_t>;
   std::vector<std::pair<Gravity, const Incident*>> ranked;
   for (const auto& [key, incident] : incidents_) {
     if (is_edge_of_graver(incident)) continue;
-    ranked.emplace_back(Gravity{incident.cause <= Cause::link_failure, incident.time_paused(),
-                                incident.duration, incident.pauses_received, incident.peak},
-                        &incident);
+    ranked.emplace_back(
+        Gravity{incident.cause <= Cause::link_failure, incident.time_paused(), incident.duration,
+                incident.pauses_received, incident.peak, incident.drops + incident.marks},
+        &incident);
   }
   std::ranges::stable_sort(ranked, [](const auto& a, const auto& b) { return a.first > b.first; });
   std::vector<Incident> worst;

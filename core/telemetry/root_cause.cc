@@ -46,8 +46,13 @@ bool is_congested(const FabricView& view, const Telemetry& telemetry, const Queu
   // Between switches, a queue that the watchdog has given up on only shows the trouble of another.
   if (queue.watchdog) return view.faces_host(queue.port);
   if (queue.drops > 0 && has_failed(telemetry, queue.port)) return true;
-  const bool is_late = time_to_send(queue.watermark, view.rate(queue.port)) >
-                       view.class_of(queue).bounds().queue_delay_p99;
+  // A switch's watermark may be a second old. If it was deep enough to mark, the marks say when.
+  const bool is_watermark_old = view.settings().reads_switches() && view.class_of(queue).marks &&
+                                queue.knows({Figure::marks, Figure::thresholds}) &&
+                                queue.watermark > queue.thresholds.kmin;
+  const bool is_late =
+      time_to_send(is_watermark_old ? queue.depth : queue.watermark, view.rate(queue.port)) >
+      view.class_of(queue).bounds().queue_delay_p99;
   return queue.marks > 0 || (queue.drops > 0 && view.settings().reads_switches()) ||
          (queue.watermark > view.largest_frame() * kFramesOfAQueue && (queue.drops > 0 || is_late));
 }

@@ -21,20 +21,21 @@ QueueSample sample_of_totals(const QueueReading& queue, PortId port) {
   const auto size = [&](SwitchCounter counter) {
     return Bytes(static_cast<int64_t>(total(counter)));
   };
-  QueueSample sample{.port = port,
-                     .traffic_class = queue.priority,
-                     .at = 1_s,
-                     .span = 1_s,
-                     .depth = size(occupancy),
-                     .watermark = std::min(1000_GB, size(watermark)),
-                     .sent = size(sent_bytes),
-                     .packets = total(sent_packets),
-                     .marks = total(marks),
-                     .drops = total(drops),
-                     .pause_frames = total(pauses_sent),
-                     .watchdog = total(watchdog) != 0,
-                     .unknown = {weir::Figure::paused, weir::Figure::pausing},
-                     .pauses_received = total(pauses_received)};
+  QueueSample sample{
+      .port = port,
+      .traffic_class = queue.priority,
+      .at = 1_s,
+      .span = 1_s,
+      .depth = std::min(1000_GB, size(occupancy)),
+      .watermark = std::min(1000_GB, size(watermark)),
+      .sent = size(sent_bytes),
+      .packets = total(sent_packets),
+      .marks = total(marks),
+      .drops = total(drops),
+      .pause_frames = total(pauses_sent),
+      .watchdog = total(watchdog) != 0,
+      .unknown = {weir::Figure::paused, weir::Figure::pausing, weir::Figure::thresholds},
+      .pauses_received = total(pauses_received)};
   if (!queue.counters[sent_bytes]) sample.unknown.add({weir::Figure::sent});
   return sample;
 }

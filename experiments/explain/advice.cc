@@ -126,6 +126,7 @@ class Advisor {
     std::string sooner =
         "Routes change only after the fault's `reroute_after`, so a shorter one loses less.";
     if (!can_place()) return sooner;
+    if (controller().reads_switches()) return sooner;
     return sooner + (controller().placement
                          ? fmt::format(" Placement is on, and takes up to {} to move a flow.",
                                        reaction_time())
@@ -143,6 +144,9 @@ class Advisor {
     if (!controller().placement)
       return "policy.controller.placement moves long flows apart. " + spread;
     const std::string mode = about_its_mode();
+    if (mode.empty() && controller().learns_paths())
+      return "Placement is on, and pins flows apart once it has measured the job. In its place, " +
+             spread;
     return mode.empty() ? fmt::format(
                               "Placement is on, but moves only long flows, and not in their first "
                               "{}. In its place, {}",
@@ -235,7 +239,8 @@ class Advisor {
                                         : "grew this deep",
           in_words(incident_.peak_bytes, 1_B));
     }
-    if (controller().kind != ControllerKind::fixed && about_its_mode().empty()) {
+    if (controller().kind != ControllerKind::fixed && !controller().learns_thresholds() &&
+        about_its_mode().empty()) {
       return fmt::format(
           "The tuner cannot act in a burst's first {}; until then, only a lower ecn.kmin and "
           "ecn.kmax or a transport.window shortens the queue.",

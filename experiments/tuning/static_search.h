@@ -1,4 +1,4 @@
-// The search for the best static thresholds.
+// The search for the best static policy.
 #pragma once
 
 #include "weir/experiments/tuning/trials.h"
@@ -14,8 +14,22 @@ struct StaticSetting {
   bool operator==(const StaticSetting&) const = default;
 };
 
+struct StaticChoice {
+  std::vector<StaticSetting> classes;  // empty: the policy's own thresholds
+  std::optional<size_t> dcqcn{};       // among dcqcn_candidates(); nothing: the policy's own
+  bool placement = false;
+  bool operator==(const StaticChoice&) const = default;
+};
+
+// Those of the learning tuner.
+struct Levers {
+  bool thresholds = true;
+  bool nics = true;
+  bool paths = true;
+};
+
 struct Candidate {
-  std::vector<StaticSetting> settings;  // by class
+  StaticChoice choice;
   Overrides overrides;
   Score score{};
 };
@@ -23,11 +37,11 @@ struct Candidate {
 // Overrides that turn the controller and its levers off, and keep the objectives.
 Overrides static_controller(const Scenario& scenario);
 
-// Screens a grid on a few seeds, takes the best of it to all of them, and goes downhill from the
-// winner, class by class. Returns those that ran on all the seeds, best first. `narrowed` is added
-// to every variant. Throws InputError if no class has thresholds that matter.
-std::vector<Candidate> search_static(Trials& trials, size_t seeds, const Overrides& narrowed = {});
+// On a few seeds it screens the NICs and paths, and then a grid of thresholds under the best of
+// those. It takes the best to all the seeds, and goes downhill from the winner. Returns those that
+// ran on all the seeds, best first. Throws InputError if no lever can make a difference.
+std::vector<Candidate> search_static(Trials& trials, size_t seeds, const Levers& levers);
 
-std::string describe(const Policy& policy, const Candidate& candidate);
+std::string describe(const Scenario& scenario, const Candidate& candidate);
 
 }  // namespace weir::experiments

@@ -57,6 +57,8 @@ Trials::Run Trials::read(const RunRecord& record) const {
           {},
           metrics.failure(),
           metrics.value("share_skipped"_figure)};
+  for (const std::string& name : options_.also)
+    run.others.push_back(metrics.value(name).value_or(0));
   if (run.failure.empty()) run.failure = why_unscored(metrics, scenario_.goal);
   for (const TrafficClass& each : scenario_.policy.classes) {
     std::optional<double> delay =
@@ -117,6 +119,8 @@ std::vector<Score> Trials::score(const std::vector<Overrides>& variants, size_t 
       const Run& run = runs_.at({variant, seed});
       score.goals.push_back(run.goal);
       score.drops += run.drops / count;
+      score.others.resize(run.others.size());
+      for (size_t i = 0; i < run.others.size(); ++i) score.others[i] += run.others[i] / count;
       if (score.failure.empty()) score.failure = run.failure;
       bool met = run.failure.empty();
       for (size_t id = 0; id < delays.size(); ++id) {

@@ -29,6 +29,8 @@ struct Score {
   size_t seeds_met = 0;
   std::string failure;  // of the first run that was not valid, or has no figure for the goal
 
+  std::vector<double> others{};  // the mean of each of Options::also
+
   double goal() const { return estimate(goals).mean; }
   // None, unless every seed has one.
   std::span<const double> known_goals() const {
@@ -46,6 +48,7 @@ class Trials {
     EngineRequest engine{};
     bool in_lab = false;
     std::function<void(size_t runs)> on_progress{};
+    std::vector<std::string> also{};  // further figures to report
   };
 
   // Seeds count on from the scenario's own.
@@ -66,6 +69,7 @@ class Trials {
     std::vector<std::pair<std::optional<double>, double>> delay_and_pauses;
     std::string failure;
     std::optional<double> share_skipped;
+    std::vector<double> others{};
   };
   using Key = std::pair<Overrides, size_t>;
 

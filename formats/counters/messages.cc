@@ -18,7 +18,8 @@ constexpr size_t kFirstThresholdColumn = kFirstCounterColumn + kSwitchCounters;
 
 template <class Whole = uint64_t>
 Whole whole_number(const json& value, uint64_t most = std::numeric_limits<Whole>::max()) {
-  if (!value.is_number_integer() || value < 0 || value.get<uint64_t>() > most)
+  const bool is_whole = value.is_number_unsigned() || (value.is_number_integer() && value >= 0);
+  if (!is_whole || value.get<uint64_t>() > most)
     throw RunError(fmt::format("a value is not a whole number from 0 to {}", most));
   return static_cast<Whole>(value.get<uint64_t>());
 }

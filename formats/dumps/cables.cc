@@ -13,7 +13,10 @@ std::vector<Cable> read_cables(const SourceFile& file) {
   for_each_line(file, [&](std::string_view line, const Location& where) {
     if (line.find_first_not_of(" \t,;") == std::string_view::npos || line.starts_with('#')) return;
     // Spreadsheets write semicolons where the comma is the decimal sign.
-    CsvRow cells = parse_csv(boost::replace_all_copy(std::string(line), ";", ",")).at(0);
+    std::vector<CsvRow> rows =
+        parse_csv(boost::replace_all_copy(std::string(line), ";", ",") + '\n');
+    if (rows.empty()) where.fail("a quotation mark is not closed; close it");
+    CsvRow& cells = rows.front();
     for (std::string& cell : cells) boost::trim(cell);
     if (heading.empty()) {
       heading = std::move(cells);

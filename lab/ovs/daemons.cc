@@ -73,12 +73,15 @@ void OvsDaemons::start_database() {
 
 void OvsDaemons::restart_database() {
   start_database();
-  // ovs-vsctl waits until ovs-vswitchd has acted on its change.
-  const std::string change = fmt::format("external_ids:restarts={}", ++database_restarts_);
-  if (os::Process(command("ovs-vsctl", {"set", "Open_vSwitch", ".", change}))
+  configure(
+      {"set", "Open_vSwitch", ".", fmt::format("external_ids:restarts={}", ++database_restarts_)});
+}
+
+void OvsDaemons::configure(std::vector<std::string> arguments) {
+  if (os::Process(command("ovs-vsctl", std::move(arguments)))
           .wait(os::Deadline(2 * os::kDefaultTimeout),
-                "ovs-vswitchd to reconnect to its database") != 0) {
-    throw RunError("the restarted ovsdb-server takes no changes: " + log_tail());
+                "ovs-vswitchd to take a change from its database") != 0) {
+    throw RunError("ovsdb-server takes no changes: " + log_tail());
   }
 }
 

@@ -27,6 +27,8 @@ class OvsDaemons {
   void stop_database() { database_.reset(); }
   // On the same data. Returns once ovs-vswitchd has found it.
   void restart_database();
+  // Runs ovs-vsctl, which returns once ovs-vswitchd has acted on the change.
+  void configure(std::vector<std::string> arguments);
   // A flow-mod acts on cached traffic only once the cache is revalidated, some milliseconds later.
   // This makes it act on the very next frame.
   void drop_cached_flows();

@@ -11,6 +11,7 @@ namespace weir::lab {
 namespace {
 
 constexpr uint32_t kMostHosts = 256;
+constexpr uint32_t kMostHostAgents = 64;
 constexpr uint32_t kMostSwitches = 64;
 constexpr uint32_t kMostSwitchPorts = 1024;
 constexpr size_t kLongestNodeName = 32;  // a switch's is part of its socket's path
@@ -29,6 +30,13 @@ std::optional<std::string> simulator_only_feature(const Scenario& scenario) {
         return spec.pattern->traits().reduces_in_network;
       }))
     return "in-network reduction";
+  if (const ControllerSettings& controller = scenario.policy.controller; controller.nic_tuning) {
+    if (!controller.reads_switches()) return "nic_tuning without telemetry: switch";
+    if (scenario.policy.acts_on_acks())
+      return "nic_tuning beside a rate control that the hosts' agents refuse";
+    if (topology.host_count() > kMostHostAgents)
+      return fmt::format("nic_tuning on over {} hosts, each with its agent", kMostHostAgents);
+  }
   if (scenario.transport.framing != Framing{}) return "topology.framing, since its frames are real";
   for (NodeId node = 0; node < topology.node_count(); ++node) {
     const auto& [name, ports] = topology.node(node);

@@ -1,7 +1,5 @@
 #include "weir/sdn-controller/daemon/controller.h"
 
-#include <fmt/format.h>
-
 #include <chrono>
 
 #include "weir/core/error.h"
@@ -16,14 +14,13 @@ constexpr size_t kMostUncommitted = 10'000;
 
 }  // namespace
 
-Controller::Controller(const FabricConfig& fabric, const std::filesystem::path& run_folder, Log log,
+Controller::Controller(const FabricConfig& fabric, SwitchDriver& driver, Log log,
                        AgentClients& agents)
     : fabric_(fabric),
       log_(std::move(log)),
       agents_(agents),
       planner_(std::make_unique<Planner>(fabric)),
-      queues_(run_folder, fabric.topology, fabric.policy),
-      flows_(run_folder, fabric.topology) {}
+      driver_(driver) {}
 
 std::vector<service::Dispatcher::Method> Controller::methods() {
   using service::Access;
@@ -36,7 +33,7 @@ std::vector<service::Dispatcher::Method> Controller::methods() {
            }},
           {kRoute, Access::write,
            [this](const Json& params, const Caller& /*caller*/) {
-             flows_.route(decode_routes(fabric_.topology, only_argument(params)));
+             driver_.route(decode_routes(fabric_.topology, only_argument(params)));
              return Json(true);
            }},
           {kRound, Access::write,
@@ -51,8 +48,13 @@ std::vector<service::Dispatcher::Method> Controller::methods() {
            [this](const Json& /*params*/, const Caller& /*caller*/) { return handle_commit(); }}};
 }
 
+void Controller::run_round(Time now) {
+  Plan plan = decide({now});
+  commit(plan);
+}
+
 Json Controller::handle_round(const Json& message) {
-  Plan plan = decide(message);
+  Plan plan = decide(decode_telemetry(planner_->view(), message));
   commit(plan);
   return reply_to_round(plan);
 }
@@ -60,8 +62,8 @@ Json Controller::handle_round(const Json& message) {
 Json Controller::handle_decide(const Json& message) {
   if (uncommitted_.size() == kMostUncommitted)
     throw RunError("too many rounds wait to be committed");
-  const Plan plan = decide(message);
-  if (plan.has_changes()) uncommitted_.push_back({plan.thresholds, plan.flows, {}});
+  const Plan plan = decide(decode_telemetry(planner_->view(), message));
+  if (plan.has_changes()) uncommitted_.push_back({plan.thresholds, plan.flows, {}, plan.nics});
   return reply_to_round(plan);
 }
 
@@ -79,17 +81,11 @@ Json Controller::reply_to_round(const Plan& plan) const {
   return reply;
 }
 
-// With what OVSDB and the agents know.
+// With what the switches and the agents know.
 void Controller::complete(Telemetry& telemetry) {
-  queues_.refresh(false);
+  driver_.read(telemetry);
   unknown_ = {};
-  for (QueueSample& queue : telemetry.queues) {
-    if (queue.thresholds == Thresholds{})
-      queue.thresholds = queues_.present({queue.port, queue.traffic_class}).value_or(Thresholds{});
-    queue.unknown.remove({Figure::thresholds});
-    if (find_defect(queue.thresholds)) queue.unknown.add({Figure::thresholds});
-    unknown_.add(queue.unknown);
-  }
+  for (const QueueSample& queue : telemetry.queues) unknown_.add(queue.unknown);
   agents_.complete(telemetry.flows);
   for (const FlowSample& flow : telemetry.flows) unknown_.add(flow.unknown);
   for (size_t figure = 0; figure < kFigureCount; ++figure)
@@ -97,8 +93,7 @@ void Controller::complete(Telemetry& telemetry) {
         unknown_.has_any_of({static_cast<Figure>(figure)}) ? 1 : 0;
 }
 
-Plan Controller::decide(const Json& message) {
-  Telemetry telemetry = decode_telemetry(planner_->view(), message);
+Plan Controller::decide(Telemetry telemetry) {
   if (telemetry.at < last_round_) {
     // The source has started again, and what was learnt by its old clock is void.
     planner_ = std::make_unique<Planner>(fabric_);
@@ -111,22 +106,17 @@ Plan Controller::decide(const Json& message) {
   statistics_.seconds_planning +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   ++statistics_.rounds;
-  record({{}, {}, plan.alerts});
+  record({{}, {}, plan.alerts, {}, plan.remarks});
   return plan;
 }
 
 void Controller::commit(Plan& plan) {
-  if (!plan.thresholds.empty()) queues_.write(plan.thresholds);
+  if (!plan.has_changes()) return;
+  driver_.write(plan);
   for (FlowChange& change : plan.flows) {
-    try {
-      if (change.outcome == Outcome::applied) flows_.move(change);
-      if (change.outcome == Outcome::applied && change.paces()) agents_.pace(change);
-    } catch (const Error& error) {
-      change.outcome = Outcome::lost;
-      change.reason += fmt::format("; lost: {}", error.what());
-    }
+    if (change.outcome == Outcome::applied && change.paces()) agents_.pace(change);
   }
-  record({plan.thresholds, plan.flows, {}});
+  record({plan.thresholds, plan.flows, {}, plan.nics});
 }
 
 void Controller::record(const Plan& plan) {
@@ -134,17 +124,11 @@ void Controller::record(const Plan& plan) {
     ++statistics_.threshold_changes[static_cast<size_t>(change.outcome)];
   for (const FlowChange& change : plan.flows)
     ++statistics_.flow_changes[static_cast<size_t>(change.outcome)];
+  for (const NicChange& change : plan.nics)
+    ++statistics_.nic_changes[static_cast<size_t>(change.outcome)];
   for (const Alert& alert : plan.alerts)
     statistics_.alarms[static_cast<size_t>(alert.kind)] += alert.raised ? 1 : 0;
-  if (!log_) return;
-  const Json encoded = encode_plan(planner_->view(), plan);
-  for (const auto& list : encoded.items()) {
-    for (Json entry : list.value()) {
-      entry["log"] = list.key();
-      entry["version"] = kProtocolVersion;
-      log_(entry);
-    }
-  }
+  log_(plan);
 }
 
 }  // namespace weir::sdn

@@ -5,9 +5,11 @@
 #include <cstdio>
 
 #include "weir/core/error.h"
-#include "weir/os/trust.h"
+#include "weir/os/wait.h"
 #include "weir/sdn-controller/daemon/decision_log.h"
 #include "weir/sdn-controller/daemon/metrics.h"
+#include "weir/sdn-controller/drivers/ovs/ovs_driver.h"
+#include "weir/sdn-controller/drivers/sonic/sonic_driver.h"
 
 namespace weir::sdn {
 namespace {
@@ -15,42 +17,79 @@ namespace {
 // How often it looks for a signal, and for an OVSDB server that has come back.
 constexpr std::chrono::milliseconds kTick{25};
 
+using WallClock = std::chrono::steady_clock;
+
+std::chrono::milliseconds interval_of(const FabricConfig& fabric) {
+  return std::chrono::milliseconds(fabric.policy.controller.interval.count() / (1_ms).count());
+}
+
+std::unique_ptr<SwitchDriver> make_driver(const FabricConfig& fabric, const DaemonOptions& options,
+                                          const DriverLog& log) {
+  if (!fabric.policy.controller.reads_switches())
+    return std::make_unique<OvsDriver>(fabric, options.ovs_folder, log);
+  // A caller has a clock of its own, which waits.
+  const std::chrono::milliseconds patience =
+      options.listen ? std::chrono::milliseconds(os::kDefaultTimeout) / 2 : interval_of(fabric) / 2;
+  return std::make_unique<SonicDriver>(
+      fabric, SonicOptions{options.switches, options.agents.addresses, options.tls, patience}, log);
+}
+
 class Daemon : Immovable {
  public:
   Daemon(const FabricConfig& fabric, const DaemonOptions& options)
-      : options_(options),
-        agents_(fabric.topology, options.agents, options.tls,
-                [this](std::string_view text) { log(text); }),
+      : fabric_(fabric),
+        options_(options),
+        driver_(make_driver(fabric, options, logger())),
+        agents_(fabric.topology,
+                fabric.policy.controller.reads_switches() ? AgentOptions() : options.agents,
+                options.tls, logger()),
         controller_(
-            fabric, options.ovs_folder, [this](const Json& entry) { record(entry); }, agents_),
-        dispatcher_(methods(), [this](std::string_view line) { log(line); }),
+            fabric, *driver_, [this](const Plan& plan) { record(plan); }, agents_),
+        dispatcher_(methods(), logger()),
         server_(options.tls) {
     if (options.log) append_to_log(*options.log, "");
     if (options.metrics) {
       const auto metrics = [this] { return service::HttpResponse{metrics_text(controller_)}; };
       log("metrics on " + server_.serve_http(*options.metrics, {{"/metrics", metrics}}));
     }
+    if (fabric.policy.controller.reads_switches() && fabric.policy.controller.shadow)
+      log("changes are only proposed, until it has --write and the policy's mode lets them "
+          "through");
+    if (!options.listen) return;
     const auto [address, why_read_only] =
-        server_.serve_rpc(options.listen, kLongestMessage, dispatcher_);
+        server_.serve_rpc(*options.listen, kLongestMessage, dispatcher_);
     log("listening on " + address);
     if (why_read_only) log_error(fmt::format("no telemetry is taken there: {}", *why_read_only));
   }
 
   [[noreturn]] void run() {
-    for (std::optional<bool> was_connected;;) {
+    const WallClock::time_point start = WallClock::now();
+    for (WallClock::duration due{};;) {
       os::throw_if_interrupted();
-      controller_.poll();
+      driver_->poll();
       agents_.poll();
-      const bool is_connected = controller_.queues().is_connected();
-      if (std::exchange(was_connected, is_connected) != is_connected) {
-        log(fmt::format("{} OVSDB at {}", is_connected ? "connected to" : "waiting for",
-                        (options_.ovs_folder / Ovsdb::kSocket).string()));
+      const WallClock::duration wait = start + due - WallClock::now();
+      if (options_.listen || wait > WallClock::duration()) {
+        server_.run_for(options_.listen
+                            ? kTick
+                            : std::min(kTick, std::chrono::ceil<std::chrono::milliseconds>(wait)));
+        continue;
       }
-      server_.run_for(kTick);
+      // The planner's clock holds 100 days. When it goes back, the tuner starts afresh.
+      controller_.run_round(1_ms * (std::chrono::duration_cast<std::chrono::milliseconds>(
+                                        due % std::chrono::days(90)))
+                                       .count());
+      write_log("its own clock");
+      const std::chrono::milliseconds interval = interval_of(fabric_);
+      due = interval * ((WallClock::now() - start) / interval + 1);
     }
   }
 
  private:
+  DriverLog logger() const {
+    return [this](std::string_view text) { log(text); };
+  }
+
   static void log_error(std::string_view text) {
     std::fputs(fmt::format("{}\n", text).c_str(), stderr);
   }
@@ -59,11 +98,11 @@ class Daemon : Immovable {
     if (!options_.quiet) log_error(text);
   }
 
-  void write_log(const service::Caller& caller) {
+  void write_log(const std::string& caller) {
     if (unwritten_.empty()) return;
     std::string lines;
     for (Json& entry : std::exchange(unwritten_, {})) {
-      entry["caller"] = caller.name;
+      entry["caller"] = caller;
       lines += dump(entry) + '\n';
     }
     try {
@@ -85,11 +124,16 @@ class Daemon : Immovable {
     }
   }
 
-  void record(const Json& entry) {
-    if (options_.log) unwritten_.push_back(entry);
-    if (entry["log"] == "alarms")
-      log(fmt::format("alarm {}: {}", entry["raised"] ? "raised" : "cleared",
-                      entry["text"].get<std::string>()));
+  void record(const Plan& plan) {
+    for (const Alert& alert : plan.alerts)
+      log(fmt::format("alarm {}: {}", alert.raised ? "raised" : "cleared", alert.text));
+    for (const Remark& remark : plan.remarks) log(remark.text);
+    if (!options_.log) return;
+    const Json encoded = encode_plan(controller_.planner().view(), plan);
+    for (const auto& [list, entries] : encoded.items()) {
+      for (const Json& entry : entries)
+        unwritten_.emplace_back(entry).update({{"log", list}, {"version", kProtocolVersion}});
+    }
   }
 
   std::vector<service::Dispatcher::Method> methods() {
@@ -98,8 +142,9 @@ class Daemon : Immovable {
       method.handler = [this, handler = std::move(method.handler)](const Json& params,
                                                                    const service::Caller& caller) {
         Json result = handler(params, caller);
-        write_log(caller);
-        log_unknown_figures();
+        write_log(caller.name);
+        // What switches lack, their driver says better.
+        if (!fabric_.policy.controller.reads_switches()) log_unknown_figures();
         agents_.poll();
         return result;
       };
@@ -107,7 +152,9 @@ class Daemon : Immovable {
     return all;
   }
 
+  const FabricConfig& fabric_;
   const DaemonOptions& options_;
+  std::unique_ptr<SwitchDriver> driver_;
   AgentClients agents_;
   Controller controller_;
   service::Dispatcher dispatcher_;
@@ -120,7 +167,6 @@ class Daemon : Immovable {
 }  // namespace
 
 void run_daemon(const FabricConfig& fabric, const DaemonOptions& options) {
-  os::require_not_squatted(options.ovs_folder / Ovsdb::kSocket);
   try {
     Daemon(fabric, options).run();
   } catch (const os::Interrupted&) {

@@ -8,7 +8,8 @@ namespace weir::sdn {
 
 struct DaemonOptions {
   std::filesystem::path ovs_folder;
-  std::string listen;
+  std::map<NodeId, std::string> switches;  // their agents, under telemetry from switches
+  std::optional<std::string> listen;       // without it, the daemon keeps its own time
   std::optional<std::string> metrics;
   std::optional<service::TlsFiles> tls;
   AgentOptions agents;

@@ -21,20 +21,20 @@ void add_thresholds(service::Scrape& scrape, const Controller& controller) {
     for (const PortId port : view.topology().switch_ports()) {
       for (ClassId id = 0; id < view.policy().class_count(); ++id) {
         const TrafficClass& traffic_class = view.policy().classes[id];
-        const std::optional<Thresholds> thresholds = controller.queues().present({port, id});
+        const std::optional<Thresholds> thresholds = controller.driver().thresholds(port, id);
         if (!thresholds || (of_ecn && !traffic_class.marks)) continue;
         scrape.sample(static_cast<double>(value_of(*thresholds)),
                       {{"port", view.topology().port_name(port)}, {"class", traffic_class.name}});
       }
     }
   };
-  family("kmin_bytes", "Kmin, as OVSDB last had it.", true,
+  family("kmin_bytes", "Kmin, as the switch last had it.", true,
          [](const Thresholds& t) { return t.kmin.count(); });
-  family("kmax_bytes", "Kmax, as OVSDB last had it.", true,
+  family("kmax_bytes", "Kmax, as the switch last had it.", true,
          [](const Thresholds& t) { return t.kmax.count(); });
-  family("pmax_ratio", "Pmax, as OVSDB last had it.", true,
+  family("pmax_ratio", "Pmax, as the switch last had it.", true,
          [](const Thresholds& t) { return t.pmax; });
-  family("pfc_alpha_ratio", "The PFC alpha, as OVSDB last had it.", false,
+  family("pfc_alpha_ratio", "The PFC alpha, as the switch last had it.", false,
          [](const Thresholds& t) { return t.pfc_alpha; });
 }
 
@@ -58,6 +58,8 @@ std::string metrics_text(const Controller& controller) {
                   {{"of", "thresholds"}, {"outcome", outcome}});
     scrape.sample(static_cast<double>(statistics.flow_changes[i]),
                   {{"of", "flows"}, {"outcome", outcome}});
+    scrape.sample(static_cast<double>(statistics.nic_changes[i]),
+                  {{"of", "nics"}, {"outcome", outcome}});
   }
   scrape.family("alarms_raised_total", "Alarms raised.");
   add_by_label(scrape, "kind", kAlertNames, statistics.alarms);
@@ -66,10 +68,7 @@ std::string metrics_text(const Controller& controller) {
     ++active[static_cast<size_t>(key.first)];
   scrape.family("alarms_standing", "Alarms that have not been cleared.");
   add_by_label(scrape, "kind", kAlertNames, active);
-  scrape.family("ovsdb_connected", "Whether it is connected to OVSDB.");
-  scrape.sample(controller.queues().is_connected() ? 1 : 0);
-  scrape.family("ovsdb_connections_total", "Connections made to OVSDB.");
-  scrape.sample(static_cast<double>(controller.queues().connections()));
+  controller.driver().add_metrics(scrape);
   add_thresholds(scrape, controller);
   return scrape.text();
 }

@@ -14,6 +14,7 @@ constexpr Time kShortestTick = 90_ms;
 constexpr double kMostGuessed = 0.1;
 // Of the recent peak.
 constexpr double kSilence = 0.1;
+constexpr int kTicksOfSilence = 2;
 constexpr Time kPeakHalfLife = 30_s;
 // Traffic is steady again once it has gone on for so many of its last silences, and cycles.
 constexpr int64_t kSilencesUntilSteady = 20;
@@ -61,16 +62,18 @@ void Cadence::end_tick(Time now, Beat& beat) {
   const Time length = std::exchange(tick_length_, Time());
   const double rate = std::exchange(tick_bytes_, 0) / length.over(1_s);
   peak_rate_ = std::max(rate, peak_rate_ * std::exp2(-length.over(kPeakHalfLife)));
-  const bool was_busy = std::exchange(is_busy_, rate > kSilence * peak_rate_);
-  if (!is_busy_) {
-    if (!was_busy) return;
+  if (rate <= kSilence * peak_rate_) {
+    quiet_ticks_ = std::min<int>(quiet_ticks_ + 1, INT16_MAX);
+    // A shorter one is only a swing of the running total.
+    beat.ends_step = quiet_ticks_ < kTicksOfSilence && !fell_silent_at_;
+    if (quiet_ticks_ != kTicksOfSilence) return;
     beat.ends_step = true;
     beat.is_new_rhythm = !fell_silent_at_;
     last_cycle_ = now - fell_silent_at_.value_or(now);
     fell_silent_at_ = now;
     return;
   }
-  if (!was_busy) busy_since_ = now;
+  if (std::exchange(quiet_ticks_, 0) >= kTicksOfSilence) busy_since_ = now;
   if (fell_silent_at_) {
     const Time silence = std::min(kLongestBurst, busy_since_ - *fell_silent_at_);
     if (now - busy_since_ > std::max(std::min(kLongestBurst, silence * kSilencesUntilSteady),

@@ -7,8 +7,8 @@
 namespace weir::sdn {
 
 // Follows the bytes that the fabric delivers to its hosts, and cuts time into steps that can be
-// compared. A step is 100 ms or one round, whichever is longer. If the job falls silent between its
-// bursts, it is a whole burst with its silence.
+// compared. A step is 100 ms or one round, whichever is longer. If the job falls silent for two
+// of those between its bursts, it is a whole burst with its silence.
 class Cadence {
  public:
   struct Beat {
@@ -31,8 +31,8 @@ class Cadence {
   std::vector<double> last_rates_ = std::vector<double>(view_.topology().node_count());
   Time tick_length_;
   double tick_bytes_ = 0;
-  double peak_rate_ = 0;  // of recent ticks
-  bool is_busy_ = false;
+  double peak_rate_ = 0;                // of recent ticks
+  int quiet_ticks_ = INT16_MAX;         // in a row
   std::optional<Time> fell_silent_at_;  // nothing while the traffic is steady
   Time busy_since_;
   Time last_cycle_;

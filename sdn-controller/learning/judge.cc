@@ -8,7 +8,10 @@ namespace weir::sdn {
 namespace {
 
 constexpr size_t kFewestSteps = 3;
-constexpr size_t kMostSteps = 7;
+constexpr size_t kUsualSteps = 7;
+// A job whose iterations last about as long as a step swings widely, and takes more.
+constexpr size_t kMostSteps = 40;
+constexpr double kPrecise = 0.02;
 // SONiC's default is a watermark a minute, and the second is the first that is surely the trial's.
 constexpr size_t kMostStepsForWatermark = 1300;
 constexpr double kWorthKeeping = 0.015;
@@ -27,6 +30,11 @@ std::string in_words(const Gain& gain) {
 
 }  // namespace
 
+bool is_precise(const Measurement& measurement) {
+  return measurement.steps() >= kMostSteps ||
+         (measurement.steps() >= kFewestSteps && measurement.error() <= kPrecise);
+}
+
 std::optional<Judgement> judge(const Measurement& trial, const Measurement& base) {
   const Strain now = trial.strain();
   const Strain before = base.strain();
@@ -39,7 +47,8 @@ std::optional<Judgement> judge(const Measurement& trial, const Measurement& base
   const Gain gain = trial.gain_over(base);
   const bool is_plain = std::abs(gain.share - kWorthKeeping) > kPlain * gain.error;
   const bool cannot_gain_much = gain.share + kSignificant * gain.error < 2 * kWorthKeeping;
-  if (!is_plain && !cannot_gain_much && trial.steps() < kMostSteps) return std::nullopt;
+  if (!is_plain && !cannot_gain_much && (trial.steps() < kUsualSteps || !is_precise(trial)))
+    return std::nullopt;
   const std::string speed = in_words(gain);
   const bool meets_objective = now.late <= 1 && now.paused <= 1;
   if (meets_objective && before.surely_paused > 1)

@@ -10,6 +10,9 @@ struct Judgement {
   std::string why;
 };
 
+// Whether more steps would make it little better to compare with.
+bool is_precise(const Measurement& measurement);
+
 // Nothing while it takes more steps to tell.
 std::optional<Judgement> judge(const Measurement& trial, const Measurement& base);
 

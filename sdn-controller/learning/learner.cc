@@ -17,11 +17,17 @@ constexpr int kMostBlindRounds = 10;
 constexpr Time kLongestRest = 600_s;
 // With fewer marks than this, their thresholds hardly matter.
 constexpr double kMarksThatMatter = 0.003;
+// A trial that is kept early may be too rough to compare the next with.
+constexpr double kRough = 0.04;
 constexpr double kEarlier = 0.25;
 constexpr double kLater = 2;
 constexpr double kMoreAlpha = 4;
 constexpr double kLeastEcnFactor = 1.0 / 16;
 constexpr double kMostEcnFactor = 4;
+
+const char* why_without_effect(const FabricView& view) {
+  return view.settings().shadow ? "it was only proposed" : "it did not take effect";
+}
 
 }  // namespace
 
@@ -61,11 +67,23 @@ void Learner::measure_anew(Phase phase, size_t steps_to_settle) {
   latest_ = Measurement(view_, now_);
 }
 
+void Learner::take_as_base() {
+  base_ = latest_;
+  is_base_low_ = false;
+  is_base_rough_ = false;
+}
+
 void Learner::end_step(Plan& plan) {
   if (steps_to_settle_ > 0) return measure_anew(phase_, steps_to_settle_ - 1);
+  const bool has_looked = latest_.steps() >= kStepsOfFirstLook && is_precise(latest_);
   switch (phase_) {
     case Phase::measuring:
-      if (latest_.steps() >= kStepsOfFirstLook) begin_trials(plan);
+      if (has_looked) begin_trials(plan);
+      break;
+    case Phase::remeasuring:
+      if (!has_looked) break;
+      take_as_base();
+      begin_next_trial(plan);
       break;
     case Phase::applying:
       await_change(plan);
@@ -74,7 +92,7 @@ void Learner::end_step(Plan& plan) {
       judge_trial(plan);
       break;
     case Phase::resting:
-      if (latest_.steps() >= kStepsOfWatching) watch_for_change(plan);
+      if (has_looked && latest_.steps() >= kStepsOfWatching) watch_for_change(plan);
       break;
   }
 }
@@ -82,7 +100,7 @@ void Learner::end_step(Plan& plan) {
 // Paths come first, since they remove congestion where the other levers only share it out.
 void Learner::begin_trials(Plan& plan) {
   using enum Idea::Lever;
-  base_ = latest_;
+  take_as_base();
   const Strain strain = base_->strain();
   say(plan,
       fmt::format("measure: the hosts receive {:.3g} GB/s, and {}", base_->bytes_a_second() / 1e9,
@@ -96,7 +114,7 @@ void Learner::begin_trials(Plan& plan) {
       agenda_.push_back({dcqcn, 1, each});
     agenda_.push_back({dcqcn});
   }
-  // By then sFlow has shown flows that the first look missed.
+  // By then sFlow has shown more of the flows.
   if (settings.learns_paths()) agenda_.push_back({paths});
   if (settings.learns_thresholds()) {
     const double step = settings.guards.max_step;
@@ -110,6 +128,10 @@ void Learner::begin_trials(Plan& plan) {
 void Learner::begin_next_trial(Plan& plan) {
   was_healthy_ = !base_->strain().is_congested;
   for (; !agenda_.empty() && !was_healthy_; agenda_.pop_front()) {
+    // That would flatter any change. But quicker NICs would only get there sooner.
+    if (agenda_.front().lever != Idea::Lever::dcqcn && is_base_low_)
+      return measure_anew(Phase::remeasuring, kStepsToRecover);
+    if (is_base_rough_) return measure_anew(Phase::remeasuring, 0);
     tried_ = kept_;
     const std::optional<std::string> what = put_on_trial(agenda_.front(), plan);
     if (!what) continue;
@@ -165,7 +187,7 @@ void Learner::await_change(Plan& plan) {
     measure_anew(Phase::trying, 0);
     latest_ = Measurement(view_, tried_at_);
   } else if (is_overdue) {
-    take_back("it did not take effect", plan);
+    take_back(why_without_effect(view_), plan);
     begin_next_trial(plan);
   }
 }
@@ -179,7 +201,8 @@ void Learner::judge_trial(Plan& plan) {
     return abandon_trial("the job has changed: " + *change, plan);
   }
   if (idea_.lever == Idea::Lever::paths && is_measured && !pins_.have_flows_moved()) {
-    take_back("it did not take effect", plan);
+    if (latest_.steps() < kStepsOfWatching) return;
+    take_back(why_without_effect(view_), plan);
   } else {
     judgement->keeps ? keep(judgement->why, plan) : take_back(judgement->why, plan);
   }
@@ -190,6 +213,8 @@ void Learner::keep(const std::string& why, Plan& plan) {
   say(plan, "keep: " + why);
   kept_ = tried_;
   base_ = latest_;
+  is_base_rough_ = latest_.error() > kRough;
+  is_base_low_ = idea_.lever == Idea::Lever::paths && !kept_.dcqcn;
   if (idea_.lever == Idea::Lever::paths) return pins_.keep();
   // The lever's other ideas lead away from here, and a factor that paid may pay again.
   std::erase_if(agenda_, [&](const Idea& other) { return other.lever == idea_.lever; });
@@ -201,9 +226,6 @@ void Learner::take_back(const std::string& why, Plan& plan) {
   say(plan, reason);
   pins_.take_back(reason, plan);
   if (tried_ != kept_) writer_.want(kept_, reason);
-  // The same flows would get the same paths.
-  if (idea_.lever == Idea::Lever::paths && !view_.settings().nic_tuning)
-    std::erase_if(agenda_, [&](const Idea& other) { return other.lever == idea_.lever; });
 }
 
 void Learner::abandon_trial(const std::string& why, Plan& plan) {

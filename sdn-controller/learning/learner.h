@@ -19,8 +19,9 @@ class Learner final : public Tuner {
 
  private:
   enum class Phase : uint8_t {
-    measuring,  // the job as it is
-    applying,   // a trial's change
+    measuring,    // the job as it is
+    remeasuring,  // between two trials
+    applying,     // a trial's change
     trying,
     resting,
   };
@@ -30,10 +31,12 @@ class Learner final : public Tuner {
     Lever lever;
     double factor = 1;                   // of alpha or the ECN thresholds
     std::optional<NamedTuning> dcqcn{};  // nothing: the policy's own
+    bool evens_loads = false;            // of paths
   };
 
   void end_step(Plan& plan);
   void measure_anew(Phase phase, size_t steps_to_settle);
+  void take_as_base();
   void begin_trials(Plan& plan);
   void begin_next_trial(Plan& plan);
   // What it has put on trial; nothing if the idea cannot help.
@@ -66,6 +69,9 @@ class Learner final : public Tuner {
   SettingsWriter::Progress progress_;  // of the lever on trial
   Time rests_since_;
   bool was_healthy_ = false;
+  bool is_base_rough_ = false;
+  bool is_base_low_ =
+      false;  // it was taken while flows that had been moved were regaining their rates
 };
 
 }  // namespace weir::sdn

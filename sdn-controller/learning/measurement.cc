@@ -90,6 +90,12 @@ Measurement::Fit Measurement::fit() const {
   return line;
 }
 
+double Measurement::error() const {
+  const Fit line = fit();
+  return std::sqrt(line.squared_residuals / static_cast<double>(steps() - 1) /
+                   line.spread_of_times);
+}
+
 Gain Measurement::gain_over(const Measurement& base) const {
   const Fit own = fit();
   const Fit other = base.fit();

@@ -42,6 +42,8 @@ class Measurement {
 
   // Each needs two steps at least.
   Gain gain_over(const Measurement& base) const;
+  // The standard error of its rate, as a share of that.
+  double error() const;
   double bytes_a_second() const { return fit().slope; }
   // The share of the traffic that goes to other hosts than it did.
   double shift_from(const Measurement& base) const;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "weir/json/message_reader.h"
+#include "weir/json/dcqcn_tuning.h"
 
 namespace weir::sdn {
 namespace {
@@ -291,7 +291,15 @@ Json encode_plan(const FabricView& view, const Plan& plan) {
                  {"limit_bps", change.limit.count()},
                  {"resume_bps", change.resume.count()}});
     if (change.limit == kUnknownLimit) json["flows"].back().erase("limit_bps");
+    if (change.unpins) json["flows"].back()["unpins"] = true;
   }
+  for (const NicChange& change : plan.nics) {
+    json["nics"]
+        .emplace_back(encode_verdict(change, {{"dcqcn", encode_tuning(change.before)}}))
+        .update({{"host", change.host}, {"dcqcn", encode_tuning(change.after)}});
+  }
+  for (const Remark& remark : plan.remarks)
+    json["remarks"].push_back({{"time_us", to_us(remark.at)}, {"text", remark.text}});
   for (const Alert& alert : plan.alerts) {
     json["alarms"].push_back({{"time_us", to_us(alert.at)},
                               {"kind", kAlertNames[static_cast<size_t>(alert.kind)]},
@@ -313,6 +321,18 @@ Plan decode_plan(const FabricView& view, const Json& message) {
     const MessageReader in(item);
     plan.flows.push_back(with_verdict(
         in, get_change(in, decode_flow(view, in.at("inputs")), view.topology().port_count())));
+    plan.flows.back().unpins = in.flag("unpins");
+  }
+  for (const Json& item : all.list("nics")) {
+    const MessageReader in(item);
+    plan.nics.push_back(
+        with_verdict(in, NicChange{in.index("host", view.topology().host_count()),
+                                   decode_tuning(MessageReader(in.at("inputs")), "dcqcn"),
+                                   decode_tuning(in, "dcqcn"), in.text("reason")}));
+  }
+  for (const Json& item : all.list("remarks")) {
+    const MessageReader in(item);
+    plan.remarks.push_back({in.microseconds("time_us"), in.text("text")});
   }
   for (const Json& item : all.list("alarms")) {
     const MessageReader in(item);

@@ -177,14 +177,21 @@ std::optional<std::string_view> Client::why_read_only() const {
 
 void Client::poll() { client_loop().poll(); }
 
+void Client::run_until(const std::function<bool()>& is_done, std::chrono::milliseconds bound) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds kSlice{50};
+  const Clock::time_point end = Clock::now() + bound;
+  while (!is_done() && Clock::now() < end) {
+    os::throw_if_interrupted();
+    client_loop().run_one_until(std::min(end, Clock::now() + kSlice));
+  }
+}
+
 Client::Reply Client::call(const std::string& method, const Json& params,
                            std::chrono::milliseconds bound) {
   Reply reply;
   start(method, params, bound, [&](const Reply& given) { reply = given; });
-  while (is_busy()) {
-    os::throw_if_interrupted();
-    client_loop().run_one_for(std::chrono::milliseconds(50));
-  }
+  while (is_busy()) run_until([&] { return !is_busy(); }, bound);
   return reply;
 }
 

@@ -35,6 +35,8 @@ class Client {
   std::optional<std::string_view> why_read_only() const;
   // Does what work there is for every client, without waiting.
   static void poll();
+  // The same, until `is_done` or for `bound`.
+  static void run_until(const std::function<bool()>& is_done, std::chrono::milliseconds bound);
 
   Reply call(const std::string& method, const Json& params, std::chrono::milliseconds bound);
 

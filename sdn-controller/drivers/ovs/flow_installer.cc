@@ -43,19 +43,24 @@ void FlowInstaller::route(const Routes& routes) {
 
 void FlowInstaller::move(const FlowChange& change) {
   for (size_t hop = change.path.size(); hop-- > 1;) {
-    if (!routing_->leads_to(change.path[hop], change.seen.destination)) continue;
-    const std::array<FlowRule, 2> pins = pinning_rules(topology_, change.seen, change.path[hop]);
-    rewrite(topology_.port(change.path[hop]).node, [&](std::set<FlowRule> rules) {
-      std::erase_if(rules, [&](const FlowRule& rule) {
-        const auto flow_of = [](const FlowMatch& match) {
-          return std::tie(match.ip_source, match.ip_destination, match.udp_source);
-        };
-        return rule.priority >= pins[0].priority && flow_of(rule.match) == flow_of(pins[0].match);
-      });
-      rules.insert(pins.begin(), pins.end());
-      return rules;
-    });
+    if (routing_->leads_to(change.path[hop], change.seen.destination))
+      pin(topology_.port(change.path[hop]).node, change.seen, change.path[hop]);
   }
+}
+
+void FlowInstaller::pin(NodeId node, const FlowSample& flow, std::optional<PortId> egress) {
+  const std::array<FlowRule, 2> pins =
+      pinning_rules(topology_, flow, egress.value_or(topology_.node(node).ports.front()));
+  rewrite(node, [&](std::set<FlowRule> rules) {
+    std::erase_if(rules, [&](const FlowRule& rule) {
+      const auto flow_of = [](const FlowMatch& match) {
+        return std::tie(match.ip_source, match.ip_destination, match.udp_source);
+      };
+      return rule.priority >= pins[0].priority && flow_of(rule.match) == flow_of(pins[0].match);
+    });
+    if (egress) rules.insert(pins.begin(), pins.end());
+    return rules;
+  });
 }
 
 }  // namespace weir::sdn

@@ -16,6 +16,9 @@ class FlowInstaller {
   void route(const Routes& routes);
   // Last switch first, so that no packet reaches one that has no rule for it yet.
   void move(const FlowChange& change);
+  // At one switch. With no `egress`, the flow goes by its hash again.
+  void pin(NodeId node, const FlowSample& flow, std::optional<PortId> egress);
+  Routing& routing() { return *routing_; }
 
  private:
   template <class Wanted>
