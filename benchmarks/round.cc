@@ -30,7 +30,7 @@ ExitStatus round_command(const Command& self, const Arguments& arguments) {
   options.add_options()("ports", po::value<int>()->default_value(4096)->value_name("N"),
                         "switch ports, rounded up to a multiple of 64")(
       "switches", po::value<int>()->value_name("N"),
-      "instead, so many SONiC switches of 64 ports, rounded up to a multiple of 80")(
+      "instead, so many SONiC switches of 64 ports, rounded up to 160, 240, 320 and so on")(
       "rounds", po::value<int>()->default_value(50)->value_name("N"),
       "take the median of this many");
   const std::optional<Parsed> parsed = cli::parse(self, arguments, options, 0);

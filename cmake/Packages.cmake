@@ -57,8 +57,8 @@ It runs Weir's scenarios on one machine, where eBPF programs mark and pace real
 RoCEv2 frames and Open vSwitch forwards them. Its hosts can be containers that
 run any program, with an RDMA device for unmodified verbs programs. It needs
 root.]]
-  DEPENDS "weir ${same}" "weir-sim ${same}" openvswitch-switch runc
-  RECOMMENDS clang redis-tools
+  DEPENDS "weir ${same}" "weir-sim ${same}" openvswitch-switch redis-tools runc
+  RECOMMENDS clang
   SUGGESTS ibverbs-utils iperf3 libopenmpi-dev perftest tshark)
 
 weir_package(weir-agent [[

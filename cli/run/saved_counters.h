@@ -13,9 +13,9 @@ inline formats::dumps::SavedCounters read_counters(const Arguments& files,
                                                    std::string_view if_folder) {
   const std::vector<std::filesystem::path> paths(files.begin(), files.end());
   std::error_code absent;
-  const bool is_file = std::filesystem::exists(paths.front(), absent) &&
-                       !std::filesystem::is_directory(paths.front(), absent);
-  if (paths.size() > 1 || std::filesystem::exists(paths.front(), absent)) {
+  const bool exists = std::filesystem::exists(paths.front(), absent);
+  const bool is_file = exists && !std::filesystem::is_directory(paths.front(), absent);
+  if (paths.size() > 1 || exists || paths.front().has_extension()) {
     formats::dumps::SavedCounters saved = formats::dumps::read_saved_counters(paths);
     if (!saved.is_empty()) return saved;
   }

@@ -1,33 +1,29 @@
-# What does a checkpoint do to a training job, and what does the controller do about it?
+# Can a controller speed up a training job, from nothing but what real switches report?
 #
-# Eight hosts run a ring all-reduce across two leaves. Soon after it starts, three of them write a
-# checkpoint to h0, whose link is already full.
+# Four hosts run a ring across two leaves, and two of its flows are hashed to one uplink. The
+# controller reads SONiC's counters and sFlow, pins the flows apart, and checks that the job got
+# faster. The links are slow so that the lab can carry two seconds of it; learning.yaml has 100G.
 version: 1
-seed: 1
-topology:
-  kind: leaf-spine
-  leaves: 2
-  spines: 2
-  hosts_per_leaf: 4
-  rate: 100Gbps
-  delay: 1us
-  buffer: 8MB
-  mtu: 4096
+seed: 3
+calibration: ideal
+topology: {kind: leaf-spine, leaves: 2, spines: 2, hosts_per_leaf: 2, rate: 1Gbps}
 policy:
   classes:
-    - name: training
-      match: {udp_port: 4791}
-      dscp: 26
-      priority: 3
-      lossless: true
-      cc: dcqcn
-      ecn: {kmin: 400KB, kmax: 1600KB, pmax: 0.2}
-      pfc: {alpha: 0.125, headroom: auto}
+    - {name: training, ecn: {kmin: 20KB, kmax: 80KB, pmax: 0.2}}
   controller:
     kind: adaptive
-    interval: 100us
-    objective: {queue_delay_p99: 100us, pause_share: 0.01}
+    telemetry: switch
+    interval: 100ms
+    placement: on
+    nic_tuning: on
+    objective: {queue_delay_p99: 2ms, pause_share: 0.01}
 workloads:
-  - {name: job, kind: all-reduce, algorithm: ring, hosts: all, size: 8MB, iterations: 2}
-  - {name: checkpoint, kind: incast, senders: [h1, h4, h5], receiver: h0, size: 4MB, start: 200us}
+  - name: job
+    kind: training
+    placement: spread
+    iterations: 60
+    steps: [{compute: 10ms}, {collective: all-reduce, size: 1MB}]
 expect: {drops: 0}
+variants:
+  default: [policy=null]
+  controller: []

@@ -62,7 +62,7 @@ struct Ecn : Section {
   Ecn()
       : Section("ecn",
                 "A threshold is a size, or a drain time at each link's rate: 32 us is 400 KB at "
-                "100 Gb/s. Under the [adaptive tuner](controller.md#the-adaptive-tuner), `auto` is "
+                "100 Gb/s. Under the [adaptive tuner](model-telemetry.md#the-adaptive-tuner), `auto` is "
                 "where that starts") {}
 
   Row kmin{this, "kmin", queue_depth(), by_default("auto"), "Marking starts here. `auto` is 32 us"};

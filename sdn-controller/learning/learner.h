@@ -31,7 +31,6 @@ class Learner final : public Tuner {
     Lever lever;
     double factor = 1;                   // of alpha or the ECN thresholds
     std::optional<NamedTuning> dcqcn{};  // nothing: the policy's own
-    bool evens_loads = false;            // of paths
   };
 
   void end_step(Plan& plan);

@@ -62,6 +62,28 @@ TEST_F(DcqcnFiles, AValueOutOfRangeIsNeverWrittenAndIsAProblem) {
                              HasSubstr("between_cnps:4095 ")));
 }
 
+TEST_F(DcqcnFiles, AControllersTuningIsSetUntilTheNextPolicy) {
+  make_files();
+  here("mkdir -p sys/class/net/near/device/infiniband/mlx5_0/ports/1/hw_counters");
+  write("sys/class/net/near/device/infiniband/mlx5_0/ports/1/hw_counters/rp_cnp_handled", "12\n");
+  launch_on_nic("classes: [{name: training}]");
+  Json tuning{{"additive_step_bps", 1'000'000'000},
+              {"hyper_step_bps", 5'000'000'000},
+              {"increase_period_us", 100},
+              {"gain", 0.03125},
+              {"alpha_period_us", 16}};
+  call("dcqcn", {{"dcqcn", tuning}});
+  EXPECT_THAT(files(), AllOf(HasSubstr("rp_ai_rate:1000 "), HasSubstr("rp_time_reset:100 ")));
+  EXPECT_EQ(call("nic"),
+            (Json{{"dcqcn", tuning}, {"hw_counters", {{"near", {{"rp_cnp_handled", 12}}}}}}));
+  EXPECT_EQ(problem("drift"), "");
+  tuning["gain"] = 7;
+  EXPECT_THROW(call("dcqcn", {{"dcqcn", tuning}}), RunError);
+  push("classes: [{name: other}]");
+  EXPECT_THAT(files(), HasSubstr("rp_ai_rate:5 "));
+  EXPECT_EQ(call("nic")["dcqcn"], nullptr);
+}
+
 TEST_F(DcqcnFiles, LockdownIsNamedAndIsNoDrift) {
   make_files();
   const std::string before = files();

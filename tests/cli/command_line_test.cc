@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 using CommandLine = CommandTest;
 
 TEST_F(CommandLine, SimWritesItsFilesAndTheSameResultForTheSameSeed) {
-  ASSERT_EQ(run({"sim"}, shipped("demo")).status, 0);
+  ASSERT_EQ(run({"sim"}, shipped("checkpoint")).status, 0);
   EXPECT_EQ(shell("ls -A out | xargs").output,
             "alarms.csv decisions.csv flow_decisions.csv flows.csv incidents.json ports.csv "
             "queues.csv result.json run.json scenario.yaml\n");
@@ -21,7 +21,7 @@ TEST_F(CommandLine, SimWritesItsFilesAndTheSameResultForTheSameSeed) {
   EXPECT_EQ(text_of(path("again/result.json")), first);
 
   const double marks = figure("ecn_marks");
-  ASSERT_EQ(run({"sim"}, shipped("demo"), {"--seed", "2"}).status, 0);
+  ASSERT_EQ(run({"sim"}, shipped("checkpoint"), {"--seed", "2"}).status, 0);
   EXPECT_EQ(figure("seed"), 2);
   EXPECT_NE(figure("ecn_marks"), marks);
 }
@@ -92,9 +92,9 @@ TEST_F(CommandLine, AFailedRunGivesStatus1AndAnInvalidResult) {
 }
 
 TEST_F(CommandLine, ResultsNeverReplaceAScenarioThatAPersonWrote) {
-  const std::string own = write("out/scenario.yaml", shipped("demo"));
+  const std::string own = write("out/scenario.yaml", shipped("checkpoint"));
   EXPECT_EQ(weir({"sim", own, "-o", path("out")}).status, 2);
-  EXPECT_EQ(text_of(own), shipped("demo"));
+  EXPECT_EQ(text_of(own), shipped("checkpoint"));
 }
 
 TEST_F(CommandLine, ASweepPrintsTheTableOfNcclTests) {
@@ -127,7 +127,7 @@ TEST_F(CommandLine, TheLabRefusesByNameWhatOnlyTheSimulatorDoes) {
 }
 
 TEST_F(LabTest, AFullDiskIsAClearErrorAndLeavesNoHalfResult) {
-  write("s.yaml", shipped("demo"));
+  write("s.yaml", shipped("checkpoint"));
   const Outcome outcome =
       shell("mkdir small && unshare -m sh -c 'mount -t tmpfs -o size=16k none small && " +
             binary_path("bin/weir").string() + " sim s.yaml -o small; echo $?; ls -A small'");
@@ -145,7 +145,7 @@ TEST_F(CommandLine, CheckTakesScenariosAndPoliciesAndReportsEveryFile) {
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.errors, ::testing::MatchesRegex("weir: [^\n]*bad.yaml:1: [^\n]*\n"));
   EXPECT_THAT(outcome.output, HasSubstr("policy.yaml: a valid policy with 1 class"));
-  EXPECT_THAT(outcome.output, HasSubstr("demo.yaml: a valid scenario with 8 hosts"));
+  EXPECT_THAT(outcome.output, HasSubstr("checkpoint.yaml: a valid scenario with 8 hosts"));
 }
 
 TEST_F(CommandLine, WithoutRootThePairedRunSimulatesAndSaysWhyNot) {

@@ -75,7 +75,7 @@ TEST_F(Explain, AFailedLinkIsNotTakenForCongestion) {
 }
 
 TEST_F(Explain, APortsChangesComeWithTheirInputsAndReasons) {
-  EXPECT_THAT(of(shipped("demo")), HasSubstr(" x mark earlier\n"));
+  EXPECT_THAT(of(shipped("checkpoint")), HasSubstr(" x mark earlier\n"));
   const Outcome outcome = weir({"explain", path("out"), "--port", "leaf0-h0"});
   EXPECT_THAT(outcome.output,
               HasSubstr("   was 400 KB to 1.6 MB at 0.2, alpha 0.125\n   why: mark earlier"));

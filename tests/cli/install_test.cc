@@ -52,7 +52,8 @@ TEST_F(Installed, ItSimulatesFromAnyPrefixAndHoldsNoPathOfTheCheckout) {
   }
 
   const Outcome outcome = shell(
-      "mv 'a prefix' moved && moved/bin/weir sim moved/share/weir/scenarios/demo.yaml -o out");
+      "mv 'a prefix' moved && moved/bin/weir sim moved/share/weir/scenarios/checkpoint.yaml -o "
+      "out");
   ASSERT_EQ(outcome.status, 0) << outcome.errors;
   EXPECT_GT(figure("ecn_marks"), 0);
   EXPECT_THAT(text_of(path("moved/share/weir/examples/iperf3/run")),

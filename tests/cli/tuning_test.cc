@@ -44,6 +44,17 @@ TEST_F(Tune, SaysSoWhenNothingMeetsTheObjectiveAndKeepsOtherFiles) {
   EXPECT_EQ(text_of(path("best.yaml")), "classes: []\n");
 }
 
+TEST_F(Tune, ItSearchesTheLeversThatThePolicyHasOn) {
+  const std::string demo = write("demo.yaml", shipped("demo"));
+  const Outcome outcome = weir({"tune", demo, "--set", "workloads.job.iterations=25", "--levers",
+                                "nics,paths", "--seeds", "1", "-o", path("best.yaml")});
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_THAT(outcome.output, HasSubstr("placement"));
+  ASSERT_EQ(run({"sim"}, shipped("demo"), {"--set", "policy=" + path("best.yaml")}).status, 0);
+  EXPECT_GT(figure("moves"), 0);
+  EXPECT_EQ(figure("changes"), 0);
+}
+
 TEST_F(Tune, TheBenchmarksPrintTheirTables) {
   const std::string phases = R"(topology: {kind: star, hosts: 4}
 workloads:
@@ -51,11 +62,16 @@ workloads:
   - {name: b, kind: all-to-all, size: 200KB, after: a})";
   const Outcome suite = weir({"bench", "tuners", write("two.yaml", phases), "--seeds", "2"});
   ASSERT_EQ(suite.status, 0) << suite.errors;
-  for (const char* title :
-       {"| Best static |", "| stepper |", "| Share of the gap won |", "| 100% |"})
+  for (const char* title : {"| Best static |", "| stepper |"})
     EXPECT_THAT(suite.output, HasSubstr(title));
   EXPECT_THAT(weir({"bench", "round", "--ports", "128", "--rounds", "3"}).output,
               HasSubstr("adaptive and both levers"));
+  EXPECT_THAT(weir({"bench", "round", "--switches", "8", "--rounds", "3"}).output,
+              HasSubstr("to decode"));
+  const std::string job =
+      write("job.yaml", shipped("demo") + "minimise: workloads.job.settled_iteration_us\n");
+  EXPECT_THAT(weir({"bench", "learning", job, "--no-search", "--seeds", "2", "--fast"}).output,
+              HasSubstr("| job | "));
 }
 
 class ExternalTuner : public CommandTest {

@@ -32,7 +32,7 @@ TEST_F(Schema, TheFilesThatAreGeneratedFromTheTableAreUpToDate) {
 }
 
 TEST_F(Schema, AcceptsWhatIsShippedOrImportedAndRefusesMistakes) {
-  ASSERT_EQ(run({"sim"}, shipped("demo")).status, 0);
+  ASSERT_EQ(run({"sim"}, shipped("checkpoint")).status, 0);
   write("job.yaml", imported({"simai", data("simai/workload.txt"), data("simai/topology.txt")}));
   write("hpcc.yaml", imported({"hpcc", data("hpcc/config.txt")}));
   write("nccl.yaml", imported({"nccl-tests", data("nccl-tests/made-up.log")}));

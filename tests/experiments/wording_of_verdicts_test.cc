@@ -132,8 +132,7 @@ TEST(SuiteTables, TheyOpenWithEveryScenarioAndTheWorstLoss) {
                              "duration_us",
                              "",
                              Score{{100, 100}},
-                             std::vector(bench::contenders().size(), Score{{tuned, tuned}}),
-                             std::nullopt};
+                             std::vector(bench::contenders().size(), Score{{tuned, tuned}})};
   };
   const std::string tables =
       bench::suite_tables({entry("gain", 90), entry("tie", 100.2), entry("loss", 150)});

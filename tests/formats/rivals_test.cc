@@ -75,7 +75,7 @@ TEST(RivalKeys, OneOverrideMovesATunedScenarioToAnotherFabricAndItsResolvedFormR
        {"transport.kind=infiniband", "transport.kind=uec", "transport.kind=tcp",
         "switching=scheduled", "load_balancing=flowlet"}) {
     const formats::LoadedScenario loaded =
-        formats::parse_scenario(shipped("demo"), "s.yaml", Overrides{change});
+        formats::parse_scenario(shipped("checkpoint"), "s.yaml", Overrides{change});
     EXPECT_EQ(formats::parse_scenario(loaded.resolved, "s.yaml").resolved, loaded.resolved)
         << change;
   }

@@ -1,5 +1,5 @@
 add_library(weir_fuzz_targets STATIC targets.cc file_targets.cc message_targets.cc chakra_target.cc
-            verbs_target.cc)
+            verbs_target.cc counter_targets.cc)
 target_include_directories(weir_fuzz_targets PUBLIC ..)
 target_link_libraries(weir_fuzz_targets PUBLIC weir_experiments weir_lab weir_agent_trace weir_chakra)
 target_compile_definitions(weir_fuzz_targets PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -20,6 +20,7 @@ std::vector<Target> all_targets() {
   targets.push_back(chakra_target());
   targets.push_back(verbs_target());
   for (const Target& target : message_targets()) targets.push_back(target);
+  for (const Target& target : counter_targets()) targets.push_back(target);
   return targets;
 }
 

@@ -22,6 +22,7 @@ struct Target {
 std::vector<Target> all_targets();
 std::vector<Target> file_targets();
 std::vector<Target> message_targets();
+std::vector<Target> counter_targets();
 Target chakra_target();
 Target verbs_target();
 

@@ -25,8 +25,8 @@ class Pairing : public LabTest {
   }
 };
 
-TEST_F(Pairing, TheDemoShowsMarksCnpsPausesAndChangesOnBothSides) {
-  const Outcome outcome = run({"run"}, shipped("demo"));
+TEST_F(Pairing, ACheckpointShowsMarksCnpsPausesAndChangesOnBothSides) {
+  const Outcome outcome = run({"run"}, shipped("checkpoint"));
   ASSERT_EQ(outcome.status, 0) << outcome.errors;
   EXPECT_THAT(outcome.output, HasSubstr("Simulation and lab agree"));
   for (const char* side : {"out/sim", "out/lab"}) {
@@ -323,9 +323,10 @@ controller: {kind: adaptive, objective: {queue_delay_p99: 5us}})");
 
 TEST_F(Pairing, ANewControllerTakesOverAtItsOwnIntervalWithPlansUnderWay) {
   const Outcome outcome =
-      lab(shipped("demo"), {"--set", "policy.controller.delay=150us", "--exec",
-                            "520us $WEIR lab policy --set policy.controller.interval=1s", "--exec",
-                            "600us $WEIR lab policy --set policy.controller.interval=50us"});
+      lab(shipped("checkpoint"),
+          {"--set", "policy.controller.delay=150us", "--exec",
+           "520us $WEIR lab policy --set policy.controller.interval=1s", "--exec",
+           "600us $WEIR lab policy --set policy.controller.interval=50us"});
   ASSERT_EQ(outcome.status, 0) << outcome.errors;
   EXPECT_NEAR(figure("rounds"), 5 + (figure("duration_us") - 600) / 50, 1.5);
   EXPECT_GT(figure("lost"), 0);
@@ -342,7 +343,7 @@ TEST_F(Pairing, ALabThatStraysFromTheSimulationGivesStatus3) {
 
 TEST_F(Pairing, OneSeedGivesTheSameBytesUnderLoadAndStalls) {
   const Arguments longer{"--name", "s", "--set", "workloads.job.iterations=4"};
-  ASSERT_EQ(lab(shipped("demo"), longer).status, 0);
+  ASSERT_EQ(lab(shipped("checkpoint"), longer).status, 0);
   const std::string results = "cat out/result.json out/*.csv out/incidents.json";
   const std::string first = shell(results).output;
 
@@ -354,7 +355,7 @@ TEST_F(Pairing, OneSeedGivesTheSameBytesUnderLoadAndStalls) {
   noting.insert(noting.end(), {"--exec",
                                "0us { cat $OVS_RUNDIR/*.pid; echo $WEIR_CONTROLLER_PID $PPID; } > "
                                "$SCRATCH/new; mv $SCRATCH/new $SCRATCH/pids"});
-  const auto running = start(command_line({"lab", "run"}, shipped("demo"), noting));
+  const auto running = start(command_line({"lab", "run"}, shipped("checkpoint"), noting));
   os::Deadline(std::chrono::minutes(1))
       .wait_until([&] { return std::filesystem::exists(path("pids")); }, "the lab");
   std::istringstream pids(text_of(path("pids")));
@@ -422,7 +423,8 @@ TEST_P(Agreement, HoldsOnTheMeanOfTenSeeds) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Shipped, Agreement, ::testing::Values("demo", "incast", "incast-pfc-only"),
+INSTANTIATE_TEST_SUITE_P(Shipped, Agreement,
+                         ::testing::Values("checkpoint", "incast", "incast-pfc-only"),
                          [](const auto& test) {
                            std::string name = test.param;
                            std::ranges::replace(name, '-', '_');

@@ -115,8 +115,9 @@ TEST(Watchdog, FreesTheVictimOfAStormAndRestoresTheQueueAfterIt) {
 }
 
 TEST(Watchdog, LeavesOrdinaryCongestionAlone) {
-  EXPECT_TRUE(simulated(shipped("demo"), {"topology.buffer=1MB", "policy.watchdog={detect: 1ms}"})
-                  .storms.empty());
+  EXPECT_TRUE(
+      simulated(shipped("checkpoint"), {"topology.buffer=1MB", "policy.watchdog={detect: 1ms}"})
+          .storms.empty());
 }
 
 TEST(Stalls, AnEndlessStormIsTracedToItsHost) {

@@ -101,7 +101,7 @@ TEST_F(Report, AJobShowsWhereItsTimeWentRankByRank) {
 }
 
 TEST_F(Report, AQueueZoomsAndADecisionTellsItsReason) {
-  open("$WEIR sim $S/demo.yaml --set calibration=ideal -o out; $WEIR report out");
+  open("$WEIR sim $S/checkpoint.yaml --set calibration=ideal -o out; $WEIR report out");
   const auto centre = [&](const std::string& selector) -> std::array<double, 2> {
     return browser->evaluate("(() => { const e = [...document.querySelectorAll('" + selector +
                              "')].pop(); e.scrollIntoView({block: 'center'});"
