@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <charconv>
+
 #include "weir/core/error.h"
 
 namespace weir::formats::counters {
@@ -13,8 +16,7 @@ constexpr uint64_t kMostPortsOfSwitch = 4096;
 constexpr uint64_t kLargestThreshold = uint64_t{1} << 40U;
 constexpr uint64_t kLongestIntervalUs = 86'400'000'000;
 constexpr uint64_t kFastestPortBps = 100'000'000'000'000;
-constexpr size_t kFirstCounterColumn = 2;
-constexpr size_t kFirstThresholdColumn = kFirstCounterColumn + kSwitchCounters;
+constexpr std::string_view kAbsent = "- ";
 
 template <class Whole = uint64_t>
 Whole whole_number(const json& value, uint64_t most = std::numeric_limits<Whole>::max()) {
@@ -28,11 +30,42 @@ const json::array_t& list_in(const json& message, const char* key) {
   return message.at(key).get_ref<const json::array_t&>();
 }
 
-Thresholds thresholds_from(const json& list, size_t first) {
-  const auto size = [&](size_t place) {
-    return Bytes(whole_number<int64_t>(list.at(first + place), kLargestThreshold));
-  };
-  return {size(0), size(1), list.at(first + 2).get<double>(), list.at(first + 3).get<double>()};
+// Takes the numbers of a string, each of which ends with a space. A fabric has hundreds of
+// thousands in a round, and as JSON's own they take twice as long to read.
+class NumberReader {
+ public:
+  explicit NumberReader(const json& text) : rest_(text.get_ref<const std::string&>()) {}
+
+  bool is_done() const { return rest_.empty(); }
+
+  template <class Number = uint64_t>
+  Number next(Number most = std::numeric_limits<Number>::max()) {
+    Number value{};
+    const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), value);
+    if (error != std::errc() || end == rest_.end() || *end != ' ' ||
+        std::clamp(value, Number(), most) != value)
+      throw RunError(fmt::format("a reading lacks a number from 0 to {}", most));
+    rest_ = {end + 1, rest_.end()};
+    return value;
+  }
+
+  std::optional<uint64_t> next_unless_absent() {
+    if (!rest_.starts_with(kAbsent)) return next();
+    rest_.remove_prefix(kAbsent.size());
+    return std::nullopt;
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+QueueReading next_queue(NumberReader& numbers) {
+  const auto size = [&] { return Bytes(static_cast<int64_t>(numbers.next(kLargestThreshold))); };
+  QueueReading queue{numbers.next<uint32_t>(), numbers.next<Priority>(kPriorities - 1)};
+  for (size_t i = 0; i < kSwitchCounters; ++i)
+    queue.counters.set(static_cast<SwitchCounter>(i), numbers.next_unless_absent());
+  queue.thresholds = {size(), size(), numbers.next<double>(), numbers.next<double>()};
+  return queue;
 }
 
 template <class Decode>
@@ -83,22 +116,30 @@ json encode(const Thresholds& thresholds) {
 }
 
 Thresholds decode_thresholds(const json& list) {
-  return decoding("a list of thresholds", [&] { return thresholds_from(list, 0); });
+  return decoding("a list of thresholds", [&] {
+    const auto size = [&](size_t place) {
+      return Bytes(whole_number<int64_t>(list.at(place), kLargestThreshold));
+    };
+    return Thresholds{size(0), size(1), list.at(2).get<double>(), list.at(3).get<double>()};
+  });
 }
 
 json encode(const SwitchReading& reading) {
-  json queues = json::array();
+  std::string queues;
   for (const QueueReading& queue : reading.queues) {
-    json& row = queues.emplace_back(json{queue.port, queue.priority});
+    queues += fmt::format("{} {} ", queue.port, queue.priority);
     for (size_t i = 0; i < kSwitchCounters; ++i) {
       const std::optional<uint64_t> value = queue.counters[static_cast<SwitchCounter>(i)];
-      row.push_back(value ? json(*value) : json());
+      queues += value ? fmt::format("{} ", *value) : std::string(kAbsent);
     }
-    for (json& value : encode(queue.thresholds)) row.push_back(std::move(value));
+    const auto& [kmin, kmax, pmax, alpha] = queue.thresholds;
+    queues += fmt::format("{} {} {} {} ", kmin.count(), kmax.count(), pmax, alpha);
   }
-  json flows = json::array();
-  for (const auto& [key, ingress, dscp, bytes] : reading.flows)
-    flows.push_back({ingress, key.source, key.destination, key.udp_source_port, dscp, bytes});
+  std::string flows;
+  for (const auto& [key, ingress, dscp, bytes] : reading.flows) {
+    flows += fmt::format("{} {} {} {} {} {} ", key.source, key.destination, key.udp_source_port,
+                         ingress, dscp, bytes);
+  }
   return {{"clock_ns", reading.clock_ns},
           {"watermark_interval_us", to_ns(reading.watermark_interval) / 1000},
           {"queues", std::move(queues)},
@@ -111,25 +152,14 @@ SwitchReading decode_reading(const json& message, Time at) {
     SwitchReading reading{
         at, whole_number(message.at("clock_ns")),
         1_us * whole_number<int64_t>(message.at("watermark_interval_us"), kLongestIntervalUs)};
-    reading.queues.reserve(list_in(message, "queues").size());
-    for (const json& row : list_in(message, "queues")) {
-      QueueReading& queue = reading.queues.emplace_back(
-          QueueReading{whole_number<uint32_t>(row.at(0)),
-                       whole_number<Priority>(row.at(1), kPriorities - 1),
-                       {},
-                       thresholds_from(row, kFirstThresholdColumn)});
-      for (size_t i = 0; i < kSwitchCounters; ++i) {
-        if (const json& value = row[kFirstCounterColumn + i]; !value.is_null())
-          queue.counters.set(static_cast<SwitchCounter>(i), whole_number(value));
-      }
-    }
-    for (const json& row : list_in(message, "flows")) {
+    for (NumberReader numbers(message.at("queues")); !numbers.is_done();)
+      reading.queues.push_back(next_queue(numbers));
+    for (NumberReader numbers(message.at("flows")); !numbers.is_done();) {
       reading.flows.push_back(
-          {{whole_number<uint32_t>(row.at(1)), whole_number<uint32_t>(row.at(2)),
-            whole_number<uint16_t>(row.at(3))},
-           whole_number<uint32_t>(row.at(0)),
-           whole_number<uint8_t>(row.at(4), kHighestDscp),
-           whole_number(row.at(5))});
+          {{numbers.next<uint32_t>(), numbers.next<uint32_t>(), numbers.next<uint16_t>()},
+           numbers.next<uint32_t>(),
+           numbers.next<uint8_t>(kHighestDscp),
+           numbers.next()});
     }
     for (const json& port : list_in(message, "down"))
       reading.down.push_back(whole_number<uint32_t>(port));

@@ -1,5 +1,4 @@
-// Descriptions and readings as JSON, on the wire and in a recording. docs/switch-agent.md is the
-// reference. Each decoder throws RunError.
+// Descriptions and readings as JSON, on the wire and in a recording. Each decoder throws RunError.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -11,7 +10,6 @@ namespace weir::formats::counters {
 nlohmann::json encode(const SwitchDescription& description);
 SwitchDescription decode_description(const nlohmann::json& message);
 
-// A large fabric has tens of thousands of queues, so each is a plain list of numbers.
 nlohmann::json encode(const SwitchReading& reading);
 SwitchReading decode_reading(const nlohmann::json& message, Time at);
 
