@@ -121,6 +121,8 @@ void PinTable::pin(const FlowKey& flow, const std::string& port, bool is_dry) {
 void PinTable::release(const FlowKey& flow) {
   redis_.run(Db::config, std::array{Redis::remove(rule_key(flow))});
   pins_.erase(flow);
+  // While it is bound to a port, SONiC will not put that in a port channel.
+  if (pins_.empty()) redis_.run(Db::config, std::array{Redis::remove(kPinTable)});
 }
 
 void PinTable::adopt() {
@@ -139,10 +141,14 @@ void PinTable::adopt() {
   next_adoption_ = SwitchClock::now() + kAdoptionPeriod;
 }
 
+// ASIC_DB also holds every route, so each call searches only a page of it.
 void PinTable::confirm() {
   if (std::ranges::none_of(pins_, [](const auto& pin) { return pin.second.deadline.has_value(); }))
     return;
-  for (const auto& [oid, entry] : redis_.table(Db::asic, dumps::asic_key("ACL_ENTRY", ""))) {
+  if (cursor_ == "0") search_began_ = SwitchClock::now();
+  const std::vector<std::string> page =
+      redis_.scan(Db::asic, dumps::asic_key("ACL_ENTRY", ""), cursor_);
+  for (const Hash& entry : redis_.hashes(Db::asic, page)) {
     const auto flow =
         flow_in(entry, dumps::kAsicSource, dumps::kAsicDestination, dumps::kAsicSourcePort);
     const auto pin = flow ? pins_.find(*flow) : pins_.end();
@@ -152,6 +158,7 @@ void PinTable::confirm() {
     if (dumps::text_in(next_hop, dumps::kAsicNextHop) == pin->second.rule.next_hop)
       pin->second.deadline.reset();
   }
+  if (cursor_ == "0") last_whole_search_began_ = search_began_;
 }
 
 void PinTable::tend() {
@@ -163,7 +170,7 @@ void PinTable::tend() {
     pin.last_use = std::max(pin.last_use, reader_.last_seen(flow).value_or(pin.last_use));
     if (const std::optional<std::string> why = why_dead(pin)) {
       ended[flow] = *why;
-    } else if (pin.deadline && now >= *pin.deadline) {
+    } else if (pin.deadline && last_whole_search_began_ >= *pin.deadline) {
       ended[flow] = "it did not reach the chip; orchagent's log says why";
     } else if (now - pin.last_use > kIdlePinLasts) {
       ended[flow] = "sFlow has not shown the flow for 5 minutes";

@@ -55,6 +55,9 @@ class PinTable {
   Complain complain_;
   std::map<FlowKey, Pin> pins_;
   SwitchClock::time_point next_adoption_;
+  std::string cursor_ = "0";  // of the search of ASIC_DB
+  SwitchClock::time_point search_began_;
+  SwitchClock::time_point last_whole_search_began_;
 };
 
 }  // namespace weir::agent

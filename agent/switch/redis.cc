@@ -93,18 +93,25 @@ std::vector<Hash> Redis::hashes(Db db, std::span<const std::string> keys) {
 }
 
 // KEYS would hold up every other client of a server that has a million routes.
+std::vector<std::string> Redis::scan(Db db, const std::string& prefix, std::string& cursor) {
+  const Command command{"SCAN", cursor, "MATCH", prefix + '*', "COUNT", "5000"};
+  const Reply reply = std::move(exchange(db, {&command, 1}).front());
+  if (reply->elements != 2) fail("its reply to SCAN is malformed");
+  cursor = text_of(*reply->element[0]);
+  std::vector<std::string> page;
+  for (size_t i = 0; i < reply->element[1]->elements; ++i)
+    page.push_back(text_of(*reply->element[1]->element[i]));
+  return page;
+}
+
 std::vector<std::string> Redis::keys(Db db, const std::string& prefix) {
   std::vector<std::string> found;
   os::Deadline deadline;
-  Command scan{"SCAN", "0", "MATCH", prefix + '*', "COUNT", "5000"};
+  std::string cursor = "0";
   do {
     deadline.check("Redis to list its keys");
-    const Reply reply = std::move(exchange(db, {&scan, 1}).front());
-    if (reply->elements != 2) fail("its reply to SCAN is malformed");
-    scan[1] = text_of(*reply->element[0]);
-    for (size_t i = 0; i < reply->element[1]->elements; ++i)
-      found.push_back(text_of(*reply->element[1]->element[i]));
-  } while (scan[1] != "0");
+    std::ranges::move(scan(db, prefix, cursor), std::back_inserter(found));
+  } while (cursor != "0");
   std::ranges::sort(found);
   found.erase(std::unique(found.begin(), found.end()), found.end());
   return found;

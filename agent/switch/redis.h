@@ -22,6 +22,8 @@ class Redis final : public formats::dumps::Databases {
 
   std::vector<Hash> hashes(Db db, std::span<const std::string> keys) override;
   std::vector<std::string> keys(Db db, const std::string& prefix) override;
+  // One page of those. The cursor starts as "0", and is that again after the last.
+  std::vector<std::string> scan(Db db, const std::string& prefix, std::string& cursor);
   // In one round trip, and in order.
   void run(Db db, std::span<const Command> commands) { exchange(db, commands); }
   // SONiC acts on each command by itself, so this sets all the fields in one.

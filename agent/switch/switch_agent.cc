@@ -99,6 +99,7 @@ class SwitchAgent : Immovable {
   // One change that is refused does not hold up the others.
   Json write(const MessageReader& call) {
     call.allow_keys({"thresholds", "pins"});
+    thresholds_.forget_listing();
     Json outcomes{{"thresholds", Json::array()}, {"pins", Json::array()}};
     for (const auto& [list, carry_out] : {std::pair("thresholds", &SwitchAgent::write_thresholds),
                                           std::pair("pins", &SwitchAgent::write_pin)}) {
@@ -118,11 +119,13 @@ class SwitchAgent : Immovable {
   }
 
   void write_thresholds(const MessageReader& change) {
-    change.allow_keys({"port", "priority", "before", "after"});
-    thresholds_.write(change.text("port"),
-                      static_cast<Priority>(change.index("priority", kPriorities)),
-                      formats::counters::decode_thresholds(change.at("before")),
-                      formats::counters::decode_thresholds(change.at("after")), !writes_);
+    change.allow_keys({"port", "priority", "apart_from", "before", "after"});
+    thresholds_.write(
+        {change.text("port"), static_cast<Priority>(change.index("priority", kPriorities)),
+         static_cast<PriorityMask>(change.index("apart_from", UINT8_MAX + 1)),
+         formats::counters::decode_thresholds(change.at("before")),
+         formats::counters::decode_thresholds(change.at("after"))},
+        !writes_);
   }
 
   void write_pin(const MessageReader& change) {

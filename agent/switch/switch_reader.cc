@@ -57,13 +57,24 @@ void SwitchReader::take_samples() {
   }
 }
 
+// Only chips that are polled in bulk get a stamp. On others, totals that have not moved are an old
+// poll's, until the next is overdue. SONiC's stamps are of this clock too.
+uint64_t SwitchReader::guess_poll_time(const SwitchReading& reading, PriorityMask priorities) {
+  uint64_t bytes = 0;
+  for (const QueueReading& queue : reading.queues)
+    bytes += queue.counters[SwitchCounter::sent_bytes].value_or(0);
+  const std::chrono::nanoseconds interval(to_ns(tables_->description().queue_interval));
+  const SwitchClock::time_point now = SwitchClock::now();
+  Poll& poll = polls_[priorities];
+  if (bytes != poll.bytes || now - poll.seen_at > interval * 3 / 2) poll = {bytes, now};
+  return static_cast<uint64_t>(std::chrono::nanoseconds(poll.seen_at.time_since_epoch()).count());
+}
+
 SwitchReading SwitchReader::read(PriorityMask priorities) {
   SwitchReading reading = tables().read(priorities);
-  // SONiC's stamps are of this clock too.
   if (reading.clock_ns == 0 && !redis_.hash(Db::counters, formats::dumps::kTimeStamps)
                                     .contains(formats::dumps::kQueueTimeStamp)) {
-    reading.clock_ns = static_cast<uint64_t>(
-        std::chrono::nanoseconds(SwitchClock::now().time_since_epoch()).count());
+    reading.clock_ns = guess_poll_time(reading, priorities);
   }
   take_samples();
   for (const auto& [place, flow] : flows_) {

@@ -32,7 +32,15 @@ class SwitchReader {
     SwitchClock::time_point last_seen;
   };
 
+  struct Poll {
+    uint64_t bytes = 0;
+    SwitchClock::time_point seen_at;
+  };
+
+  uint64_t guess_poll_time(const SwitchReading& reading, PriorityMask priorities);
+
   Redis& redis_;
+  std::map<PriorityMask, Poll> polls_;
   std::optional<SflowSocket> sflow_;
   std::optional<formats::dumps::SwitchTables> tables_;
   Hash port_oids_;

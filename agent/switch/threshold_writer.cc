@@ -1,7 +1,6 @@
 #include "weir/agent/switch/threshold_writer.h"
 
 #include <cmath>
-#include <set>
 
 #include "weir/core/error.h"
 #include "weir/formats/dumps/sonic_names.h"
@@ -40,27 +39,52 @@ Thresholds ThresholdWriter::in_chip(const std::string& port, Priority priority) 
   return queue.thresholds;
 }
 
-ThresholdWriter::Rebinding ThresholdWriter::plan(const Binding& binding, const std::string& port,
-                                                 Priority priority, const Hash& values) {
-  for (const auto& [range, row] : redis_.table(Db::config, binding.table + port + '|')) {
+std::map<std::string, Hash> ThresholdWriter::rows(const std::string& prefix) {
+  if (keys_.empty())
+    std::ranges::move(redis_.keys(Db::config, ""), std::inserter(keys_, keys_.end()));
+  std::map<std::string, Hash> found;
+  for (auto key = keys_.lower_bound(prefix); key != keys_.end() && key->starts_with(prefix); ++key)
+    found[key->substr(prefix.size())] = redis_.hash(Db::config, *key);
+  return found;
+}
+
+ThresholdWriter::Rebinding ThresholdWriter::plan(const Binding& binding, const Change& change,
+                                                 const Hash& values) {
+  const std::string& port = change.port;
+  const Priority priority = change.priority;
+  // SONiC's own configuration has one row for priority groups 3 and 4.
+  const auto is_in_the_way = [&](const formats::sonic::Cell& cell) {
+    if (cell == formats::sonic::Cell{port, priority}) return false;
+    return &binding == &kEcn ||
+           (cell.index < static_cast<int>(kPriorities) &&
+            (change.apart_from & mask_of(static_cast<Priority>(cell.index))) != 0);
+  };
+  for (const auto& [range, row] : rows(binding.table + port + '|')) {
     const std::string key = fmt::format("{}{}|{}", binding.table, port, range);
     const std::vector<formats::sonic::Cell> cells = formats::sonic::cells_of_key(
         fmt::format("{}|{}", port, range), "", formats::Location::of_argument(key));
     if (std::ranges::count(cells, formats::sonic::Cell{port, priority}) == 0) continue;
-    if (cells.size() > 1 && &binding == &kEcn)
+    if (std::ranges::any_of(cells, is_in_the_way))
       throw RunError(fmt::format("{} is for other queues too; give each a row of its own", key));
     const std::string reference = text_in(row, binding.field);
-    const std::map<std::string, Hash> profiles = redis_.table(Db::config, binding.profiles);
+    const std::map<std::string, Hash> profiles = rows(binding.profiles);
     const auto present = profiles.find(formats::sonic::referred_name(reference));
     if (present == profiles.end()) break;
     Hash wanted = values;
     wanted.insert(present->second.begin(), present->second.end());
+    if (!present->first.starts_with(kOwnProfile)) operators_profiles_[key] = present->first;
+    // Several of the operator's may have the same values.
     std::optional<std::string> name;
     for (const auto& [other, profile] : profiles) {
-      if (profile == wanted && (!name || !other.starts_with(kOwnProfile))) name = other;
+      if (profile != wanted || name == operators_profiles_[key]) continue;
+      if (!name || other == operators_profiles_[key] || name->starts_with(kOwnProfile))
+        name = other;
     }
     Rebinding rebinding{key, binding.field, reference, name.value_or(name_for(wanted)), {}};
-    if (!name) rebinding.makes_profile = Redis::set(binding.profiles + rebinding.after, wanted);
+    if (!name) {
+      rebinding.makes_profile = Redis::set(binding.profiles + rebinding.after, wanted);
+      keys_.insert(binding.profiles + rebinding.after);
+    }
     if (reference.starts_with('['))
       rebinding.after = fmt::format("[{}{}]", binding.profiles, rebinding.after);
     return rebinding;
@@ -69,8 +93,8 @@ ThresholdWriter::Rebinding ThresholdWriter::plan(const Binding& binding, const s
       fmt::format("no row {}{}|{} names a profile in CONFIG_DB", binding.table, port, priority));
 }
 
-void ThresholdWriter::write(const std::string& port, Priority priority, const Thresholds& before,
-                            const Thresholds& after, bool is_dry) {
+void ThresholdWriter::write(const Change& change, bool is_dry) {
+  const auto& [port, priority, apart_from, before, after] = change;
   if (!reader_.tables().find_port(port)) throw RunError("the switch has no such port");
   if (const std::optional<std::string> defect = find_defect(after)) throw RunError(*defect);
   Thresholds wanted = in_chip(port, priority);
@@ -80,7 +104,7 @@ void ThresholdWriter::write(const std::string& port, Priority priority, const Th
     if (after.kmin == 0_B) throw RunError("to SONiC a threshold of 0 is the whole buffer");
     wanted = {after.kmin, after.kmax, after.pmax, wanted.pfc_alpha};
     rebindings.push_back(
-        plan(kEcn, port, priority,
+        plan(kEcn, change,
              {{formats::dumps::kConfigKmin, std::to_string(after.kmin.count())},
               {formats::dumps::kConfigKmax, std::to_string(after.kmax.count())},
               {formats::dumps::kConfigPmax, std::to_string(std::lround(100 * after.pmax))}}));
@@ -92,7 +116,7 @@ void ThresholdWriter::write(const std::string& port, Priority priority, const Th
       throw RunError("its PFC threshold is static, or its alpha has changed meanwhile");
     wanted.pfc_alpha = after.pfc_alpha;
     rebindings.push_back(
-        plan(kPfc, port, priority, {{formats::dumps::kConfigAlpha, std::to_string(exponent)}}));
+        plan(kPfc, change, {{formats::dumps::kConfigAlpha, std::to_string(exponent)}}));
   }
   if (is_dry || rebindings.empty()) return;
 
@@ -123,8 +147,7 @@ void ThresholdWriter::tend() {
     }
     complain_(
         fmt::format("new thresholds for queue {} of {} did not reach the chip, and were undone; "
-                    "orchagent's log "
-                    "says why",
+                    "orchagent's log says why",
                     queue.second, queue.first));
     return true;
   });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "weir/agent/switch/switch_reader.h"
 
@@ -22,9 +23,18 @@ class ThresholdWriter {
         confirm_within_(confirm_within),
         complain_(std::move(complain)) {}
 
+  struct Change {
+    std::string port;
+    Priority priority;
+    PriorityMask apart_from;  // whose alpha must stay
+    Thresholds before;
+    Thresholds after;
+  };
+
+  // Before each batch of writes, which then share one listing of CONFIG_DB.
+  void forget_listing() { keys_.clear(); }
   // Throws RunError with why it is refused. With `is_dry`, it only checks.
-  void write(const std::string& port, Priority priority, const Thresholds& before,
-             const Thresholds& after, bool is_dry);
+  void write(const Change& change, bool is_dry);
   // Confirms and undoes. Throws RunError while Redis is away.
   void tend();
 
@@ -51,8 +61,8 @@ class ThresholdWriter {
   static constexpr Binding kPfc{"BUFFER_PG|", "profile", "BUFFER_PROFILE|"};
 
   Thresholds in_chip(const std::string& port, Priority priority);
-  Rebinding plan(const Binding& binding, const std::string& port, Priority priority,
-                 const Hash& values);
+  std::map<std::string, Hash> rows(const std::string& prefix);
+  Rebinding plan(const Binding& binding, const Change& change, const Hash& values);
   void remove_unused_profiles(const Binding& binding);
 
   Redis& redis_;
@@ -60,6 +70,8 @@ class ThresholdWriter {
   SwitchClock::duration confirm_within_;
   Complain complain_;
   std::map<std::pair<std::string, Priority>, Pending> pending_;
+  std::set<std::string> keys_;
+  std::map<std::string, std::string> operators_profiles_;  // by the key of the row that named it
 };
 
 }  // namespace weir::agent

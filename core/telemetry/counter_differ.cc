@@ -23,7 +23,7 @@ bool is_idle(const QueueSample& sample) {
 }  // namespace
 
 CounterDiffer::CounterDiffer(const FabricView& view)
-    : view_(view), last_(view.queue_count()), flows_(view) {
+    : view_(view), last_(view.queue_count()), tunings_(view.queue_count()), flows_(view) {
   const Topology& topology = view.topology();
   for (NodeId node = topology.host_count(); node < topology.node_count(); ++node)
     sources_.push_back({topology.node(node).ports});
@@ -51,6 +51,14 @@ Telemetry CounterDiffer::diff(const FabricReading& reading) {
   return telemetry;
 }
 
+// Such a queue is reported though it is idle, so that its change can be read back and taken back.
+bool CounterDiffer::is_tuned(const QueueReading& reading, size_t index) {
+  Tuning& tuning = tunings_[index];
+  if (!tuning.first) tuning.first = reading.thresholds;
+  const bool is_changed = tuning.first != reading.thresholds;
+  return std::exchange(tuning.was_changed, is_changed) || is_changed;
+}
+
 bool CounterDiffer::read_switch(Source& source, const SwitchReading& reading,
                                 Telemetry& telemetry) {
   source.down.clear();
@@ -75,7 +83,8 @@ bool CounterDiffer::read_switch(Source& source, const SwitchReading& reading,
     if (has_span && last_[view_.index(port, *id)][watermark] != queue.counters[watermark])
       source.watermarks_changed_at = reading.at;
     QueueSample sample = sample_of(queue, port, *id, span);
-    if (!has_span || is_idle(sample)) continue;
+    const bool is_watched = is_tuned(queue, view_.index(sample));
+    if (!has_span || (is_idle(sample) && !is_watched)) continue;
     take_thresholds(queue, sample);
     telemetry.queues.push_back(sample);
   }

@@ -28,6 +28,12 @@ class CounterDiffer {
     PortId port(uint32_t own) const { return own < ports.size() ? ports[own] : kNoPort; }
   };
 
+  struct Tuning {
+    std::optional<Thresholds> first;
+    bool was_changed = false;
+  };
+
+  bool is_tuned(const QueueReading& reading, size_t index);
   bool read_switch(Source& source, const SwitchReading& reading, Telemetry& telemetry);
   QueueSample sample_of(const QueueReading& reading, PortId port, ClassId id, Time span);
   void take_thresholds(const QueueReading& reading, QueueSample& sample) const;
@@ -36,6 +42,7 @@ class CounterDiffer {
   const FabricView& view_;
   std::vector<Source> sources_;      // by switch
   std::vector<CounterValues> last_;  // by FabricView::index
+  std::vector<Tuning> tunings_;      // likewise
   std::array<std::optional<ClassId>, kPriorities> class_at_{};
   SampledFlows flows_;
 };

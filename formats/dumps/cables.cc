@@ -12,9 +12,11 @@ std::vector<Cable> read_cables(const SourceFile& file) {
   CsvRow heading;
   for_each_line(file, [&](std::string_view line, const Location& where) {
     if (line.find_first_not_of(" \t,;") == std::string_view::npos || line.starts_with('#')) return;
-    // Spreadsheets write semicolons where the comma is the decimal sign.
-    std::vector<CsvRow> rows =
-        parse_csv(boost::replace_all_copy(std::string(line), ";", ",") + '\n');
+    if (heading.empty() && !boost::icontains(line, "StartDevice")) return;
+    // Spreadsheets write semicolons or tabs too.
+    std::string text(line);
+    std::ranges::replace_if(text, boost::is_any_of(";\t"), ',');
+    std::vector<CsvRow> rows = parse_csv(text + '\n');
     if (rows.empty()) where.fail("a quotation mark is not closed; close it");
     CsvRow& cells = rows.front();
     for (std::string& cell : cells) boost::trim(cell);
@@ -23,7 +25,9 @@ std::vector<Cable> read_cables(const SourceFile& file) {
       return;
     }
     const auto cell = [&](std::string_view title) {
-      const auto place = static_cast<size_t>(std::ranges::find(heading, title) - heading.begin());
+      const auto has_title = [&](const std::string& own) { return boost::iequals(own, title); };
+      const auto place =
+          static_cast<size_t>(std::ranges::find_if(heading, has_title) - heading.begin());
       return place < std::min(heading.size(), cells.size()) ? cells[place] : "";
     };
     const Cable& cable = cables.emplace_back(

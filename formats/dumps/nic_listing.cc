@@ -21,8 +21,8 @@ std::string device_in(const std::string& path, const SourceFile& file) {
 std::vector<SavedNic> read_nic_listing(const SourceFile& file) {
   std::map<std::string, counters::NicCounters> devices;
   for_each_line(file, [&](std::string_view text, const Location& where) {
-    const std::string line = boost::trim_copy(std::string(text));
-    const size_t gap = line.find_last_of(" \t:=,");
+    const std::string line = boost::trim_copy(boost::erase_all_copy(std::string(text), "\""));
+    const size_t gap = line.find_last_of(" \t:=,;");
     if (gap == std::string::npos) return;
     const std::string path =
         boost::trim_right_copy_if(line.substr(0, gap), boost::is_any_of(" \t:="));

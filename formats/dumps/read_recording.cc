@@ -65,8 +65,10 @@ void read_recording(const SourceFile& file, SavedCounters& saved) {
     const Json line = parse_message(text);
     if (!line.is_object())
       where.fail("this line is not a whole object of JSON; remove it, or record again");
-    if (line.contains("format") && line["format"] != counters::kRecordingFormat)
-      where.fail("a later release made this recording; upgrade Weir");
+    if (line.contains("format") && line["format"] != counters::kRecordingFormat) {
+      where.fail(line["format"].is_number() ? "a later release made this recording; upgrade Weir"
+                                            : "its format is not a number; record again");
+    }
     try {
       reader.add(line);
     } catch (const RunError& error) {

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <memory>
 #include <set>
 
@@ -117,7 +118,7 @@ class SavedReader {
     } else if (is_json && (mentions("\"COUNTERS") || mentions("\"DEVICE_") ||
                            mentions("\"ASIC_STATE:") || mentions("\"PORT_TABLE"))) {
       add_dump(file);
-    } else if (opening.find("StartDevice") != std::string::npos) {
+    } else if (boost::icontains(opening, "StartDevice")) {
       std::ranges::move(read_cables(file), std::back_inserter(saved_.cables));
     } else {
       add_text(file);

@@ -33,4 +33,9 @@ inline bool may_move(const FabricView& view, const Telemetry& telemetry, const F
          !crosses_silent_switch(view, telemetry, flow.path);
 }
 
+// How much longer than `delay` a write may take to reach a chip, before it counts as refused.
+inline Time write_allowance(const ControllerSettings& settings) {
+  return settings.reads_switches() ? 1_s : Time();
+}
+
 }  // namespace weir::sdn

@@ -58,6 +58,9 @@ void ThresholdGuard::read_back(Time now, const QueueSample& sample) {
   // With no delay, a change follows the sample of the same instant.
   if (!queue.is_unconfirmed || sample.at < queue.takes_effect || sample.at <= queue.last_written)
     return;
+  if (sample.thresholds != queue.written &&
+      sample.at < queue.takes_effect + write_allowance(view_.settings()))
+    return;
   queue.is_unconfirmed = false;
   if (sample.thresholds == queue.written) {
     alerts_.clear(now, Alert::Kind::read_back, view_.index(sample));

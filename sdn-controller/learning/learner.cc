@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "weir/sdn-controller/guards/scope.h"
+
 namespace weir::sdn {
 namespace {
 
@@ -12,6 +14,8 @@ constexpr size_t kStepsOfWatching = 8;
 // DCQCN's default steps take this many to regain what a trial has cost.
 constexpr size_t kStepsToRecover = 3;
 constexpr int64_t kRoundsToTakeEffect = 4;
+// SONiC polls them once a second at best.
+constexpr Time kUntilIngressDropsShow = 1_s;
 constexpr int kMostBlindRounds = 10;
 // The fabric may have changed in ways that its counters do not show.
 constexpr Time kLongestRest = 600_s;
@@ -180,13 +184,13 @@ std::optional<std::string> Learner::put_on_trial(const Idea& idea, Plan& plan) {
 void Learner::await_change(Plan& plan) {
   const Time interval = view_.settings().interval;
   if (now_ < tried_at_ + interval / 2) return;
-  const bool is_overdue = now_ >= tried_at_ + interval * kRoundsToTakeEffect;
+  const Time due = tried_at_ + interval * kRoundsToTakeEffect;
   const auto [there, behind] = progress_;
   if (idea_.lever == Idea::Lever::paths ||
-      (there > 0 && (behind == 0 || (is_overdue && there >= behind)))) {
+      (there > 0 && (behind == 0 || (now_ >= due && there >= behind)))) {
     measure_anew(Phase::trying, 0);
     latest_ = Measurement(view_, tried_at_);
-  } else if (is_overdue) {
+  } else if (now_ >= due + write_allowance(view_.settings())) {
     take_back(why_without_effect(view_), plan);
     begin_next_trial(plan);
   }
@@ -195,6 +199,9 @@ void Learner::await_change(Plan& plan) {
 void Learner::judge_trial(Plan& plan) {
   const std::optional<Judgement> judgement = judge(latest_, *base_);
   if (!judgement) return;
+  if (judgement->keeps && idea_.lever == Idea::Lever::alpha &&
+      now_ <= tried_at_ + kUntilIngressDropsShow)
+    return;
   const bool is_measured = latest_.steps() > 1;
   if (const auto change = is_measured ? find_other_hosts(latest_, *base_) : std::nullopt) {
     pins_.forget_weights();

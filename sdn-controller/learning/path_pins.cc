@@ -22,6 +22,7 @@ constexpr Time kLongGone = 120_s;
 
 void PathPins::observe(const Telemetry& telemetry, Plan& plan) {
   links_.follow(telemetry);
+  is_any_switch_silent_ = !telemetry.silent.empty();
   const Time elapsed = telemetry.at - std::exchange(now_, telemetry.at);
   // Silence between bursts says nothing about which flows matter.
   const double kept = telemetry.flows.empty() ? 1 : std::exp2(-elapsed.over(kWeightHalfLife));
@@ -122,6 +123,8 @@ void PathPins::take_back(const std::string& reason, Plan& plan) {
     const Path tried = std::exchange(flow.on_trial, {});
     if (tried.empty()) continue;
     changed_at_ = now_ + view_.settings().delay;
+    // The guard would refuse any other path.
+    if (is_any_switch_silent_) flow.pinned.clear();
     if (flow.pinned.empty()) {
       release(flow, tried, reason, plan);
       continue;

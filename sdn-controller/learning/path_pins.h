@@ -43,6 +43,7 @@ class PathPins {
   std::map<QpId, Flow> flows_;
   Time now_;
   Time changed_at_;
+  bool is_any_switch_silent_ = false;
 };
 
 }  // namespace weir::sdn

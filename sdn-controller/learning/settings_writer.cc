@@ -62,8 +62,12 @@ SettingsWriter::Progress SettingsWriter::write_thresholds(const Telemetry& telem
     const size_t in_scope = writes_to(view_.settings(), view_.owner(sample.port)) ? 1 : 0;
     if (wanted != sample.thresholds) {
       progress.behind += in_scope;
-      if (queue.attempts.take(telemetry.at, patience()))
-        plan.thresholds.push_back({sample, wanted, reason_});
+      const bool may_yet_arrive =
+          sample.thresholds == queue.replaced &&
+          telemetry.at < queue.attempts.next + write_allowance(view_.settings());
+      if (may_yet_arrive || !queue.attempts.take(telemetry.at, patience())) continue;
+      queue.replaced = sample.thresholds;
+      plan.thresholds.push_back({sample, wanted, reason_});
     } else if (wanted != queue.first) {
       progress.there += in_scope;
     }

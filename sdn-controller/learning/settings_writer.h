@@ -44,6 +44,7 @@ class SettingsWriter {
   struct Queue {
     Thresholds first;
     Attempts attempts;
+    Thresholds replaced{};  // by the last attempt
   };
 
   Thresholds wanted_for(const QueueSample& sample, const Thresholds& first) const;

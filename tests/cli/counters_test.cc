@@ -73,6 +73,20 @@ TEST_F(Counters, ADumpShowOutputAndANicsFilesAreRead) {
   EXPECT_THAT(nic.output, AllOf(HasSubstr("mlx5_2: out_of_sequence is 9"), HasSubstr("700")));
 }
 
+TEST_F(Counters, OtherProjectsFilesAreRead) {
+  const char* const named = std::getenv("WEIR_COUNTERS_DIR");
+  const std::filesystem::path folder = named != nullptr ? named : source_path("../shared/counters");
+  if (!std::filesystem::exists(folder)) GTEST_SKIP() << "set WEIR_COUNTERS_DIR to their folder";
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    if (entry.path().extension() == ".md") continue;
+    const Outcome outcome = weir({"explain", entry.path()});
+    EXPECT_EQ(outcome.status, 0) << outcome.errors;
+  }
+  EXPECT_THAT(weir({"explain", folder}).output,
+              AllOf(HasSubstr("sonic: 33 ports"), HasSubstr("a cabling list of 77 links"),
+                    HasSubstr("mlx5_0: local_ack_timeout_err is 131")));
+}
+
 TEST_F(Counters, ADamagedFileIsRefusedByItsLineAndNamesStayText) {
   explained(kLongFlow);
   const Outcome damaged = shell("sed '7s/\"queues\"/\"q\"/' recording >r; $WEIR explain r");

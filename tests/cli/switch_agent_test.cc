@@ -64,9 +64,11 @@ class SwitchAgent : public CommandTest {
     return client.call("write", Json::array({{{list, Json::array({change})}}}))[list][0];
   }
   std::string retune(const Json& after, const Json& before = {40'000, 160'000, 0.2, 0.125}) const {
-    return write_one(
-        "thresholds",
-        {{"port", "Ethernet0"}, {"priority", 3}, {"before", before}, {"after", after}});
+    return write_one("thresholds", {{"port", "Ethernet0"},
+                                    {"priority", 3},
+                                    {"apart_from", mask_of(4)},
+                                    {"before", before},
+                                    {"after", after}});
   }
   std::string pin_to(const std::string& port) const {
     const Topology& topology = scenario_.topology;
@@ -145,7 +147,38 @@ TEST_F(SwitchAgent, WhatNeverReachesTheChipIsUndone) {
   EXPECT_EQ(profile_of("Ethernet0"), own);
   ASSERT_EQ(pin_to("Ethernet4"), "written");
   await_saying("was released, since it did not reach the chip");
-  EXPECT_TRUE(redis.keys(Db::config, "ACL_RULE|").empty());
+  EXPECT_TRUE(redis.keys(Db::config, "ACL_").empty());
+}
+
+TEST_F(SwitchAgent, ItKeepsTwinProfilesAndTwoClassesApart) {
+  const std::string own = profile_of("Ethernet0");
+  const agent::Hash values = redis.hash(Db::config, "WRED_PROFILE|" + own);
+  redis.run(Db::config, std::array{Redis::set("WRED_PROFILE|A_TWIN", values),
+                                   Redis::set("WRED_PROFILE|Z_TWIN", values)});
+  launch({"--write"});
+  const Json tuned{10'000, 40'000, 0.2, 0.125};
+  ASSERT_EQ(retune(tuned), "written");
+  follow();
+  ASSERT_EQ(retune({40'000, 160'000, 0.2, 0.125}, tuned), "written");
+  EXPECT_EQ(profile_of("Ethernet0"), own);
+
+  redis.run(Db::config, std::array{Redis::Command{"RENAME", "BUFFER_PG|Ethernet0|3",
+                                                  "BUFFER_PG|Ethernet0|3-4"}});
+  EXPECT_THAT(retune({10'000, 40'000, 0.2, 0.5}, tuned), HasSubstr("is for other queues too"));
+}
+
+TEST_F(SwitchAgent, WithoutATimeStampTheSameTotalsAreNoNewPoll) {
+  redis.run(Db::config,
+            std::array{Redis::set("FLEX_COUNTER_TABLE|QUEUE", {{"POLL_INTERVAL", "600000"}})});
+  agent::SwitchReader reader(redis, std::nullopt);
+  const auto poll = [&] {
+    count_a_busy_poll();
+    redis.run(Db::counters, std::array{Redis::remove("COUNTERS:TIME_STAMP")});
+    return reader.read(mask_of(3)).clock_ns;
+  };
+  const uint64_t first = poll();
+  EXPECT_EQ(reader.read(mask_of(3)).clock_ns, first);
+  EXPECT_GT(poll(), first);
 }
 
 TEST_F(SwitchAgent, APinIsReleasedWhenItsNextHopDiesEvenAfterARestart) {
@@ -171,7 +204,7 @@ TEST_F(SwitchAgent, ObserveRecordsOverMutualTlsAndWritesNothing) {
   const auto before = configuration();
   const auto observe_as = [&](const std::string& who) {
     return start({binary_path("bin/weir"), "observe", "--switch", "leaf0=" + tcp_address(), "--for",
-                  "500ms", "--interval", "100ms", "-o", path(who + ".jsonl"), "--tls-cert",
+                  "2s", "--interval", "100ms", "-o", path(who + ".jsonl"), "--tls-cert",
                   path(who + ".pem"), "--tls-key", path(who + ".key"), "--tls-ca",
                   path("authority.pem")});
   };

@@ -128,10 +128,7 @@ TEST(SweepWording, WarningsThatAreLeftOutAreCounted) {
 
 TEST(SuiteTables, TheyOpenWithEveryScenarioAndTheWorstLoss) {
   const auto entry = [](const char* name, double tuned) {
-    return bench::SuiteEntry{name,
-                             "duration_us",
-                             "",
-                             Score{{100, 100}},
+    return bench::SuiteEntry{name, "duration_us", "", Score{{100, 100}},
                              std::vector(bench::contenders().size(), Score{{tuned, tuned}})};
   };
   const std::string tables =

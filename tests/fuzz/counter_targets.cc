@@ -11,7 +11,8 @@ namespace weir::fuzz {
 namespace {
 
 void read_counters(std::string_view /*name*/, std::string_view input) {
-  const std::array files{formats::SourceFile{"saved", formats::plain_text(std::string(input), "saved")}};
+  const std::array files{
+      formats::SourceFile{"saved", formats::plain_text(std::string(input), "saved")}};
   formats::dumps::SavedCounters saved = formats::dumps::parse_saved_counters(files);
   if (saved.is_empty()) throw InputError("it holds no counters");
   experiments::explain_counters(experiments::CounterAnalysis(std::move(saved)), 5, std::nullopt);
@@ -19,7 +20,8 @@ void read_counters(std::string_view /*name*/, std::string_view input) {
 
 Inputs counter_seeds(std::string_view /*name*/) {
   formats::counters::RecordingWriter recording;
-  recording.add(formats::counters::SwitchDescription{"tor", {{"Ethernet0", 100_Gbps, "h0", "eth0"}}});
+  recording.add(
+      formats::counters::SwitchDescription{"tor", {{"Ethernet0", 100_Gbps, "h0", "eth0"}}});
   for (uint64_t poll = 1; poll < 4; ++poll) {
     QueueReading queue{0, 3};
     for (size_t i = 0; i < kSwitchCounters; ++i)

@@ -53,14 +53,14 @@ TEST_F(SonicLab, FiveFaultsLoseNoPacketAndLeaveAValidPolicy) {
   };
   const Outcome outcome = lab(
       kEndlessIncast,
-      {"--set", "stop=2600ms", "--restart-after", "200ms", "--set",
+      {"--set", "stop=2800ms", "--restart-after", "200ms", "--set",
        "faults=[{kind: bad-telemetry, counters: reset, at: 1150ms}]",
        // The tuner's copy of this profile has the field too, so the switch drops it.
        "--exec", "0us " + config + "HSET 'WRED_PROFILE|CLASS3_1000M' no_such_field 1", "--exec",
        "720ms " + in_chip, "--exec", kill_at("750ms", "$(cat $OVS_RUNDIR/sw0.redis.pid)"), "--exec",
        kill_at("1350ms", "$(cat $OVS_RUNDIR/sw0.agent.pid)"), "--exec",
-       kill_at("1650ms", "$WEIR_CONTROLLER_PID"), "--exec", "2550ms " + in_chip, "--exec",
-       "2550ms " + config + "HMGET \"WRED_PROFILE|$(" + config +
+       kill_at("1850ms", "$WEIR_CONTROLLER_PID"), "--exec", "2750ms " + in_chip, "--exec",
+       "2750ms " + config + "HMGET \"WRED_PROFILE|$(" + config +
            "HGET 'QUEUE|Ethernet0|3' wred_profile)\" green_min_threshold green_max_threshold >" +
            path("configured")});
   ASSERT_EQ(outcome.status, 0) << outcome.errors;
@@ -69,13 +69,13 @@ TEST_F(SonicLab, FiveFaultsLoseNoPacketAndLeaveAValidPolicy) {
                                     HasSubstr("the agent of sw0 was started again"),
                                     HasSubstr("the controller was started again")));
   EXPECT_EQ(figure("drops") + figure("retransmissions"), 0);
-  EXPECT_GT(figure("flows.delivered_bytes"), 0.95 * 2.6 * 125e6);
+  EXPECT_GT(figure("flows.delivered_bytes"), 0.95 * 2.8 * 125e6);
   EXPECT_THAT(shell("head -1 chip").output, HasSubstr("kmax=160000 kmin=40000"));
   // The last controller has changed them again, and the chip has what CONFIG_DB says.
   const std::string configured = shell("printf 'kmax=%s kmin=%s ' $(tac configured)").output;
   EXPECT_THAT(shell("tail -1 chip").output, HasSubstr(configured));
   EXPECT_THAT(shell("tail -1 out/decisions.csv").output,
-              AllOf(::testing::StartsWith("2500000,"), HasSubstr(",applied,")));
+              AllOf(::testing::StartsWith("2700000,"), HasSubstr(",applied,")));
 }
 
 }  // namespace

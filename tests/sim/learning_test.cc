@@ -64,6 +64,20 @@ workloads: [{kind: incast, receiver: h0, size: 200MB}])");
   EXPECT_THAT(remarks_of(result).back(), HasSubstr("nothing more to try"));
 }
 
+TEST(Learning, ATrialIsTakenBackThoughItsJobHasEnded) {
+  const RunResult result = simulated(R"(calibration: ideal
+topology: {kind: star, hosts: 5, rate: 1Gbps}
+policy:
+  classes: [{name: training, ecn: {kmin: 40KB, kmax: 160KB}}]
+  controller: {kind: adaptive, telemetry: switch}
+workloads:
+  - {kind: incast, senders: [h1, h2], receiver: h0, size: 42MB}
+  - {kind: flows, flows: [{src: h3, dst: h4, size: 1MB}], start: 3s})");
+  ASSERT_EQ(result.control.thresholds.size(), 2);
+  EXPECT_EQ(result.control.thresholds.back().after.kmax, 160_KB);
+  EXPECT_LT(result.control.thresholds.back().at, 2_s);
+}
+
 TEST(Learning, ItNoticesTheNextJob) {
   const RunResult result = simulated(R"(calibration: ideal
 topology: {kind: star, hosts: 4, rate: 1Gbps}

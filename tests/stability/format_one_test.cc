@@ -51,6 +51,13 @@ class FormatOne : public CommandTest {
   }
 };
 
+TEST_F(FormatOne, ARecordingOfCountersIsExplained) {
+  EXPECT_THAT(shell("$WEIR explain counters.jsonl").output,
+              HasSubstr("1. Pause storm at leaf0 Ethernet0 (to h0), queue 3: for 500 ms"));
+  ASSERT_EQ(shell(R"(sed -i '1s/"format":1/"format":2/' counters.jsonl)").status, 0);
+  expect_too_new("explain counters.jsonl");
+}
+
 TEST_F(FormatOne, AScenarioOpensWhole) {
   const Scenario scenario = formats::load_scenario(path("scenario.yaml")).scenario;
   EXPECT_EQ(scenario.topology.host_count(), 8);

@@ -12,12 +12,16 @@
 namespace weir::sdn {
 namespace {
 
+// A late reading costs one sample, but a late answer to a write would be logged as lost.
+constexpr std::chrono::milliseconds kLeastWaitForWrites{1000};
+
 // One call to an agent, and what it has said of each change in that. The answer may come after the
 // write is over.
 struct Request {  // NOLINT(bugprone-exception-escape): moving a Json does not throw
   Json params = Json::object();
   Json answer{};
   std::string failure = "its agent did not answer in time";
+  bool is_over = false;
 
   // Returns its place in the list.
   size_t add(const char* list, Json change) {
@@ -46,8 +50,12 @@ void send(AgentLink& agent, const char* method, const std::shared_ptr<Request>& 
       [request](const Json& result) {
         request->answer = result;
         request->failure = "its agent's answer is malformed";
+        request->is_over = true;
       },
-      [request](const std::string& why) { request->failure = why; });
+      [request](const std::string& why) {
+        request->failure = why;
+        request->is_over = true;
+      });
 }
 
 template <class Clients>
@@ -150,12 +158,25 @@ void SonicDriver::read(Telemetry& telemetry) {
     if (!reading || ports_[node].empty()) continue;
     note_thresholds(*reading, ports_[node]);
     all.switches[node - view_.topology().host_count()] = std::move(reading);
+    release_again(node, client);
   }
   for (auto& [host, client] : hosts_) {
     if (const std::optional<NicClient::Reading> reading = client.take_reading())
       all.nics.push_back({host, reading->cnps, reading->tuning});
   }
   telemetry = differ_.diff(all);
+}
+
+// The tuner proposes each once, and a switch keeps a pin for as long as its flow lives.
+void SonicDriver::release_again(NodeId node, AgentLink& agent) {
+  std::map<FlowKey, Json>& releases = unreleased_[node];
+  if (releases.empty()) return;
+  Json pins = Json::array();
+  for (const auto& [key, call] : releases) pins.push_back(call);
+  agent.call(switch_calls::kWrite, {{"pins", std::move(pins)}},
+             [&releases, sent = releases](const Json& /*result*/) {
+               for (const auto& [key, call] : sent) releases.erase(key);
+             });
 }
 
 // Only where a switch has several ways on does a pin make a difference.
@@ -188,9 +209,11 @@ void SonicDriver::write(Plan& plan) {
   };
   for (ThresholdChange& change : plan.thresholds) {
     if (change.outcome != Outcome::applied) continue;
+    const Priority priority = view_.class_of(change.seen).priority;
     add(change, view_.owner(change.seen.port), "thresholds",
         {{"port", port_names_[change.seen.port]},
-         {"priority", view_.class_of(change.seen).priority},
+         {"priority", priority},
+         {"apart_from", priorities_ & ~mask_of(priority)},
          {"before", formats::counters::encode(change.seen.thresholds)},
          {"after", formats::counters::encode(change.after)}});
   }
@@ -201,8 +224,15 @@ void SonicDriver::write(Plan& plan) {
       mark_as_lost(change, key ? "a switch cannot set a flow's rate" : "the flow is gone");
       continue;
     }
-    for (const PortId hop : choices_on(change))
-      add(change, view_.owner(hop), "pins", pin_call(change, *key, hop));
+    for (const PortId hop : choices_on(change)) {
+      const NodeId node = view_.owner(hop);
+      add(change, node, "pins", pin_call(change, *key, hop));
+      unreleased_[node].erase(*key);
+      if (!change.unpins) continue;
+      settlements.emplace_back([this, &change, key, hop, node, request = requests[node]] {
+        if (!request->answer.is_object()) unreleased_[node][*key] = pin_call(change, *key, hop);
+      });
+    }
   }
   for (const auto& [node, request] : requests) {
     if (const auto client = switches_.find(node); client != switches_.end())
@@ -210,14 +240,16 @@ void SonicDriver::write(Plan& plan) {
   }
   for (NicChange& change : plan.nics) {
     if (change.outcome != Outcome::applied) continue;
-    const auto request =
+    const auto request = requests[change.host] =
         std::make_shared<Request>(Request{{{"dcqcn", encode_tuning(change.after)}}});
     send(hosts_.at(change.host), agent_calls::kDcqcn, request);
     settlements.emplace_back([&change, request] {
       if (!request->answer.is_object()) mark_as_lost(change, request->failure);
     });
   }
-  await_agents();
+  const auto is_over = [](const auto& request) { return request.second->is_over; };
+  service::Client::run_until([&] { return std::ranges::all_of(requests, is_over); },
+                             std::max(patience_, kLeastWaitForWrites));
   for (const std::function<void()>& settle : settlements) settle();
 }
 

@@ -31,6 +31,7 @@ class SonicDriver final : public SwitchDriver {
   void await_agents();
   void match_ports(NodeId node, const SwitchClient& client);
   void note_thresholds(const SwitchReading& reading, const std::vector<PortId>& ports);
+  void release_again(NodeId node, AgentLink& agent);
   std::vector<PortId> choices_on(const FlowChange& change);
   Json pin_call(const FlowChange& change, const FlowKey& key, PortId hop) const;
 
@@ -39,6 +40,7 @@ class SonicDriver final : public SwitchDriver {
   PriorityMask priorities_ = 0;
   CounterDiffer differ_;
   Routing routing_;
+  std::map<NodeId, std::map<FlowKey, Json>> unreleased_;  // calls that did not get through
   std::map<NodeId, SwitchClient> switches_;
   std::map<NodeId, NicClient> hosts_;
   std::map<NodeId, std::vector<PortId>> ports_;  // by a switch's own order
