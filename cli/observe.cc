@@ -9,6 +9,7 @@
 #include "weir/experiments/wording.h"
 #include "weir/formats/counters/recording.h"
 #include "weir/os/files.h"
+#include "weir/os/wait.h"
 #include "weir/sdn-controller/drivers/sonic/nic_client.h"
 #include "weir/sdn-controller/drivers/sonic/switch_client.h"
 

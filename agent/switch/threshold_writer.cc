@@ -1,5 +1,6 @@
 #include "weir/agent/switch/threshold_writer.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "weir/core/error.h"

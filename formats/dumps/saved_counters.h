@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "weir/formats/counters/description.h"
 #include "weir/formats/counters/nic_counters.h"

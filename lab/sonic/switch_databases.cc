@@ -1,6 +1,7 @@
 #include "weir/lab/sonic/switch_databases.h"
 
 #include <cmath>
+#include <utility>
 
 #include "weir/core/ip_address.h"
 #include "weir/core/topology/addresses.h"

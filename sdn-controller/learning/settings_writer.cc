@@ -1,6 +1,7 @@
 #include "weir/sdn-controller/learning/settings_writer.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "weir/sdn-controller/guards/needs.h"
 #include "weir/sdn-controller/guards/scope.h"
