@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "weir/benchmarks/commands.h"
+#include "weir/benchmarks/geometric_mean.h"
 #include "weir/benchmarks/score_cells.h"
 #include "weir/cli/study/trial_options.h"
 #include "weir/experiments/tuning/static_search.h"
@@ -98,11 +99,8 @@ Cells cells_of(const LearntJob& job) {
 }
 
 std::string mean_of_ratios(const std::vector<double>& ratios) {
-  double logs = 0;
-  for (const double ratio : ratios) logs += std::log(ratio);
-  return fmt::format("{:+.1f}% over {}, and {:+.1f}% at worst",
-                     100 * (std::exp(logs / static_cast<double>(ratios.size())) - 1), ratios.size(),
-                     100 * (std::ranges::max(ratios) - 1));
+  return fmt::format("{:+.1f}% over {}, and {:+.1f}% at worst", 100 * (geometric_mean(ratios) - 1),
+                     ratios.size(), 100 * (std::ranges::max(ratios) - 1));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "weir/benchmarks/geometric_mean.h"
 #include "weir/benchmarks/timed_run.h"
 #include "weir/core/results/figure_name.h"
 #include "weir/formats/import/import.h"
@@ -105,10 +106,8 @@ std::string benchmark_table(const std::vector<BenchmarkRow>& rows) {
     if (row.htsim) ratios["htsim"].push_back(add("htsim", *row.htsim));
   }
   for (const auto& [program, each] : ratios) {
-    double logarithms = 0;
-    for (const double ratio : each) logarithms += std::log(ratio);
     table += fmt::format("{} takes {:.1f} times Weir's CPU time (geometric mean).\n", program,
-                         std::exp(logarithms / static_cast<double>(each.size())));
+                         geometric_mean(each));
   }
   return table;
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "weir/benchmarks/geometric_mean.h"
 #include "weir/benchmarks/score_cells.h"
 
 namespace weir::bench {
@@ -16,14 +17,14 @@ std::string objective(const Score& score) {
 }
 
 template <class Pick>
-std::string geometric_mean(const std::vector<const SuiteEntry*>& entries, const Pick& pick) {
-  double logs = 0;
+std::string mean_against_best(const std::vector<const SuiteEntry*>& entries, const Pick& pick) {
+  std::vector<double> ratios;
   for (const SuiteEntry* entry : entries) {
     const Score score = pick(*entry);
     if (!score.failure.empty() || !entry->best_static.failure.empty()) return "-";
-    logs += std::log(score.goal() / entry->best_static.goal());
+    ratios.push_back(score.goal() / entry->best_static.goal());
   }
-  return fmt::format("{:+.1f}%", 100 * (std::exp(logs / static_cast<double>(entries.size())) - 1));
+  return fmt::format("{:+.1f}%", 100 * (geometric_mean(ratios) - 1));
 }
 
 // What one contender comes to over every scenario, the losses too.
@@ -46,7 +47,7 @@ Cells overall_cells(const std::vector<const SuiteEntry*>& entries, size_t conten
   };
   Cells cells{
       contenders()[contender].name,
-      geometric_mean(entries, [&](const SuiteEntry& entry) { return entry.scores[contender]; }),
+      mean_against_best(entries, [&](const SuiteEntry& entry) { return entry.scores[contender]; }),
       changes.empty() ? "-" : in_scenario(*changes.rbegin()),
       changes.empty() ? "-" : in_scenario(*changes.begin()),
       fmt::format("{} of {}", met, entries.size())};
@@ -72,7 +73,7 @@ std::string comparison(const std::vector<const SuiteEntry*>& entries, Cells titl
   for (size_t i = first; i < end; ++i) {
     titles.push_back(contenders()[i].name);
     means.push_back(
-        geometric_mean(entries, [&](const SuiteEntry& entry) { return entry.scores[i]; }));
+        mean_against_best(entries, [&](const SuiteEntry& entry) { return entry.scores[i]; }));
   }
   std::string table = header(titles);
   for (const SuiteEntry* entry : entries) {

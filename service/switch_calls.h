@@ -1,4 +1,4 @@
-// The calls that a switch's agent answers. docs/switch-agent.md is their reference.
+// The calls that a switch's agent answers.
 #pragma once
 
 namespace weir::switch_calls {

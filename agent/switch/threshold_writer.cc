@@ -43,10 +43,10 @@ Thresholds ThresholdWriter::in_chip(const std::string& port, Priority priority) 
 std::map<std::string, Hash> ThresholdWriter::rows(const std::string& prefix) {
   if (keys_.empty())
     std::ranges::move(redis_.keys(Db::config, ""), std::inserter(keys_, keys_.end()));
-  std::map<std::string, Hash> found;
+  std::vector<std::string> names;
   for (auto key = keys_.lower_bound(prefix); key != keys_.end() && key->starts_with(prefix); ++key)
-    found[key->substr(prefix.size())] = redis_.hash(Db::config, *key);
-  return found;
+    names.push_back(*key);
+  return redis_.table(Db::config, prefix, names);
 }
 
 ThresholdWriter::Rebinding ThresholdWriter::plan(const Binding& binding, const Change& change,

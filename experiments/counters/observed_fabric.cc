@@ -16,6 +16,12 @@ constexpr Rate kAssumedSpeed = 100_Gbps;
 // Each port has a stand-in of its own, so that no two names can clash.
 std::string stand_in(size_t place, size_t port) { return fmt::format("\n{}.{}", place, port); }
 
+// Its own name, without the place that keeps it apart from others.
+std::string switch_of(const Topology& topology, PortId port) {
+  const std::string& name = topology.owner_name(port);
+  return name.substr(0, name.rfind('\n'));
+}
+
 }  // namespace
 
 ObservedFabric::ObservedFabric(std::span<const SavedSwitch> switches) {
@@ -82,26 +88,21 @@ void ObservedFabric::connect(std::span<const SavedSwitch> switches, size_t place
 }
 
 std::string ObservedFabric::name_of(PortId port) const {
-  const auto switch_of = [&](PortId end) {
-    const std::string& name = config_.topology.owner_name(end);
-    return name.substr(0, name.rfind('\n'));
-  };
   const PortDescription* own = descriptions_[port];
   if (own != nullptr) {
-    return fmt::format("{} {}{}", switch_of(port), own->name,
+    return fmt::format("{} {}{}", switch_of(config_.topology, port), own->name,
                        own->neighbour.empty() ? "" : " (to " + own->neighbour + ')');
   }
   const PortDescription& far = *descriptions_[far_port(port)];
-  return far.neighbour.empty()
-             ? fmt::format("the neighbour of {} {}", switch_of(far_port(port)), far.name)
-             : far.neighbour;
+  return far.neighbour.empty() ? fmt::format("the neighbour of {} {}",
+                                             switch_of(config_.topology, far_port(port)), far.name)
+                               : far.neighbour;
 }
 
 bool ObservedFabric::is_called(PortId port, const std::string& name) const {
   const PortDescription* own = descriptions_[port];
   if (own == nullptr) return false;
-  const std::string& owner = config_.topology.owner_name(port);
-  const std::string device = owner.substr(0, owner.rfind('\n'));
+  const std::string device = switch_of(config_.topology, port);
   return name == own->name || name == device + ':' + own->name ||
          name == device + '-' + own->neighbour;
 }

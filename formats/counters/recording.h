@@ -1,4 +1,4 @@
-// A fabric's counters over time, as lines of JSON. docs/observe.md is the reference.
+// A fabric's counters over time, as lines of JSON.
 #pragma once
 
 #include <map>

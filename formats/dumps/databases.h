@@ -45,7 +45,11 @@ class Databases {
   Hash hash(Db db, const std::string& key) { return std::move(hashes(db, {&key, 1}).front()); }
   // By what follows the prefix.
   std::map<std::string, Hash> table(Db db, const std::string& prefix) {
-    const std::vector<std::string> names = keys(db, prefix);
+    return table(db, prefix, keys(db, prefix));
+  }
+  // The same, of keys that are already listed.
+  std::map<std::string, Hash> table(Db db, const std::string& prefix,
+                                    std::span<const std::string> names) {
     std::vector<Hash> rows = hashes(db, names);
     std::map<std::string, Hash> all;
     for (size_t i = 0; i < names.size(); ++i)

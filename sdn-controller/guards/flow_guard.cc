@@ -15,7 +15,9 @@ constexpr size_t kAnyMove = SIZE_MAX;
 }  // namespace
 
 void FlowGuard::review(const Telemetry& telemetry, std::vector<FlowChange>& changes) {
-  read_back(telemetry);
+  // sFlow takes some rounds to show a move.
+  if (!in_flight_.empty() && !view_.settings().reads_switches()) read_back(telemetry);
+  std::erase_if(in_flight_, [&](const auto& flow) { return flow.second.at <= telemetry.at; });
   if (changes.empty()) return;
   links_.follow(telemetry);
   withheld_before_ = std::exchange(withheld_, {});
@@ -27,9 +29,7 @@ void FlowGuard::review(const Telemetry& telemetry, std::vector<FlowChange>& chan
 }
 
 void FlowGuard::read_back(const Telemetry& telemetry) {
-  if (in_flight_.empty()) return;
   for (const FlowSample& flow : telemetry.flows) {
-    if (view_.settings().reads_switches()) break;  // sFlow takes some rounds to show a move
     const auto written = in_flight_.find(flow.id);
     if (written == in_flight_.end() || written->second.at > telemetry.at ||
         written->second.path.empty())
@@ -44,7 +44,6 @@ void FlowGuard::read_back(const Telemetry& telemetry) {
                       topology.owner_name(flow.source()), topology.owner_name(flow.destination)));
     }
   }
-  std::erase_if(in_flight_, [&](const auto& flow) { return flow.second.at <= telemetry.at; });
 }
 
 bool FlowGuard::review(const Telemetry& telemetry, FlowChange& change) {

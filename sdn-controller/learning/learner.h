@@ -69,8 +69,8 @@ class Learner final : public Tuner {
   Time rests_since_;
   bool was_healthy_ = false;
   bool is_base_rough_ = false;
-  bool is_base_low_ =
-      false;  // it was taken while flows that had been moved were regaining their rates
+  // It was taken while flows that had been moved were regaining their rates.
+  bool is_base_low_ = false;
 };
 
 }  // namespace weir::sdn

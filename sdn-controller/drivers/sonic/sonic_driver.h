@@ -10,7 +10,7 @@ struct SonicOptions {
   std::map<NodeId, std::string> switches;  // their agents' addresses
   std::map<NodeId, std::string> hosts;
   std::optional<service::TlsFiles> tls;
-  std::chrono::milliseconds patience{};  // for all the agents of one reading, or of one write
+  std::chrono::milliseconds patience{};  // for all the agents of one reading
 };
 
 // SONiC's switches and their hosts' NICs, each through its agent. It asks all at once, and one that
