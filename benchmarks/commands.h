@@ -11,6 +11,7 @@ using cli::Parsed;
 namespace po = cli::po;
 
 ExitStatus agent_command(const Command& self, const Arguments& arguments);
+ExitStatus audit_command(const Command& self, const Arguments& arguments);
 ExitStatus engines_command(const Command& self, const Arguments& arguments);
 ExitStatus fast_command(const Command& self, const Arguments& arguments);
 ExitStatus hardware_command(const Command& self, const Arguments& arguments);

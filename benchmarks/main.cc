@@ -25,6 +25,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "Time the agent's eBPF programs against one that only sets DSCP; needs root", agent_command},
     {"bench round", "[options]", "Time one round of the controller on a large fabric",
      round_command},
+    {"bench audit", "[options]", "Time `weir check` on a large SONiC fabric", audit_command},
     {"bench", "CASE... [options]",
      "Time one thread beside other simulators, on folders of HPCC input", simulator_command},
 });

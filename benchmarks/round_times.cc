@@ -12,10 +12,9 @@ class BusyFabric {
   BusyFabric(const FabricView& view, uint32_t flows_per_host) : view_(view) {
     const Topology& topology = view.topology();
     for (const PortId port : topology.switch_ports()) {
-      telemetry_.queues.push_back(
-          {.port = port,
-           .span = view.settings().interval,
-           .thresholds = initial_thresholds(view.policy().classes[0], view.rate(port))});
+      telemetry_.queues.push_back({.port = port,
+                                   .span = view.settings().interval,
+                                   .thresholds = view.initial_thresholds(port, 0)});
     }
     Routing routing(topology);
     for (QpId id = 0; id < topology.host_count() * flows_per_host; ++id) {

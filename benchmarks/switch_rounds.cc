@@ -19,7 +19,7 @@ constexpr uint32_t kSwitchesInPod = 5 * kHalfRadix / 2;
 FabricConfig fabric_of_pods(uint32_t pods) {
   const LinkSpec link{400_Gbps, 1_us};
   const uint32_t leaves = pods * kHalfRadix;
-  FabricConfig fabric{Topology(leaves * kHalfRadix), 128_MB, {}, {}, {}, {}};
+  FabricConfig fabric{Topology(leaves * kHalfRadix), {128_MB}, {}, {}, {}, {}, {}};
   Topology& topology = fabric.topology;
   const NodeId first_leaf = topology.host_count();
   for (uint32_t i = 0; i < pods * kSwitchesInPod; ++i) topology.add_switch(fmt::format("s{}", i));

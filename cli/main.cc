@@ -60,7 +60,10 @@ constexpr auto kCommands = std::to_array<Command>({
     kAgentSwitch,
     kTrace,
     {"check", "FILE... [options]",
-     "Validate and audit scenarios, policies and SONiC configurations", check_command},
+     "Validate and audit scenarios, policies, and SONiC switches and fabrics", check_command},
+    {"plan", "--chip NAME --rate RATE --cable METRES [pg_profile_lookup.ini] [options]",
+     "Size a switch's headroom, pools and thresholds, and say whether its buffer fits",
+     plan_command},
     {"import", "FORMAT FILE... -o OUT.yaml [options]",
      "Turn another tool's files into a scenario, a policy or a part of one", import_command},
     {"calibrate", "LOG... --rate RATE -o CLUSTER.yaml [options]",
@@ -69,7 +72,7 @@ constexpr auto kCommands = std::to_array<Command>({
      export_command},
     {"schema", "[scenario|policy|reference|figures]",
      "Print a JSON Schema for editors, or the reference of all keys or figures", schema_command},
-    {"bench", "[engines|learning|tuners|hardware|lab|agent|round|CASE...] [options]",
+    {"bench", "[engines|learning|tuners|hardware|lab|agent|round|audit|CASE...] [options]",
      "Run one of the benchmarks, which only a build tree has", bench_command},
 });
 

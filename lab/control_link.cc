@@ -218,7 +218,7 @@ void ControlLink::follow_policy(Time now, Fabric& fabric) {
   queues_.refresh(true);
   for (const PortId port : view_.topology().switch_ports()) {
     for (ClassId id = 0; id < view_.policy().class_count(); ++id) {
-      const Thresholds wanted = initial_thresholds(view_.policy().classes[id], view_.rate(port));
+      const Thresholds wanted = view_.initial_thresholds(port, id);
       const std::optional<Thresholds> present = queues_.present({port, id});
       if (present && present != wanted)
         changes.push_back(

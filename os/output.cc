@@ -248,7 +248,7 @@ void OutputFolder::publish() {
   if (!unproven.empty()) {
     const fs::path kept = numbered(folder_ / "earlier");
     staged_.keep_copies(unproven, kept);
-    fmt::print(stderr, "Earlier files that have no checksum are kept in {}\n", kept.string());
+    fmt::print(stderr, "The earlier files are kept in {}\n", kept.string());
   }
   staged_.publish(outdated, kind_.keystone);
   if (!left.empty()) {

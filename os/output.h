@@ -22,7 +22,7 @@ enum class Force : bool { no, yes };
 enum class Origin : uint8_t {
   absent,
   weir,      // and unchanged
-  unproven,  // from a release that kept no checksums; it gives way, and a copy is kept
+  unproven,  // not known to be worthless; it gives way, and a copy is kept
   changed,
   foreign,
 };

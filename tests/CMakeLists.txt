@@ -33,7 +33,7 @@ function(weir_tests name)
 endfunction()
 
 weir_tests(unit FOLDERS core formats service controller experiments verbs wire LIBRARIES weir_benchmarks ${PCAP_LIBRARY})
-weir_tests(convert FOLDERS convert LIBRARIES weir_fuzz_targets)
+weir_tests(convert FOLDERS convert LIBRARIES weir_fuzz_targets weir_benchmarks)
 add_dependencies(convert_tests weir)
 target_compile_definitions(convert_tests PRIVATE WEIR_SANITIZERS="${WEIR_SANITIZE}")
 set_source_files_properties(core/rc_transport_test.cc PROPERTIES COMPILE_OPTIONS -O1)

@@ -8,6 +8,7 @@
 #include "weir/cli/convert/conversion_options.h"
 #include "weir/experiments/wording.h"
 #include "weir/formats/audit/audit.h"
+#include "weir/formats/fabric/audit/fabric_audit.h"
 #include "weir/formats/scenario/variants.h"
 #include "weir/formats/sonic/switches.h"
 
@@ -22,7 +23,9 @@ constexpr auto kCheckFacts = std::to_array<FactOption>({
     {"cable", "METRES", "the cables' length, where the files have none"},
     {"buffer", "SIZE", "the switch's memory, for a policy or for SONiC's pools"},
     {"radix", "N", "the switch's number of ports, for a policy"},
-    {"ports", "A,B", "SONiC: check only these ports"},
+    {"ports", "A,B", "SONiC: check only these ports, and each switch by itself"},
+    {"hosts", "A,B", "SONiC: take these neighbours for hosts"},
+    {"switches", "A,B", "SONiC: take these neighbours for switches, whose files are missing"},
     {"roce-dscp", "N", "SONiC: what the hosts mark RoCE with, if not 26"},
     {"cnp-dscp", "N", "SONiC: what the hosts mark CNPs with, if not 48"},
 });
@@ -52,18 +55,26 @@ std::string describe(const Document& document) {
   }
 }
 
+std::string describe(const formats::sonic::ConfigDb& config) {
+  return "a SONiC configuration with " + counted(config.ports().size(), "port");
+}
+
 class Checker {
  public:
   explicit Checker(const Parsed& parsed)
       : flags_(flags_of(parsed, kCheckFacts)), overrides_(overrides_of(parsed)) {
     for (const std::string& rule : parsed.list("ignore"))
       ignored_.insert(formats::kRuleNames[choose("rule", rule, formats::kRuleNames)]);
-    for (const std::string& path : parsed.files)
+    for (const std::string& path : formats::fabric::expand_folders(parsed.files))
       attempt({path}, [&](Checked& checked, formats::Findings& found) {
         return read(path, checked, found);
       });
-    for (auto& of_one : formats::sonic::group_by_switch(std::move(fragments_), flags_))
-      check_switch(std::move(of_one));
+    if (sonic_.is_fabric() && !parsed.has("ports")) {
+      check_fabric();
+    } else {
+      for (auto& of_one : formats::sonic::group_by_switch(sonic_.take_fragments(), flags_))
+        check_switch(std::move(of_one));
+    }
     if (!std::ranges::all_of(all_, &Checked::is_valid)) return;
     flags_.refuse_unused();
     if (!overrides_.empty() && !has_documents_)
@@ -71,6 +82,7 @@ class Checker {
   }
 
   const std::vector<Checked>& all() const { return all_; }
+  const std::optional<CheckedFabric>& fabric() const { return fabric_; }
 
  private:
   // `work` returns false if it has put the file aside for later.
@@ -98,10 +110,7 @@ class Checker {
 
   bool read(const std::string& path, Checked& checked, formats::Findings& found) {
     const formats::SourceFile file = formats::SourceFile::read(path);
-    if (formats::sonic::is_lookup_table(file) || formats::sonic::is_config_db(file)) {
-      std::ranges::move(formats::sonic::read_fragments(file), std::back_inserter(fragments_));
-      return false;
-    }
+    if (sonic_.add(file)) return false;
     Document document = formats::parse_document(file, overrides_);
     has_documents_ = true;
     checked.summary = describe(document);
@@ -120,11 +129,34 @@ class Checker {
     std::ranges::transform(fragments, names.begin(), &formats::sonic::Fragment::name);
     attempt(names, [&](Checked& checked, formats::Findings& found) {
       formats::sonic::ConfigDb config(std::move(fragments));
-      checked.summary =
-          "a SONiC configuration with " +
-          counted(formats::audit_sonic(config, policies_, flags_, found, checked.notes), "port");
+      const std::string name = formats::fabric::as_node_name(config.whole().metadata("hostname"));
+      const auto place = [&](const std::string& port) { return PortPlace{name, port, {}}; };
+      formats::audit_sonic(config, policies_, place, flags_, found, checked.notes);
+      checked.summary = describe(config);
       return true;
     });
+  }
+
+  void check_fabric() {
+    formats::fabric::Fabric fabric = formats::fabric::read_fabric(
+        std::move(sonic_), flags_, [&](const Arguments& files, const InputError& error) {
+          all_.push_back({files, error.what(), false});
+        });
+    formats::fabric::FabricAudit audit = formats::fabric::audit_fabric(fabric, policies_, flags_);
+    for (size_t i = 0; i < fabric.switches.size(); ++i) {
+      const formats::fabric::Switch& own = fabric.switches[i];
+      const bool is_valid = audit.errors[i].empty();
+      all_.push_back({.files = own.files,
+                      .summary = is_valid ? describe(own.config) : audit.errors[i],
+                      .is_valid = is_valid,
+                      .notes = std::move(audit.notes[i]),
+                      .switch_name = own.name});
+    }
+    std::erase_if(audit.findings, [&](const formats::Finding& finding) {
+      return ignored_.contains(finding.rule_name());
+    });
+    fabric_ = {fabric.switches.size(), fabric.hosts().size(), fabric.link_count(),
+               std::move(audit.findings)};
   }
 
   formats::Flags flags_;
@@ -132,7 +164,8 @@ class Checker {
   std::set<std::string_view> ignored_;
   bool has_documents_ = false;
   std::vector<Document> policies_;
-  std::vector<formats::sonic::Fragment> fragments_;
+  formats::fabric::FabricFiles sonic_;
+  std::optional<CheckedFabric> fabric_;
   std::vector<Checked> all_;
 };
 
@@ -156,9 +189,15 @@ ExitStatus check_command(const Command& self, const Arguments& arguments) {
     if (status == ExitStatus::done && std::ranges::any_of(checked.findings, fails))
       status = ExitStatus::check_failed;
     if (!checked.is_valid) status = ExitStatus::bad_input;
-    if (!parsed->has("json")) print_as_text(checked);
   }
-  if (parsed->has("json")) print_as_json(checker.all(), status == ExitStatus::done);
+  const std::optional<CheckedFabric>& fabric = checker.fabric();
+  if (status == ExitStatus::done && fabric && std::ranges::any_of(fabric->findings, fails))
+    status = ExitStatus::check_failed;
+  if (parsed->has("json")) {
+    print_as_json(checker.all(), fabric, status == ExitStatus::done);
+  } else {
+    print_as_text(checker.all(), fabric);
+  }
   return status;
 }
 

@@ -1,5 +1,9 @@
 #include "weir/cli/check/check_view.h"
 
+#include <algorithm>
+
+#include "weir/cli/common/printable.h"
+#include "weir/experiments/wording.h"
 #include "weir/json/json.h"
 
 namespace weir::cli {
@@ -11,29 +15,94 @@ std::string_view heading_of(const formats::Note& note) {
   return note.kind == "omitted" ? "not checked" : note.kind;
 }
 
-}  // namespace
+void print_finding(const formats::Finding& finding) {
+  fmt::print("{}: {}: {} [{}]\n", finding.where.text(), finding.severity_name(), finding.problem,
+             finding.rule_name());
+  const std::string switches = formats::some_of(finding.switches);
+  const std::string ports = formats::some_of(finding.ports);
+  if (!switches.empty() || !ports.empty())
+    fmt::print("    on   {}{}{}\n", switches, switches.empty() || ports.empty() ? "" : ": ", ports);
+  if (!finding.variants.empty())
+    fmt::print("    in   the variant{} {}\n", finding.variants.size() > 1 ? "s" : "",
+               formats::some_of(finding.variants));
+  if (!finding.key.empty()) fmt::print("    key  {}\n", printable(finding.key));
+  fmt::print("    why  {}\n", printable(finding.arithmetic));
+  if (!finding.consequence.empty()) fmt::print("    so   {}\n", finding.consequence);
+  fmt::print("    fix  {}\n", printable(finding.fix));
+}
 
-void print_as_text(const Checked& checked) {
+void print_input(const Checked& checked) {
   const std::string name = formats::some_of(checked.files);
   if (!checked.is_valid) return fmt::print(stderr, "weir: {}\n", checked.summary);
+  if (!checked.switch_name.empty()) return;
   for (const std::string& warning : checked.warnings)
     fmt::print(stderr, "warning: {}: {}\n", name, warning);
   fmt::print("{}: {}\n", name, checked.summary);
-  for (const formats::Finding& finding : checked.findings) {
-    fmt::print("{}: {}: {} [{}]\n", finding.where.text(), finding.severity_name(), finding.problem,
-               finding.rule_name());
-    if (!finding.ports.empty()) fmt::print("    on   {}\n", formats::some_of(finding.ports));
-    if (!finding.variants.empty())
-      fmt::print("    in   the variant{} {}\n", finding.variants.size() > 1 ? "s" : "",
-                 formats::some_of(finding.variants));
-    fmt::print("    why  {}\n    fix  {}\n", finding.arithmetic, finding.fix);
-  }
+  for (const formats::Finding& finding : checked.findings) print_finding(finding);
   for (const formats::Note& note : checked.notes.notes)
     fmt::print("  {}: {}\n", heading_of(note), note.text);
-  std::fflush(stdout);
 }
 
-void print_as_json(const std::vector<Checked>& all, bool has_passed) {
+// Each once, with the switches that have it unless all do.
+void print_notes_of_switches(const std::vector<Checked>& all, size_t switches) {
+  constexpr size_t kMostNotes = 20;
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<std::string>> having;
+  for (const Checked& checked : all) {
+    for (const formats::Note& note : checked.notes.notes) {
+      if (!checked.switch_name.empty())
+        having[{heading_of(note), note.text}].push_back(checked.switch_name);
+    }
+  }
+  size_t shown = 0;
+  // What was not checked sorts last, and matters most.
+  for (auto note = having.rbegin(); note != having.rend() && shown < kMostNotes; ++note, ++shown) {
+    fmt::print("  {}: {}{}\n", note->first.first, note->first.second,
+               note->second.size() == switches ? "" : " (" + formats::some_of(note->second) + ')');
+  }
+  if (having.size() > shown)
+    fmt::print("  and {} more notes, which --json has\n", having.size() - shown);
+}
+
+void print_fabric(const std::vector<Checked>& all, const CheckedFabric& fabric) {
+  using experiments::counted;
+  const auto errors = static_cast<size_t>(
+      std::ranges::count(fabric.findings, formats::Severity::error, &formats::Finding::severity));
+  fmt::print("A fabric of {}, {} and {}: {}.\n", counted(fabric.switches, "switch", "es"),
+             counted(fabric.hosts, "host"), counted(fabric.links, "link"),
+             fabric.findings.empty() ? "nothing was found"
+                                     : counted(errors, "error") + " and " +
+                                           counted(fabric.findings.size() - errors, "warning"));
+  for (const formats::Finding& finding : fabric.findings) {
+    fmt::print("\n");
+    print_finding(finding);
+  }
+  if (!fabric.findings.empty()) fmt::print("\n");
+  if (fabric.links == 0)
+    fmt::print("  not checked: the links, for want of DEVICE_NEIGHBOR or a list of them\n");
+  print_notes_of_switches(all, fabric.switches);
+}
+
+Json as_json(const formats::Finding& finding) {
+  return {{"rule", finding.rule_name()},        {"severity", finding.severity_name()},
+          {"file", *finding.where.source},      {"line", finding.where.line},
+          {"switches", finding.switches},       {"ports", finding.ports},
+          {"variants", finding.variants},       {"key", finding.key},
+          {"problem", finding.problem},         {"arithmetic", finding.arithmetic},
+          {"consequence", finding.consequence}, {"fix", finding.fix}};
+}
+
+}  // namespace
+
+void print_as_text(const std::vector<Checked>& all, const std::optional<CheckedFabric>& fabric) {
+  for (const Checked& checked : all) {
+    print_input(checked);
+    std::fflush(stdout);
+  }
+  if (fabric) print_fabric(all, *fabric);
+}
+
+void print_as_json(const std::vector<Checked>& all, const std::optional<CheckedFabric>& fabric,
+                   bool has_passed) {
   Json inputs = Json::array();
   Json findings = Json::array();
   for (const Checked& checked : all) {
@@ -46,20 +115,15 @@ void print_as_json(const std::vector<Checked>& all, bool has_passed) {
                       {"valid", checked.is_valid},
                       {checked.is_valid ? "summary" : "error", checked.summary},
                       {"notes", notes}});
-    for (const formats::Finding& finding : checked.findings) {
-      findings.push_back({{"rule", finding.rule_name()},
-                          {"severity", finding.severity_name()},
-                          {"file", *finding.where.source},
-                          {"line", finding.where.line},
-                          {"ports", finding.ports},
-                          {"variants", finding.variants},
-                          {"problem", finding.problem},
-                          {"arithmetic", finding.arithmetic},
-                          {"fix", finding.fix}});
-    }
+    for (const formats::Finding& finding : checked.findings) findings.push_back(as_json(finding));
   }
-  const Json whole{
-      {"format", kCheckFormat}, {"passed", has_passed}, {"inputs", inputs}, {"findings", findings}};
+  Json whole{{"format", kCheckFormat}, {"passed", has_passed}, {"inputs", inputs}};
+  if (fabric) {
+    whole["fabric"] = {
+        {"switches", fabric->switches}, {"hosts", fabric->hosts}, {"links", fabric->links}};
+    for (const formats::Finding& finding : fabric->findings) findings.push_back(as_json(finding));
+  }
+  whole["findings"] = std::move(findings);
   fmt::print("{}\n", whole.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 

@@ -13,9 +13,19 @@ struct Checked {
   std::vector<formats::Finding> findings{};
   std::vector<std::string> warnings{};  // of the reader
   formats::Draft notes{};
+  std::string switch_name{};  // if it is of a fabric
 };
 
-void print_as_text(const Checked& checked);
-void print_as_json(const std::vector<Checked>& all, bool has_passed);
+// What is found in its switches is here, and not with their files.
+struct CheckedFabric {
+  size_t switches = 0;
+  size_t hosts = 0;
+  size_t links = 0;
+  std::vector<formats::Finding> findings{};
+};
+
+void print_as_text(const std::vector<Checked>& all, const std::optional<CheckedFabric>& fabric);
+void print_as_json(const std::vector<Checked>& all, const std::optional<CheckedFabric>& fabric,
+                   bool has_passed);
 
 }  // namespace weir::cli

@@ -5,6 +5,7 @@
 
 namespace weir::cli {
 
+ExitStatus plan_command(const Command& self, const Arguments& arguments);
 ExitStatus check_command(const Command& self, const Arguments& arguments);
 
 }  // namespace weir::cli

@@ -4,6 +4,7 @@
 #include "weir/cli/common/force_option.h"
 #include "weir/cli/convert/commands.h"
 #include "weir/cli/convert/conversion_options.h"
+#include "weir/formats/export/bundle/bundle.h"
 #include "weir/formats/export/export.h"
 #include "weir/formats/sonic/fragment.h"
 #include "weir/formats/switch/port_list.h"
@@ -16,6 +17,8 @@ constexpr auto kExportFacts = std::to_array<FactOption>({
     {"rate", "RATE", "of the ports that have none of their own"},
     {"cable", "METRES", "the longest cable, for headroom"},
     {"headroom", "SIZE", "sonic: the xoff of a new lossless class, where no file has a figure"},
+    {"hosts", "A,B", "sonic: take these neighbours for hosts"},
+    {"switches", "A,B", "sonic: take these neighbours for switches, whose files are missing"},
     {"queue-size", "SIZE", "junos: a full queue, of which ECN's thresholds are percentages"},
 });
 
@@ -82,6 +85,28 @@ os::OutputFile export_file(const std::string& path, const std::string& text, os:
       path, {.name = kind, .description = "from an earlier export", .recognise = recognise}, force};
 }
 
+ExitStatus export_fabric(const Parsed& parsed, formats::fabric::FabricFiles files) {
+  const std::optional<std::string> folder = parsed.text("output");
+  if (!folder)
+    throw InputError("these are several switches, whose change is a folder; name it with -o DIR");
+  for (const char* option : {"rollback", "ports"}) {
+    if (parsed.has(option))
+      throw InputError(fmt::format(
+          "--{} is for one switch; remove it, or give --from that switch's files alone", option));
+  }
+  const formats::Document policy = read_policy_to_export(parsed.files[1]);
+  formats::Flags flags = flags_of(parsed, kExportFacts);
+  formats::Draft notes;
+  const formats::bundle::Bundle bundle =
+      formats::bundle::make_bundle(policy, std::move(files), flags, notes);
+  flags.refuse_unused();
+  formats::bundle::write_bundle(bundle, *folder, force_of(parsed));
+  print_notes(stderr, notes);
+  fmt::print("{} See {}\n", bundle.headline,
+             (std::filesystem::path(*folder) / formats::bundle::kSummaryFile).string());
+  return ExitStatus::done;
+}
+
 }  // namespace
 
 ExitStatus export_command(const Command& self, const Arguments& arguments) {
@@ -91,26 +116,35 @@ ExitStatus export_command(const Command& self, const Arguments& arguments) {
       fmt::format("FORMAT is one of {}. POLICY may be a scenario.\n\nOptions",
                   fmt::join(names, ", ")),
       100);
-  options.add_options()("output,o", text_value("FILE"), "write here, and not to standard output")(
+  options.add_options()("output,o", text_value("FILE|DIR"),
+                        "write here, and not to standard output; a fabric's change is a folder")(
       "from", po::value<Arguments>()->value_name("FILE"),
       "sonic: the present configuration, to get a JSON patch; and the platform's "
-      "pg_profile_lookup.ini; may be repeated")(
+      "pg_profile_lookup.ini; may be repeated, or be a folder of a fabric's files")(
       "rollback", text_value("FILE"),
       "where to write the patch that undoes it; by default beside -o, as NAME.rollback.json");
   add_force_option(options);
   add_facts(options, kExportFacts);
-  const std::optional<Parsed> parsed = parse(self, arguments, options, 2, "format");
+  const std::optional<Parsed> parsed = parse(self, arguments, options, -1, "format");
   if (!parsed) return ExitStatus::done;
   const ExportFormat& format = kExportFormats[choose("format", parsed->files.front(), names)];
-  if (parsed->files.size() != 2)
+  if (parsed->files.size() < 2)
     throw InputError("no policy was given; name its file after the format");
   Arguments inputs = parsed->list("from");
+  if (inputs.empty() && parsed->files.size() > 2)
+    throw InputError("this takes one policy; name the switches' files with --from");
+  // As the shell leaves them after `--from *.json`.
+  inputs.insert(inputs.end(), parsed->files.begin() + 2, parsed->files.end());
+  inputs = formats::fabric::expand_folders(inputs);
   const std::optional<std::string> output = parsed->text("output");
   std::optional<std::string> rollback = parsed->text("rollback");
   if (!inputs.empty() && format.name != "sonic")
     throw InputError("--from is for sonic alone; remove it");
-  const std::vector<formats::SourceFile> present = read_files(inputs);
-  const bool is_patch = !std::ranges::all_of(present, formats::sonic::is_lookup_table);
+  formats::fabric::FabricFiles files(read_files(inputs));
+  if (files.is_fabric()) return export_fabric(*parsed, std::move(files));
+  std::vector<formats::sonic::Fragment> present = files.take_fragments();
+  const bool is_patch = std::ranges::any_of(
+      present, [](const formats::sonic::Fragment& each) { return each.lookup.empty(); });
   if (!is_patch && rollback)
     throw InputError(
         "--rollback has no effect without --from config_db.json; give that, or remove it");
@@ -133,9 +167,9 @@ ExitStatus export_command(const Command& self, const Arguments& arguments) {
   if (present.empty()) {
     format.write(policy, flags, draft);
   } else if (!is_patch) {
-    formats::export_sonic_fragment(policy, present, flags, draft);
+    formats::export_sonic_fragment(policy, std::move(present), flags, draft);
   } else {
-    undoing = formats::export_sonic_patch(policy, present, flags, draft);
+    undoing = formats::export_sonic_patch(policy, std::move(present), flags, draft);
     if (!rollback) draft.omitted("the rollback; give -o or --rollback");
   }
   flags.refuse_unused();

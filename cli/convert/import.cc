@@ -5,6 +5,7 @@
 #include "weir/cli/convert/conversion_options.h"
 #include "weir/formats/chakra/import_chakra.h"
 #include "weir/formats/document.h"
+#include "weir/formats/fabric/fabric_files.h"
 
 namespace weir::cli {
 namespace {
@@ -14,16 +15,18 @@ constexpr auto kImportFacts = std::to_array<FactOption>({
      "of the hosts' links, where the file has none; with traffic alone, this adds a topology"},
     {"uplink-rate", "RATE", "containerlab: of the links between switches"},
     {"delay", "TIME", "containerlab: of each link"},
-    {"hosts", "A,B", "containerlab: take these nodes for hosts"},
-    {"switches", "A,B", "containerlab: take these nodes for switches"},
+    {"hosts", "A,B", "containerlab, sonic: take these nodes for hosts"},
+    {"switches", "A,B", "containerlab, sonic: take these nodes for switches"},
     {"fabric", "SWITCH", "containerlab: of separate fabrics, take the one with this switch"},
     {"ports", "A,B", "sonic: take the policy of these ports"},
     {"cable", "METRES", "sonic: the cables' length, where the files have none"},
+    {"chip", "NAME", "sonic: the chip of a fabric's switches, where the files have no buffers"},
     {"roce-dscp", "N", "sonic: what the hosts mark RoCE with"},
     {"cnp-dscp", "N", "sonic: what the hosts mark CNPs with"},
     {"gpus", "N", "simai, nccl-tests, chakra: how many run the job"},
     {"gpus-per-host", "N",
-     "nccl-tests: of a log that lists no ranks; chakra: of the topology that --rate adds"},
+     "nccl-tests: of a log that lists no ranks; chakra: of the topology that --rate adds; sonic: "
+     "if not one for each NIC"},
     {"collective", "NAME", "nccl-tests: the test to take, or that an old log is of"},
     {"max-size", "SIZE", "nccl-tests: run no larger size"},
     {"flow-format", "hpcc|ns3-rdma", "hpcc: whose columns the flows have, where they fit both"},
@@ -44,9 +47,9 @@ os::OutputFile import_file(const std::filesystem::path& path, os::Force force) {
 }
 
 // What is not valid is put beside the output, so that the complaint points into a file to mend.
-formats::Document::Kind kind_of(const std::string& text, std::filesystem::path output,
-                                os::Force force) try {
-  return formats::parse_document({output.replace_extension(".invalid.yaml"), text}).kind;
+formats::Document read_back(const std::string& text, std::filesystem::path output,
+                            os::Force force) try {
+  return formats::parse_document({output.replace_extension(".invalid.yaml"), text});
 } catch (const InputError& invalid) {
   try {
     import_file(output, force).write(text);
@@ -57,9 +60,9 @@ formats::Document::Kind kind_of(const std::string& text, std::filesystem::path o
   throw;
 }
 
-std::string next_step(formats::Document::Kind kind, const std::string& file) {
+std::string next_step(const formats::Document& document, const std::string& file) {
   using Kind = formats::Document::Kind;
-  switch (kind) {
+  switch (document.kind) {
     case Kind::scenario:
       return fmt::format("a scenario. Run it with: weir sim {} -o out", file);
     case Kind::policy:
@@ -67,9 +70,9 @@ std::string next_step(formats::Document::Kind kind, const std::string& file) {
           "a policy. Audit it with `weir check`, or use it in a scenario as `policy: {}`", file);
     case Kind::topology:
       return fmt::format(
-          "a topology. Use it in a scenario as `topology: {0}`, or try:\n  weir sim {0} --set "
+          "a topology{1}. Use it in a scenario as `topology: {0}`, or try:\n  weir sim {0} --set "
           "'workloads=[{{kind: all-reduce, size: 8MB}}]' -o out",
-          file);
+          file, document.has_own_policy ? " and its policy" : "");
     case Kind::workloads:
       return fmt::format(
           "workloads. Use them in a scenario as `workloads: {}`, or add a `topology` to it", file);
@@ -96,7 +99,8 @@ ExitStatus import_command(const Command& self, const Arguments& arguments) {
   // Before the files, since one of them may stand where the format belongs.
   const std::string_view format = names[choose("format", parsed->files.front(), names)];
   const std::string output = parsed->options["output"].as<std::string>();
-  const auto paths = std::span(parsed->files).subspan(1);
+  Arguments paths(parsed->files.begin() + 1, parsed->files.end());
+  if (format == "sonic") paths = formats::fabric::expand_folders(paths);
   check_output(output, paths);
   if (!output.ends_with(".yaml") && !output.ends_with(".yml"))
     throw InputError(output + " will not do for a scenario; name a .yaml file");
@@ -108,9 +112,9 @@ ExitStatus import_command(const Command& self, const Arguments& arguments) {
                                    : formats::import_files(format, read_files(paths), flags);
   print_notes(stdout, draft);
   std::fflush(stdout);
-  const formats::Document::Kind kind = kind_of(draft.text, output, force_of(*parsed));
+  const formats::Document document = read_back(draft.text, output, force_of(*parsed));
   file.write(draft.text);
-  fmt::print("Wrote {}, {}\n", output, next_step(kind, output));
+  fmt::print("Wrote {}, {}\n", output, next_step(document, output));
   return ExitStatus::done;
 }
 

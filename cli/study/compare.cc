@@ -10,6 +10,7 @@
 #include "weir/experiments/report/page.h"
 #include "weir/experiments/text_table.h"
 #include "weir/experiments/time_spent.h"
+#include "weir/formats/stress.h"
 #include "weir/formats/yaml/node.h"
 #include "weir/os/files.h"
 
@@ -51,7 +52,7 @@ std::vector<formats::LoadedVariant> load_policies(const Parsed& parsed) {
 
 experiments::Plan plan_comparison(const Parsed& parsed) {
   const bool has_policies = parsed.files.size() > 1;
-  const std::vector<formats::LoadedVariant> candidates =
+  std::vector<formats::LoadedVariant> candidates =
       has_policies ? load_policies(parsed)
                    : formats::load_variants(parsed.files.front(), overrides_of(parsed));
   if (candidates.size() < 2)
@@ -60,12 +61,22 @@ experiments::Plan plan_comparison(const Parsed& parsed) {
         "two `variants`");
   std::vector<std::string> names(candidates.size());
   std::ranges::transform(candidates, names.begin(), &formats::LoadedVariant::name);
-  const experiments::Design design{std::filesystem::path(parsed.files.front()).filename(),
-                                   {{has_policies ? "policy" : "variant", names}},
-                                   seed_count(parsed),
-                                   true,
-                                   parsed.has("paired"),
-                                   parsed.has("disjoint-seeds")};
+  experiments::Design design{std::filesystem::path(parsed.files.front()).filename(),
+                             {{has_policies ? "policy" : "variant", names}},
+                             seed_count(parsed),
+                             true,
+                             parsed.has("paired"),
+                             parsed.has("disjoint-seeds")};
+  for (formats::LoadedVariant& each : candidates) {
+    if (!parsed.has("stress")) break;
+    formats::StressedScenario stressed = formats::with_stress(each.loaded, parsed.list("stress"));
+    if (!design.stress.empty() && design.stress != stressed.description)
+      throw InputError(
+          "these variants differ in their hosts or links; name each place, as in --stress "
+          "incast=h0");
+    design.stress = std::move(stressed.description);
+    each.loaded = std::move(stressed.loaded);
+  }
   if (design.seeds < 2)
     throw InputError("one seed gives no confidence interval; use --seeds 2 or more");
   if (design.is_paired && design.has_disjoint_seeds)
@@ -104,7 +115,10 @@ ExitStatus compare_command(const Command& self, const Arguments& arguments) {
   po::options_description options = sweep_options(10);
   options.add_options()("output,o", text_value("DIR"), "keep the runs and a report here")(
       "paired", "also run each in the lab, and say whether it ranks them as ns-3 does; needs root")(
-      "disjoint-seeds", "give each policy or variant seeds of its own");
+      "disjoint-seeds", "give each policy or variant seeds of its own")(
+      "stress", po::value<Arguments>()->value_name("KIND[=PLACE]"),
+      "add an incast, a slow-receiver, a link-down or all three to the job, and say whether the "
+      "change is safe; may be repeated");
   const std::optional<Parsed> parsed = parse(self, arguments, options, 1 + kMostPolicies);
   if (!parsed) return ExitStatus::done;
   const experiments::Executor executor = executor_of(*parsed);
@@ -122,9 +136,15 @@ ExitStatus compare_command(const Command& self, const Arguments& arguments) {
   if (!scratch) sweep.write_report(results);
 
   const experiments::Comparison comparison = experiments::compare_policies(results);
+  const std::filesystem::path report =
+      scratch ? "" : output_folder(*parsed) / experiments::kReportFile;
+  if (plan.design.stress.empty()) {
+    print_tables(results, comparison);
+    return print_verdict(comparison.verdict, report);
+  }
+  const ExitStatus status = print_verdict(comparison.verdict, report);
   print_tables(results, comparison);
-  return print_verdict(comparison.verdict,
-                       scratch ? "" : output_folder(*parsed) / experiments::kReportFile);
+  return status;
 }
 
 }  // namespace weir::cli

@@ -38,6 +38,55 @@ std::string TrafficClass::cc_name() const {
                        : std::string(kRateControlNames.at(static_cast<size_t>(cc)));
 }
 
+const PortException* Policy::exception_at(std::string_view class_name, PortException::Part part,
+                                          const PortPlace& place) const {
+  const auto found = std::find_if(by_port.rbegin(), by_port.rend(), [&](const PortException& each) {
+    return each.parts.contains(part) && each.changed.name == class_name && each.covers(place);
+  });
+  return found == by_port.rend() ? nullptr : &*found;
+}
+
+TrafficClass Policy::variant_at(const TrafficClass& traffic_class, const PortPlace& place) const {
+  using enum PortException::Part;
+  TrafficClass own = traffic_class;
+  const auto take_tuning = [&](const TrafficClass& from, auto member) {
+    own.tuning.*member = from.tuning.*member;
+    for (auto& [rate, tuning] : own.tuning_by_rate) tuning.*member = from.tuning_at(rate).*member;
+  };
+  if (const PortException* found = exception_at(own.name, priority, place))
+    own.priority = found->changed.priority;
+  if (const PortException* found = exception_at(own.name, lossless, place))
+    own.lossless = found->changed.lossless;
+  if (const PortException* found = exception_at(own.name, pfc, place))
+    take_tuning(found->changed, &PortTuning::pfc);
+  if (const PortException* found = exception_at(own.name, ecn, place)) {
+    own.marks = found->changed.marks;
+    take_tuning(found->changed, &PortTuning::ecn);
+  }
+  return own;
+}
+
+TrafficClass Policy::class_at(const TrafficClass& traffic_class, const PortPlace& place) const {
+  TrafficClass own = variant_at(traffic_class, place);
+  const Priority priority = own.priority;
+  if (priority == traffic_class.priority) return own;
+  if (const auto host = std::ranges::find(classes, priority, &TrafficClass::priority);
+      host != classes.end()) {
+    own = variant_at(*host, place);
+    own.priority = priority;
+    return own;
+  }
+  own.lossless = own.marks = false;
+  own.tuning = {};
+  own.tuning_by_rate.clear();
+  return own;
+}
+
+Priority Policy::cnp_priority_at(const PortPlace& place) const {
+  const PortException* found = exception_at("", PortException::Part::priority, place);
+  return found == nullptr ? cnp_priority : found->changed.priority;
+}
+
 bool Policy::acts_on_acks() const {
   return std::ranges::any_of(classes, &TrafficClass::acts_on_acks);
 }
@@ -130,12 +179,13 @@ std::map<Priority, int64_t> link_percentages(const Policy& policy, Unclassed unc
 }
 
 std::optional<std::string> find_fixed_difference(const Policy& running, const Policy& wanted,
-                                                 Rate link_rate) {
+                                                 const PortPlace& place, Rate link_rate) {
   if (!std::ranges::equal(running.classes, wanted.classes, {}, &TrafficClass::name,
                           &TrafficClass::name)) {
     return "the list of classes";
   }
-  if (running.cnp_dscp != wanted.cnp_dscp || running.cnp_priority != wanted.cnp_priority)
+  if (running.cnp_dscp != wanted.cnp_dscp || running.cnp_priority != wanted.cnp_priority ||
+      running.cnp_priority_at(place) != wanted.cnp_priority_at(place))
     return "cnp";
 
   if (running.class_of_roce() != wanted.class_of_roce()) return "the class that matches RoCE";
@@ -144,8 +194,8 @@ std::optional<std::string> find_fixed_difference(const Policy& running, const Po
   if (running.controller.telemetry != wanted.controller.telemetry) return "controller.telemetry";
   if (running.controller.nic_tuning != wanted.controller.nic_tuning) return "controller.nic_tuning";
   for (ClassId id = 0; id < running.class_count(); ++id) {
-    const TrafficClass& a = running.classes[id];
-    const TrafficClass& b = wanted.classes[id];
+    const TrafficClass a = running.variant_at(running.classes[id], place);
+    const TrafficClass b = wanted.variant_at(wanted.classes[id], place);
     const bool is_rebuilt =
         a.own_algorithm && b.own_algorithm && !a.own_algorithm->is_built_like(*b.own_algorithm);
     for (const auto& [key, differs] :

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -156,6 +157,29 @@ constexpr std::string_view name_of(WatchdogSettings::Action action) {
   return std::array{"drop", "forward", "alert"}[static_cast<size_t>(action)];
 }
 
+// A switch's port, by the names that a policy may give it.
+struct PortPlace {
+  std::string_view owner;
+  std::string_view port;  // empty if it has no name of its own
+  std::string_view neighbour;
+};
+
+// An item of `by_port`.
+struct PortException {
+  enum class Part : uint8_t { priority, lossless, ecn, pfc };
+
+  bool is_of_cnps() const { return changed.name.empty(); }
+  bool covers(const PortPlace& place) const {
+    return switches.contains(place.owner) &&
+           (ports.empty() || ports.contains(place.port) || ports.contains(place.neighbour));
+  }
+
+  std::set<std::string, std::less<>> switches;
+  std::set<std::string, std::less<>> ports{};  // none means all
+  std::set<Part> parts{};                      // that it takes from
+  TrafficClass changed{};  // which has the name of its class, or none for the CNPs
+};
+
 struct Policy {
   std::vector<TrafficClass> classes{TrafficClass{}};
   uint8_t cnp_dscp = 48;
@@ -164,7 +188,16 @@ struct Policy {
   PauseScope pause_scope = PauseScope::priority;
   std::optional<WatchdogSettings> watchdog;
   ControllerSettings controller;
+  std::vector<PortException> by_port;
 
+  // The last that gives this part there, or null.
+  const PortException* exception_at(std::string_view class_name, PortException::Part part,
+                                    const PortPlace& place) const;
+  // The class as the exceptions have it there.
+  TrafficClass variant_at(const TrafficClass& traffic_class, const PortPlace& place) const;
+  // The same, but one that is put in another's priority gets that one's settings.
+  TrafficClass class_at(const TrafficClass& traffic_class, const PortPlace& place) const;
+  Priority cnp_priority_at(const PortPlace& place) const;
   ClassId class_count() const { return static_cast<ClassId>(classes.size()); }
   PriorityMask lossless_priorities() const;
   // The switches' DSCP map. A DSCP of no class rides priority 0.
@@ -188,9 +221,9 @@ enum class Unclassed : uint8_t { left_out, given_a_share };
 std::map<Priority, int64_t> link_percentages(const Policy& policy, Unclassed unclassed);
 
 // Some of a policy lays out buffers and queues, and cannot change while packets are in them. This
-// names the first such setting in which two policies differ on a link of this rate.
+// names the first such setting in which two policies differ at this port.
 std::optional<std::string> find_fixed_difference(const Policy& running, const Policy& wanted,
-                                                 Rate link_rate);
+                                                 const PortPlace& place, Rate link_rate);
 
 // What can change on a running switch, for one class on one port. The ECN part acts on the port's
 // egress queue, and alpha on what the port receives.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <variant>
 
 #include "weir/core/config/link.h"
@@ -10,6 +11,7 @@ namespace weir {
 
 struct PauseConfig {
   PauseScope scope = PauseScope::priority;
+  PriorityMask ignored = 0;  // of the pauses that it receives
 };
 
 // The buffers are of each virtual lane.
@@ -27,6 +29,7 @@ struct PortConfig {
   Framing framing;
   FlowControlConfig flow_control;
   uint64_t seed = 0;
+  std::optional<Priority> cnp_priority{};  // where switches differ on it
 };
 
 }  // namespace weir

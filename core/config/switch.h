@@ -22,6 +22,7 @@ struct LaneConfig {
   Thresholds thresholds;
   BufferLimit limit;
   Bytes headroom;
+  bool has_pfc = true;  // or else this port drops where its switch would pause
 };
 
 using LaneConfigs = std::array<LaneConfig, kPriorities>;
@@ -44,7 +45,8 @@ struct BalancingConfig {
 struct SwitchConfig {
   NodeId node = 0;
   Bytes pool;
-  PriorityMask paused = 0;  // the priorities that PFC keeps lossless
+  std::optional<Bytes> shared_headroom{};  // the most that all its ports may have in theirs
+  PriorityMask paused = 0;                 // the priorities that PFC keeps lossless
   PriorityMask marking = 0;
   SchedulingRules scheduling;
   AdmissionConfig admission;

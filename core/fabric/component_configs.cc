@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "weir/core/topology/buffer_sizes.h"
+#include "weir/core/topology/port_classes.h"
 
 namespace weir {
 namespace {
@@ -28,7 +29,12 @@ PortConfig configure_port(const FabricConfig& fabric, PortId port, uint64_t seed
   PortConfig config{
       port, fabric.topology.port(port).link,
       carries_cells ? fabric.switching.scheduled->cell_framing : fabric.transport.framing,
-      PauseConfig{fabric.policy.pause_scope}, seed};
+      PauseConfig{fabric.policy.pause_scope, fabric.switching.lanes_of(unpaused_priorities(
+                                                 fabric.policy, fabric.topology, port))},
+      seed};
+  // Then each switch must put them back where it has them itself.
+  if (std::ranges::any_of(fabric.policy.by_port, &PortException::is_of_cnps))
+    config.cnp_priority = fabric.policy.cnp_priority_at(place_of(fabric.topology, port));
   if (has_credits(fabric)) {
     config.flow_control =
         CreditConfig{lane_buffer(fabric, port), lane_buffer(fabric, far_port(port)),
@@ -42,11 +48,13 @@ LaneConfigs configure_lanes(const FabricConfig& fabric, PortId port) {
   LaneConfigs lanes{};
   for (LaneConfig& lane : lanes) lane.thresholds.pfc_alpha = lane.limit.alpha = PfcSettings{}.alpha;
   for (const TrafficClass& traffic_class : fabric.policy.classes) {
-    const auto& [ecn, pfc, queue_limit] = traffic_class.tuning_at(rate);
+    const TrafficClass here = class_at(fabric.policy, traffic_class, fabric.topology, port);
+    const auto& [ecn, pfc, queue_limit] = here.tuning_at(rate);
     const BufferLimit limit{pfc.alpha, queue_limit.value_or(pfc.threshold.value_or(0_B)),
                             pfc.resume_gap.value_or(fabric.transport.largest_frame() * 3)};
-    lanes[traffic_class.priority] = {initial_thresholds(traffic_class, rate), limit,
-                                     headroom_of(fabric, traffic_class, port)};
+    lanes[traffic_class.priority] = {
+        initial_thresholds(fabric.policy, traffic_class, fabric.topology, port), limit,
+        headroom_of(fabric, traffic_class, port), here.lossless};
     lanes[fabric.switching.second_lanes[traffic_class.priority]] = lanes[traffic_class.priority];
   }
   return lanes;
@@ -74,6 +82,7 @@ SwitchConfig configure_switch(const FabricConfig& fabric, NodeId node, uint64_t 
   return {
       .node = node,
       .pool = shared_pool_size(fabric, node),
+      .shared_headroom = fabric.memory_of(node).shared_headroom,
       .paused = switching.lanes_of(paused_priorities(fabric)),
       .marking = switching.lanes_of(marking),
       .scheduling = configure_switch_scheduling(fabric),

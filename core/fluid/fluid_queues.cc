@@ -12,14 +12,9 @@ constexpr double kLeastBacklog = 1;
 
 std::string_view find_unmodelled_pause(const FabricConfig& config) {
   if (config.policy.pause_scope == PauseScope::link) return "a pause stopped a whole link";
-  for (const TrafficClass& traffic_class : config.policy.classes) {
-    for (const PortId port : config.topology.switch_ports()) {
-      if (traffic_class.lossless &&
-          headroom_of(config, traffic_class, port) <
-              required_headroom(config.topology.port(port).link.rate,
-                                config.topology.round_trip(port), config.transport.largest_frame()))
-        return "a pause began, and the headroom may not hold what follows one";
-    }
+  for (NodeId node = config.topology.host_count(); node < config.topology.node_count(); ++node) {
+    if (!is_sure_of_headroom(config, node))
+      return "a pause began, and the headroom may not hold what follows one";
   }
   return {};
 }

@@ -9,7 +9,11 @@ constexpr uint16_t kLongestPause = UINT16_MAX;
 }  // namespace
 
 Pfc::Pfc(Scheduler& scheduler, Gate& gate, Rate link_rate, const PauseConfig& config)
-    : gate_(gate), link_rate_(link_rate), scope_(config.scope), timer_(scheduler, *this) {}
+    : gate_(gate),
+      link_rate_(link_rate),
+      scope_(config.scope),
+      ignored_(config.ignored),
+      timer_(scheduler, *this) {}
 
 void Pfc::set_congested(Time now, Priority priority, bool congested) {
   Lane& lane = lanes_[priority];
@@ -49,7 +53,7 @@ Packet Pfc::take_frame(Time now) {
 void Pfc::receive(Time now, const Packet& frame) {
   const auto quanta = frame.header<PauseQuanta>();
   for (Priority priority = 0; priority < kPriorities; ++priority) {
-    if ((frame.controlled & mask_of(priority)) == 0) continue;
+    if ((without(frame.controlled, ignored_) & mask_of(priority)) == 0) continue;
     Lane& lane = lanes_[priority];
     const Time until = now + pause_duration(quanta[priority], link_rate_);
     lane.counters.paused += until - std::max(now, lane.paused_until);

@@ -39,6 +39,7 @@ class Pfc final : public FlowControl {
   Gate& gate_;
   Rate link_rate_;
   PauseScope scope_;
+  PriorityMask ignored_;
   Timer<Pfc> timer_;
   PriorityMask congested_ = 0;
   PriorityMask changed_ = 0;  // since the last frame

@@ -228,6 +228,9 @@ inline constexpr auto
                      "The largest share of the run for which any port was paused, or out of "
                      "credits, on one priority",
                      [](Of of) -> Value { return of.run.fabric.pause_share; }},
+                    {"fabric.paused_ports", count,
+                     "How far pauses spread: the ports and NICs that were ever paused",
+                     [](Of of) -> Value { return of.run.paused_ports; }},
                     {"fabric.queue_peak_bytes", bytes,
                      "The deepest egress queue, with a frame that has just arrived",
                      [](Of of) -> Value { return of.run.fabric.queue_peak; }},

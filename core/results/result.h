@@ -125,6 +125,7 @@ struct RunResult {
   CongestionSummary fabric;
   std::vector<ClassResult> classes;
   std::vector<PortResult> ports;  // those that did anything
+  uint64_t paused_ports = 0;
   double mean_utilisation = 0;
   double max_utilisation = 0;
   std::array<uint64_t, kDropReasonNames.size()> drops_by_reason{};

@@ -50,6 +50,7 @@ void summarise_fabric(const Scenario& scenario, Fabric& fabric, RunResult& resul
     if (port.utilisation > 0 || port.congestion.drops > 0 || port.congestion.pause_share > 0) {
       result.ports.push_back(port);
     }
+    result.paused_ports += port.congestion.pause_share > 0 ? 1 : 0;
     result.mean_utilisation += port.utilisation / topology.port_count();
     result.max_utilisation = std::max(result.max_utilisation, port.utilisation);
     result.data_packet_hops += counters.data_packets;

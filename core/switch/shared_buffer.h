@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "weir/core/assert.h"
 #include "weir/core/config/switch.h"
@@ -13,6 +14,7 @@ struct IngressAccount {
   Bytes held;  // the reserve first, and the rest in the pool
   Bytes in_headroom;
   bool congested = false;
+  bool has_pfc = true;
 };
 
 // A switch's memory, with dynamic thresholds: a user of the pool may hold alpha times what is still
@@ -20,7 +22,8 @@ struct IngressAccount {
 // a pause takes effect. Lossy traffic is charged to its egress queue, and dropped at the threshold.
 class SharedBuffer {
  public:
-  explicit SharedBuffer(Bytes pool) : pool_(pool) {}
+  explicit SharedBuffer(Bytes pool, std::optional<Bytes> shared_headroom = {})
+      : pool_(pool), free_headroom_(shared_headroom.value_or(Bytes(INT64_MAX))) {}
 
   // As if the queue held `noise` more than it does.
   bool admit_lossy(Bytes size, Bytes queue_depth, Bytes noise, const BufferLimit& limit) {
@@ -47,7 +50,8 @@ class SharedBuffer {
       used_ += growth;
       return true;
     }
-    if (account.in_headroom + size > account.headroom_size) return false;
+    if (account.in_headroom + size > account.headroom_size || size > free_headroom_) return false;
+    free_headroom_ -= size;
     account.in_headroom += size;
     return true;
   }
@@ -64,6 +68,7 @@ class SharedBuffer {
     const Bytes from_headroom = std::min(size, account.in_headroom);
     const Bytes left = account.held - (size - from_headroom);
     account.in_headroom -= from_headroom;
+    free_headroom_ += from_headroom;
     used_ -= pooled(account.held) - pooled(left);
     account.held = left;
     WEIR_ASSERT(left >= 0_B);
@@ -95,6 +100,7 @@ class SharedBuffer {
   Bytes pool_;
   Bytes used_;
   Bytes fluid_;
+  Bytes free_headroom_;
 };
 
 }  // namespace weir

@@ -13,7 +13,7 @@ Switch::Switch(const SwitchConfig& config, Scheduler& scheduler, Routing& routin
     : node_(config.node),
       paused_(config.paused),
       marking_(config.marking),
-      buffer_(config.pool),
+      buffer_(config.pool, config.shared_headroom),
       scheduling_(config.scheduling),
       routing_(routing),
       ports_(ports),

@@ -5,12 +5,14 @@ namespace weir {
 SwitchPort::SwitchPort(const PortConfig& config, const LaneConfigs& lanes, Switch& owner)
     : Port(config, owner.scheduler()),
       switch_(owner),
+      cnp_priority_(config.cnp_priority),
       turns_(owner.scheduling()),
       marking_draws_(config.seed, Draw::marking, config.id) {
   for (Priority priority = 0; priority < kPriorities; ++priority) {
     lanes_[priority].thresholds = lanes[priority].thresholds;
     lanes_[priority].limit = lanes[priority].limit;
     lanes_[priority].account.headroom_size = lanes[priority].headroom;
+    lanes_[priority].account.has_pfc = lanes[priority].has_pfc;
   }
 }
 
@@ -52,6 +54,9 @@ void SwitchPort::forward(Time now, const Packet& packet, SwitchPort* egress) {
     drop(packet, DropReason::no_route);
     return;
   }
+  if (cnp_priority_ && packet.kind == PacketKind::cnp && packet.priority != *cnp_priority_)
+      [[unlikely]]
+    return forward_as(*cnp_priority_, now, packet, egress);
   SwitchPort& out = *egress;
   const PriorityMask lane = mask_of(packet.priority);
   const bool is_clear =
@@ -65,6 +70,11 @@ void SwitchPort::forward(Time now, const Packet& packet, SwitchPort* egress) {
   } else {
     enqueue(now, packet, out);
   }
+}
+
+void SwitchPort::forward_as(Priority priority, Time now, Packet packet, SwitchPort* egress) {
+  packet.priority = priority;
+  forward(now, packet, egress);
 }
 
 void SwitchPort::enqueue(Time now, const Packet& packet, SwitchPort& egress) {
@@ -88,6 +98,10 @@ bool SwitchPort::admit(Time now, const Packet& packet, SwitchPort& egress) {
   SharedBuffer& buffer = switch_.buffer();
   Lane& lane = lanes_[packet.priority];
   const bool admitted = buffer.admit(lane.account, packet.size(), lane.limit);
+  if (!lane.account.has_pfc) [[unlikely]] {
+    if (!admitted) drop(packet, DropReason::queue_full);
+    return admitted;
+  }
   if (!admitted) drop(packet, DropReason::headroom_full);
   // With nothing held, no departure would ever end the pause.
   const bool overflowed = !admitted && lane.account.held > 0_B;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "weir/core/link/port.h"
 #include "weir/core/link/priority_scheduler.h"
@@ -59,6 +60,7 @@ class SwitchPort final : public Port {
     return without(backlogged_, blocked) != 0 ? Time() : kNever;
   }
   [[gnu::noinline, gnu::flatten]] void enqueue(Time now, const Packet& packet, SwitchPort& egress);
+  [[gnu::noinline]] void forward_as(Priority priority, Time now, Packet packet, SwitchPort* egress);
   void mark(Time now, Packet& packet, Priority priority, Time waited);
   void resume_if_drained(Time now, Priority priority);
 
@@ -66,6 +68,7 @@ class SwitchPort final : public Port {
   PriorityMask backlogged_ = 0;
   PriorityMask discarding_ = 0;
   PriorityMask always_queued_ = 0;  // because it discards them, or has a Marking to ask
+  std::optional<Priority> cnp_priority_;
   PriorityScheduler turns_;
   Marking* marking_ = nullptr;
   RandomStream marking_draws_;

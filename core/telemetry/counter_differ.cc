@@ -150,7 +150,7 @@ void CounterDiffer::take_thresholds(const QueueReading& reading, QueueSample& sa
   const TrafficClass& traffic_class = view_.class_of(sample);
   Thresholds& thresholds = sample.thresholds = reading.thresholds;
   if (thresholds.kmax > 0_B && thresholds.pfc_alpha > 0) return;
-  const Thresholds of_policy = initial_thresholds(traffic_class, view_.rate(sample.port));
+  const Thresholds of_policy = view_.initial_thresholds(sample.port, sample.traffic_class);
   if (thresholds.pfc_alpha == 0) thresholds.pfc_alpha = of_policy.pfc_alpha;
   if (thresholds.kmax > 0_B) return;
   if (traffic_class.marks) sample.unknown.add({Figure::thresholds});

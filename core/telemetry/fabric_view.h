@@ -2,6 +2,7 @@
 
 #include "weir/core/telemetry/telemetry.h"
 #include "weir/core/topology/fabric_config.h"
+#include "weir/core/topology/port_classes.h"
 
 namespace weir {
 
@@ -30,8 +31,15 @@ class FabricView {
   const TrafficClass& class_of(const QueueSample& queue) const {
     return policy_.classes[queue.traffic_class];
   }
-  const PfcSettings& pfc_of(const QueueSample& queue) const {
-    return class_of(queue).tuning_at(rate(queue.port)).pfc;
+  PfcSettings pfc_of(const QueueSample& queue) const {
+    // Tuners ask this of every queue in every round.
+    if (policy_.by_port.empty()) return class_of(queue).tuning_at(rate(queue.port)).pfc;
+    return class_at(policy_, class_of(queue), topology_, queue.port)
+        .tuning_at(rate(queue.port))
+        .pfc;
+  }
+  Thresholds initial_thresholds(PortId port, ClassId id) const {
+    return weir::initial_thresholds(policy_, policy_.classes[id], topology_, port);
   }
   // The share of its link that it used.
   double utilisation(const QueueSample& queue) const {

@@ -10,6 +10,8 @@ PriorityMask paused_priorities(const FabricConfig& fabric);
 Bytes headroom_of(const FabricConfig& fabric, const TrafficClass& traffic_class, PortId port);
 // What remains of a switch's buffer once every lossless ingress has its reserve and headroom.
 Bytes shared_pool_size(const FabricConfig& fabric, NodeId node);
+// Whether all of a switch's ports can pause at once, and lose nothing.
+bool is_sure_of_headroom(const FabricConfig& fabric, NodeId node);
 
 // How many virtual lanes a fabric's links have.
 int64_t lane_count(const FabricConfig& fabric);

@@ -33,6 +33,11 @@ void Topology::connect(NodeId a, NodeId b, LinkSpec link) {
   }
 }
 
+void Topology::label_port(PortId port, std::string label) {
+  labels_.resize(port_count());
+  labels_[port] = std::move(label);
+}
+
 void Topology::add_latency(Time nic, Time in_switch) {
   for (PortId port = 0; port < port_count(); ++port) {
     ports_[port].link.delay +=
@@ -83,6 +88,7 @@ bool Topology::has_bonded_nics() const {
 }
 
 std::string Topology::port_name(PortId port) const {
+  if (!port_label(port).empty()) return owner_name(port) + ':' + labels_[port];
   // The links are counted at whichever end has fewer.
   const auto siblings = [&](PortId end) -> const auto& { return nodes_[ports_[end].node].ports; };
   const PortId end =

@@ -45,6 +45,8 @@ class Topology {
   explicit Topology(const std::vector<std::string>& host_names);
   NodeId add_switch(std::string name);
   void connect(NodeId a, NodeId b, LinkSpec link);
+  // Gives it the name that its switch or host has for it, such as Ethernet8.
+  void label_port(PortId port, std::string label);
   // After the last link. A packet spends `nic` in each NIC and `in_switch` in each switch.
   void add_latency(Time nic, Time in_switch);
   // Divides each host's NICs among the GPUs of its wiring, in order.
@@ -67,7 +69,12 @@ class Topology {
     return ports_[port].link.delay + ports_[far_port(port)].link.delay;
   }
   const std::string& owner_name(PortId port) const { return nodes_[ports_[port].node].name; }
-  // Its own node and then its neighbour: "leaf0-h1". A second link between them is "leaf0-h1.2".
+  // Empty if it has none.
+  std::string_view port_label(PortId port) const {
+    return port < labels_.size() ? std::string_view(labels_[port]) : std::string_view();
+  }
+  // Its own node and then its label: "leaf0:Ethernet8". Without one, its neighbour: "leaf0-h1", and
+  // for a second link between them "leaf0-h1.2".
   std::string port_name(PortId port) const;
 
   const HostRanks& ranks() const { return ranks_; }
@@ -104,6 +111,7 @@ class Topology {
   Layout layout_;
   std::vector<NodeInfo> nodes_;
   std::vector<PortInfo> ports_;
+  std::vector<std::string> labels_;  // by port, as far as any has one
   std::unordered_map<std::string, NodeId> by_name_;
 };
 

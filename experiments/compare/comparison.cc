@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "weir/core/results/figure_name.h"
+#include "weir/experiments/compare/safety.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments {
@@ -277,6 +278,11 @@ Comparison compare_policies(const SweepResults& results) {
                                            counted(design.seeds, "seed")));
   if (design.is_paired) add_lab_ranking(results, verdict);
   verdict.sentence += about_runs;
+  if (design.stress.empty()) return comparison;
+  const Verdict safety = judge_safety(results);
+  verdict.sentence.insert(0, safety.sentence);
+  verdict.has_caveat |= safety.has_caveat;
+  if (verdict.status == ExitStatus::done) verdict.status = safety.status;
   return comparison;
 }
 

@@ -148,8 +148,7 @@ std::vector<std::string> describe_sources(const CounterAnalysis& analysis) {
   }
   if (!saved.nics.empty()) lines.push_back("the counters of " + counted(saved.nics.size(), "NIC"));
   std::set<std::string> devices;
-  for (const formats::dumps::Cable& cable : saved.cables)
-    devices.insert({cable.device, cable.far_device});
+  for (const formats::Cable& cable : saved.cables) devices.insert({cable.device, cable.far_device});
   if (!devices.empty()) {
     lines.push_back(fmt::format("a cabling list of {} between {}",
                                 counted(saved.cables.size(), "link"),

@@ -3,6 +3,7 @@
 #include "weir/core/error.h"
 #include "weir/core/packet.h"
 #include "weir/core/results/figure_name.h"
+#include "weir/core/topology/port_classes.h"
 #include "weir/experiments/wording.h"
 #include "weir/formats/text/text.h"
 
@@ -248,7 +249,7 @@ class Advisor {
     }
     // Far above Kmax every packet is marked already, and the depth is what was sent before the
     // cuts.
-    const Bytes kmax = initial_thresholds(class_, rate()).kmax;
+    const Bytes kmax = initial_thresholds(scenario_.policy, class_, topology_, find_port()).kmax;
     if (incident_.peak_bytes > 4 * kmax.over(1_B)) {
       return fmt::format(
           "That is far above Kmax, {}, since senders start at line rate; transport.window bounds "

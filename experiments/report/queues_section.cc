@@ -1,6 +1,7 @@
 #include <map>
 
 #include "weir/core/results/figure_name.h"
+#include "weir/core/topology/port_classes.h"
 #include "weir/experiments/report/run_sections.h"
 #include "weir/experiments/wording.h"
 
@@ -54,8 +55,9 @@ std::optional<Thresholds> policy_thresholds(const Scenario& scenario, const Queu
   if (own == scenario.policy.classes.end() || !own->marks) return std::nullopt;
   for (const PortId port : scenario.topology.switch_ports()) {
     if (queue.first.starts_with(scenario.topology.owner_name(port)) &&
-        scenario.topology.port_name(port) == queue.first)
-      return initial_thresholds(*own, scenario.topology.port(port).link.rate);
+        scenario.topology.port_name(port) == queue.first &&
+        class_at(scenario.policy, *own, scenario.topology, port).marks)
+      return initial_thresholds(scenario.policy, *own, scenario.topology, port);
   }
   return std::nullopt;
 }

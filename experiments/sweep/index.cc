@@ -58,7 +58,9 @@ SweepIndex::SweepIndex(const std::filesystem::path& folder, bool may_write)
 void SweepIndex::set_plan(const Plan& plan) {
   const Design& design = plan.design;
   database_.execute("BEGIN IMMEDIATE; DELETE FROM sweep; DELETE FROM plan");
-  Statement(database_, "INSERT INTO sweep VALUES (?)").run({text_of(design)});
+  nlohmann::json stored = design;
+  if (!design.stress.empty()) stored["stress"] = design.stress;
+  Statement(database_, "INSERT INTO sweep VALUES (?)").run({text_of(stored)});
   Statement insert(database_, "INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?)");
   for (size_t position = 0; position < plan.runs.size(); ++position) {
     const size_t setting = position / design.runs_of_setting();
@@ -98,7 +100,9 @@ SweepResults SweepIndex::results() const {
   Statement sweep(database_, "SELECT design FROM sweep");
   Design design;
   try {
-    nlohmann::json::parse(sweep.next() ? sweep.text(0) : "").get_to(design);
+    const auto stored = nlohmann::json::parse(sweep.next() ? sweep.text(0) : "");
+    stored.get_to(design);
+    design.stress = stored.value("stress", "");
   } catch (const nlohmann::json::exception& error) {
     throw refuse(error.what());
   }

@@ -15,7 +15,8 @@ struct Design {
   bool is_comparison = false;
   bool is_paired = false;  // each run is also made in the lab
   bool has_disjoint_seeds = false;
-  std::string goal{};  // the metric to minimise
+  std::string goal{};    // the metric to minimise
+  std::string stress{};  // what a comparison has added to the job, in words
 
   // A setting is a value of each axis. The last axis changes fastest.
   size_t settings() const;

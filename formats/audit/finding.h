@@ -18,11 +18,15 @@ enum class Rule : uint8_t {
   mismatch,
   deadlock,
   reference,
-  unknown_field
+  unknown_field,
+  link,
+  class_path,
+  neighbour,
+  outlier
 };
 inline constexpr auto kRuleNames = std::to_array<std::string_view>(
     {"lossy-roce", "cnp-queue", "pause-before-mark", "headroom", "pools", "watchdog", "mismatch",
-     "deadlock", "reference", "unknown-field"});
+     "deadlock", "reference", "unknown-field", "link", "class-path", "neighbour", "outlier"});
 
 enum class Severity : uint8_t { warning, error };
 
@@ -40,6 +44,10 @@ struct Finding {
   std::string fix;
   std::vector<std::string> ports{};
   std::vector<std::string> variants{};  // that have it, where the scenario itself does not
+  // The rest are for a fabric's findings.
+  std::vector<std::string> switches{};
+  std::string key{};  // of SONiC's row or field at `where`
+  std::string consequence{};
 };
 
 class Findings {

@@ -97,13 +97,16 @@ void check_profiles(ConfigDb& config, Findings& out) {
   }
 }
 
-void check_agreement(const Document& hosts, const SwitchSettings& device, Findings& out) {
+void check_agreement(const Document& hosts, const SwitchSettings& device,
+                     const PlaceOfPort& place_of, Findings& out) {
   const Policy& policy = hosts.scenario.policy;
   const PortSettings& usual = *sonic::typical_port(device);
   std::map<std::optional<Rate>, const PortSettings*> typical;
   for (const PortSettings* each : device.fabric_ports()) {
     const PortSettings& port = *each;
-    const PortSettings under_policy = port_settings_of(hosts, port.rate.value_or(LinkSpec().rate));
+    const PortPlace place = place_of(port.name);
+    const PortSettings under_policy =
+        port_settings_of(hosts, port.rate.value_or(LinkSpec().rate), place);
     // A patch for the whole switch leaves a port that is unlike the rest as it is.
     if (!typical.contains(port.rate)) typical[port.rate] = sonic::typical_port(device, port.rate);
     const bool is_odd = !sonic::are_alike(port, usual) || port.queues != typical[port.rate]->queues;
@@ -127,15 +130,16 @@ void check_agreement(const Document& hosts, const SwitchSettings& device, Findin
                fmt::format("priority {}", wanted), fmt::format("priority {}", present));
       return present == wanted;
     };
-    compare_priority(Severity::warning, policy.cnp_dscp, policy.cnp_priority,
+    compare_priority(Severity::warning, policy.cnp_dscp, policy.cnp_priority_at(place),
                      location_of(hosts, {"policy", "cnp"}));
     for (ClassId id = 0; id < policy.class_count(); ++id) {
-      const TrafficClass& own = policy.classes[id];
+      const TrafficClass own = policy.variant_at(policy.classes[id], place);
       const QueueSettings& queue = port.queue_of_dscp(own.dscp);
       const Severity severity =
           own.lossless || queue.lossless.value ? Severity::error : Severity::warning;
       if (!compare_priority(severity, own.dscp, own.priority,
-                            location_of_class(hosts, id, {"dscp"})))
+                            location_of_class(hosts, id, {"dscp"})) ||
+          own.priority != policy.classes[id].priority)
         continue;
       const std::string subject = fmt::format("class {}", in_quotes(own.name));
       if (device.has_pfc && own.lossless != queue.lossless.value) {
@@ -194,21 +198,26 @@ void note_gaps(const SwitchSettings& device, Draft& notes) {
 
 }  // namespace
 
-size_t audit_sonic(ConfigDb& config, std::span<const Document> hosts, Flags& flags, Findings& out,
-                   Draft& notes) {
+std::vector<HostTraffic> traffic_of_hosts(std::span<const Document> hosts, Flags& flags) {
+  if (hosts.empty())
+    return {
+        {{flags.dscp("roce-dscp", kUsualRoceDscp)}, flags.dscp("cnp-dscp", kUsualCnpDscp), false}};
+  std::vector<HostTraffic> all;
+  for (const Document& policy : hosts) all.push_back(host_traffic_of(policy.scenario.policy));
+  return all;
+}
+
+SwitchSettings audit_sonic(ConfigDb& config, std::span<const Document> hosts,
+                           const PlaceOfPort& place, Flags& flags, Findings& out, Draft& notes) {
   SwitchSettings device = sonic::read_switch(config, flags, notes);
   if (const std::optional<Field> memory = flags.optional("buffer"); memory && !device.pool)
     device.pool = {memory->quantity(16_KB, kLargestBuffer), config.start()};
+  for (const HostTraffic& traffic : traffic_of_hosts(hosts, flags))
+    audit_switch(device, traffic, Vocabulary::sonic, false, out);
   for (const Document& policy : hosts) {
-    audit_switch(device, host_traffic_of(policy.scenario.policy), Vocabulary::sonic, false, out);
-    if (device.has_dscp_map) check_agreement(policy, device, out);
+    if (device.has_dscp_map) check_agreement(policy, device, place, out);
   }
-  if (hosts.empty()) {
-    const HostTraffic usual{
-        {flags.dscp("roce-dscp", kUsualRoceDscp)}, flags.dscp("cnp-dscp", kUsualCnpDscp), false};
-    audit_switch(device, usual, Vocabulary::sonic, false, out);
-    notes.omitted("whether the hosts agree; name their policy too");
-  }
+  if (hosts.empty()) notes.omitted("whether the hosts agree; name their policy too");
   check_pools(config, flags, out, notes);
   check_profiles(config, out);
   check_sonic_references(config, out, notes);
@@ -216,7 +225,7 @@ size_t audit_sonic(ConfigDb& config, std::span<const Document> hosts, Flags& fla
   sonic::note_overrides(config, notes);
   sonic::note_unmodelled_tables(config, notes);
   note_gaps(device, notes);
-  return config.ports().size();
+  return device;
 }
 
 }  // namespace weir::formats

@@ -42,6 +42,7 @@ uint64_t SwitchDescription::layout() const {
 }
 
 std::string sonic_port_name(const Topology& topology, PortId port) {
+  if (!topology.port_label(port).empty()) return std::string(topology.port_label(port));
   return fmt::format("Ethernet{}", 4 * topology.port(port).index);
 }
 
@@ -53,7 +54,8 @@ SwitchDescription describe_switch(const Topology& topology, NodeId node) {
         PortDescription{sonic_port_name(topology, port), topology.port(port).link.rate,
                         topology.owner_name(peer), sonic_port_name(topology, peer), true});
     if (!topology.is_nic(peer)) continue;
-    own.neighbour_port = fmt::format("eth{}", topology.port(peer).index);
+    if (topology.port_label(peer).empty())
+      own.neighbour_port = fmt::format("eth{}", topology.port(peer).index);
     own.leads_to_switch = false;
     own.addresses = {ip_address(topology, peer)};
   }

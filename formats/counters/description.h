@@ -28,7 +28,7 @@ struct SwitchDescription {
   uint64_t layout() const;
 };
 
-// "Ethernet8", for the third port of a switch of Weir's own.
+// Its label; or else "Ethernet8", for the third port of a switch.
 std::string sonic_port_name(const Topology& topology, PortId port);
 SwitchDescription describe_switch(const Topology& topology, NodeId node);
 

@@ -118,7 +118,7 @@ class SavedReader {
     } else if (is_json && (mentions("\"COUNTERS") || mentions("\"DEVICE_") ||
                            mentions("\"ASIC_STATE:") || mentions("\"PORT_TABLE"))) {
       add_dump(file);
-    } else if (boost::icontains(opening, "StartDevice")) {
+    } else if (is_cable_list(file)) {
       std::ranges::move(read_cables(file), std::back_inserter(saved_.cables));
     } else {
       add_text(file);
@@ -187,16 +187,6 @@ class SavedReader {
 };
 
 }  // namespace
-
-void for_each_line(const SourceFile& file,
-                   const std::function<void(std::string_view, const Location&)>& visit) {
-  Location where = start_of(file);
-  for (std::string_view rest = file.text; !rest.empty(); ++where.line) {
-    const size_t end = std::min(rest.find('\n'), rest.size());
-    visit(rest.substr(0, end), where);
-    rest.remove_prefix(std::min(end + 1, rest.size()));
-  }
-}
 
 SavedCounters parse_saved_counters(std::span<const SourceFile> files) {
   SavedReader reader;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 
+#include "weir/formats/convert/cable_list.h"
 #include "weir/formats/counters/description.h"
 #include "weir/formats/counters/nic_counters.h"
 #include "weir/formats/text/text.h"
@@ -23,14 +24,6 @@ struct SavedSwitch {
 struct SavedNic {
   std::string name;
   counters::NicCounters counts{};  // in a recording, what each gained
-};
-
-struct Cable {
-  std::string device;
-  std::string port;
-  std::string far_device;
-  std::string far_port;
-  Rate speed;
 };
 
 struct SavedCounters {
@@ -53,11 +46,5 @@ void read_recording(const SourceFile& file, SavedCounters& saved);
 std::optional<SavedSwitch> read_show_output(const SourceFile& file);
 // Lines of a path or a name, and a number. None if it has no counter that Weir knows.
 std::vector<SavedNic> read_nic_listing(const SourceFile& file);
-// sonic-mgmt's list of links.
-std::vector<Cable> read_cables(const SourceFile& file);
-
-// Calls `visit` with each line, and with where it is.
-void for_each_line(const SourceFile& file,
-                   const std::function<void(std::string_view, const Location&)>& visit);
 
 }  // namespace weir::formats::dumps

@@ -113,6 +113,7 @@ void export_eos(const Document& policy, Flags& flags, Draft& out) {
   note_what_is_not_undone("PFC, ECN and a watchdog that an interface or an earlier export set",
                           out);
   note_what_switches_lack(wanted, out);
+  note_port_exceptions(wanted, out);
 }
 
 }  // namespace weir::formats

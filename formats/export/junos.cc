@@ -124,8 +124,8 @@ class JunosWriter {
     if (const std::optional<Field> given = flags_.optional("queue-size"))
       return given->quantity(1_KB, kLargestBuffer);
     const PfcSettings pfc = queue.buffer.value.value_or(PfcSettings());
-    const Bytes size = pfc.threshold.value_or(
-        document_.scenario.switch_buffer.scaled(pfc.alpha / (1 + pfc.alpha)));
+    const Bytes size =
+        pfc.threshold.value_or(document_.scenario.memory.size.scaled(pfc.alpha / (1 + pfc.alpha)));
     out_.assumed(
         fmt::format("a full queue is {}, of which ECN's fill levels are percentages; --queue-size "
                     "gives the real one",
@@ -174,6 +174,7 @@ class JunosWriter {
 void export_junos(const Document& policy, Flags& flags, Draft& out) {
   JunosWriter(policy, flags, out).write();
   note_what_switches_lack(policy.scenario.policy, out);
+  note_port_exceptions(policy.scenario.policy, out);
 }
 
 }  // namespace weir::formats

@@ -131,6 +131,7 @@ void export_nvue(const Document& policy, Flags& flags, Draft& out) {
       "`nv config apply` lays out the ASIC's buffers again, and any port may drop packets", out);
   note_what_is_not_undone("PFC and ECN of other priorities, a watchdog, and `qos roce`", out);
   note_what_switches_lack(wanted, out);
+  note_port_exceptions(wanted, out);
 }
 
 }  // namespace weir::formats

@@ -157,16 +157,15 @@ bool has_numbered_hosts(const Topology& topology) {
 }
 
 std::string names_of(const Topology& topology, NodeId first, NodeId end) {
-  constexpr size_t kWidth = 84;
-  std::string text = "[";
-  size_t line_start = 0;
-  for (NodeId node = first; node < end; ++node) {
-    const std::string name = quoted_yaml(topology.node(node).name);
-    const bool wraps = node != first && text.size() - line_start + name.size() > kWidth;
-    if (wraps) line_start = text.size();
-    text += (node == first ? "" : wraps ? ",\n    " : ", ") + name;
-  }
-  return text + ']';
+  std::vector<std::string> names;
+  for (NodeId node = first; node < end; ++node) names.push_back(topology.node(node).name);
+  return list_text(names, 4);
+}
+
+// A label has nothing that needs quotes.
+std::string name_of_end(const Topology& topology, PortId port) {
+  return topology.port_label(port).empty() ? quoted_yaml(topology.owner_name(port))
+                                           : topology.port_name(port);
 }
 
 // As "[0, 1]", or as a mapping if it differs from the usual.
@@ -244,18 +243,34 @@ void write_custom(const Topology& topology, LinkSpec usual, Draft& out) {
            names_of(topology, topology.host_count(), topology.node_count()));
   for (PortId port = 0; port < topology.port_count(); port += 2) {
     const LinkSpec& link = topology.port(port).link;
-    const std::string ends = fmt::format("[{}, {}]", quoted_yaml(topology.owner_name(port)),
-                                         quoted_yaml(topology.owner_name(far_port(port))));
+    const std::string ends =
+        fmt::format("[{}, {}]", name_of_end(topology, port), name_of_end(topology, far_port(port)));
     out.line("    - {}", link_text(ends, link, usual));
   }
 }
 
 }  // namespace
 
+std::string list_text(const std::vector<std::string>& names, size_t indent) {
+  constexpr size_t kWidth = 84;
+  std::string text = "[";
+  size_t line_start = 0;
+  for (const std::string& each : names) {
+    const std::string name = quoted_yaml(each);
+    const bool is_first = &each == &names.front();
+    const bool wraps = !is_first && text.size() - line_start + name.size() > kWidth;
+    if (wraps) line_start = text.size();
+    text += (is_first ? "" : wraps ? ",\n" + std::string(indent, ' ') : ", ") + name;
+  }
+  return text + ']';
+}
+
 Topology write_topology(const Topology& topology, const std::vector<std::string>& settings,
                         Draft& out) {
   const Guesser guesser(topology);
-  std::optional<Guess> guess = has_numbered_hosts(topology) ? guesser.guess() : std::nullopt;
+  std::optional<Guess> guess = has_numbered_hosts(topology) && topology.port_label(0).empty()
+                                   ? guesser.guess()
+                                   : std::nullopt;
   std::optional<Topology> renamed;
   if (guess && guess->topology.node_count() == topology.node_count()) {
     renamed = rearranged(topology, guesser.order(), guess->topology);

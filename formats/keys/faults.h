@@ -11,7 +11,8 @@ namespace weir::formats::keys {
 struct LinkDown : Section {
   LinkDown() : Section("link-down", "Frames sent to the link are lost") {}
 
-  Row link{this, "link", link_ends(), required("[h0, leaf0]"), "Both its directions suffer"};
+  Row link{this, "link", link_ends(), required("[h0, leaf0]"), 
+      "Both its directions suffer. Where several join the two, all do, unless an end names its port"};
   Key<Time> reroute_after{this, "reroute_after", {Time(), 60_s}, by_default(Time()),
       "Until routes change; and so again when it comes back"};
 };

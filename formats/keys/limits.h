@@ -15,6 +15,7 @@ inline constexpr Bytes kLargestBuffer = 64_GB;
 inline constexpr uint32_t kMostHosts = 65'536;
 inline constexpr uint64_t kMostLinks = 262'144;
 inline constexpr uint32_t kMostSwitches = 8192;
+inline constexpr size_t kLongestPortName = 64;
 inline constexpr uint32_t kMostNics = 16;  // of a host, in the standard shapes
 inline constexpr Rate kFastestDomain = 100'000_Gbps;
 inline constexpr Bytes kLargestSize = 1000_GB;

@@ -172,6 +172,28 @@ struct Watchdog : Section {
       "reports"};
 };
 
+inline Type one_or_more_names() {
+  return either({name_of_one("a name"), list_of(name_of_one("names"), 1)});
+}
+
+struct ByPort : Section {
+  ByPort() : Section("by_port", "What [differs](policy.md#ports-that-differ) on some switches' ports") {}
+
+  Row switches{this, "switches", one_or_more_names(), required("[leaf0]"), "Those switches"};
+  Row ports{this, "ports", one_or_more_names(), derived("All"),
+      "Each by its own name, such as `Ethernet8`, or by its neighbour's"};
+  Row traffic_class{this, "class", name_of_one("a name"), derived("The policy's first"),
+      "The class that differs"};
+  Row ecn{this, "ecn", of<Class>().ecn.type, derived("The class's"), "Its marking thresholds"};
+  Row pfc{this, "pfc", mapping<Pfc>(), derived("The class's"), "Its share of the buffer"};
+  Key<bool> lossless{this, "lossless", {}, derived("The class's"),
+      "With `false`, these ports neither send nor obey its pauses"};
+  Key<Priority> priority{this, "priority", kPriority, derived("The class's"),
+      "Another that its DSCP leads to, in place of `ecn`, `pfc` and `lossless`"};
+  Key<Priority> cnp_priority{this, "cnp_priority", kPriority, derived("That of `cnp`"),
+      "Another that the CNPs' DSCP leads to, in place of a class"};
+};
+
 struct PolicyFile : Section {
   PolicyFile()
       : Section("policy", "A [policy](policy.md), in a scenario or as a file of its own") {}
@@ -189,6 +211,8 @@ struct PolicyFile : Section {
       "Ends pause storms and deadlocks"};
   Row controller{this, "controller", mapping<Controller>(), by_default("{}"),
       "What changes thresholds, paths and rates during a run"};
+  Row by_port{this, "by_port", list_of(mapping<ByPort>()), no_default(),
+      "Switches and ports that differ from the rest"};
 };
 // clang-format on
 

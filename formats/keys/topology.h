@@ -193,7 +193,8 @@ struct Custom : Section {
       "A name has letters, digits, `_` and `-`"};
   Row links{this, "links", list_of(either({link_ends(), mapping<CustomLink>()})),
       required("[[h0, sw0], [h1, sw0]]"),
-      "Switches may form separate planes, if every host has its NICs on them in one order"};
+      "An end may name its port, as `leaf0:Ethernet8` does. Switches may form separate planes, if "
+      "every host has its NICs on them in one order"};
   Row fast_domain{this, "fast_domain", mapping<FastDomain>(), no_default(),
       "Gives each host a GPU for each of its NICs, up to 16, and joins them"};
   Row gpus_per_host{this, "gpus_per_host",
@@ -219,15 +220,33 @@ struct FrameSizes : Section {
       "With `1ns`, a frame's time is rounded down to whole nanoseconds"};
 };
 
+struct BySwitch : Section {
+  BySwitch() : Section("by_switch", "The memory of switches that differ from the rest") {}
+
+  Row switches{this, "switches", list_of(name_of_one("names"), 1), required("[spine0]"),
+      "Those switches"};
+  Row chip{this, "chip", one_of(names_in(chips())), derived("The topology's"), "As in [`topology`](#topology)"};
+  Key<Bytes> buffer{this, "buffer", {16_KB, kLargestBuffer},
+      derived("That of its own `chip`, or the topology's"), "Likewise"};
+  AutoKey<Bytes> shared_headroom{this, "shared_headroom", {0_B, kLargestBuffer},
+      derived("The topology's"), "Likewise"};
+};
+
 struct Fabric : Section {
   Fabric() : Section("topology", "The [fabric](scenario.md#topology). Each kind adds keys") {}
 
   Key<Rate> rate{this, "rate", kLinkRate, by_default(LinkSpec{}.rate), "Of a host's link"};
   Key<Time> delay{this, "delay", kLinkDelay, by_default(LinkSpec{}.delay),
       "Of every link, one way"};
+  Row chip{this, "chip", one_of(names_in(chips())), no_default(),
+      "A [real chip](plan.md), which gives `buffer` its default and sizes `headroom: auto`"};
   Key<Bytes> buffer{this, "buffer", {16_KB, kLargestBuffer},
-      by_default(FabricConfig().switch_buffer),
+      by_default(SwitchMemory().size),
       "Of each switch, headroom included"};
+  AutoKey<Bytes> shared_headroom{this, "shared_headroom", {0_B, kLargestBuffer}, implied("auto"),
+      "The part of the buffer that holds all its ports' headroom. With `auto`, each has its own"};
+  Row by_switch{this, "by_switch", list_of(mapping<BySwitch>()), no_default(),
+      "Switches that differ in these three"};
   Row mtu{this, "mtu", either({kBareMtu.type(), kMtu.type()}),
       by_default(TransportSettings{}.mtu.count()),
       "RoCE payload in bytes, a multiple of 4"};

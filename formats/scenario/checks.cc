@@ -15,12 +15,12 @@ void check_shared_pool(const Field& buffer, const Scenario& scenario) {
   for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
     const Bytes pool = shared_pool_size(scenario, node);
     if (pool >= least_pool) continue;
+    const Bytes set_aside = scenario.memory_of(node).size - pool;
     buffer.fail(fmt::format(
         "{} needs {} for the PFC headroom of its {} ports, which leaves no pool; raise the buffer "
         "to more than {}, or lower the delay or the headroom",
-        topology.node(node).name, approximately(scenario.switch_buffer - pool),
-        topology.node(node).ports.size(),
-        approximately(scenario.switch_buffer - pool + least_pool)));
+        topology.node(node).name, approximately(set_aside), topology.node(node).ports.size(),
+        approximately(set_aside + least_pool)));
   }
 }
 
@@ -30,7 +30,7 @@ void check_lane_buffers(const Field& buffer, const Scenario& scenario) {
       scenario.transport.infiniband.lane_buffer.value_or(scenario.transport.largest_frame() * 2);
   for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
     const int64_t lanes = std::ssize(topology.node(node).ports) * lane_count(scenario);
-    if (least * lanes <= scenario.switch_buffer) continue;
+    if (least * lanes <= scenario.memory_of(node).size) continue;
     buffer.fail(fmt::format(
         "{} needs {} for each of the {} virtual lanes of its ports; raise the buffer to {}",
         topology.node(node).name, approximately(least), lanes, to_string(least * lanes)));

@@ -32,7 +32,8 @@ std::vector<std::string> read_names(const Setting& list, size_t most,
   return names;
 }
 
-void read_link(const Setting& item, LinkSpec link, Topology& topology) {
+void read_link(const Setting& item, LinkSpec link, std::unordered_set<std::string>& taken,
+               Topology& topology) {
   Setting named = item;
   if (item.is(Node::Kind::mapping)) {
     const auto& key = item.allow<keys::CustomLink>();
@@ -42,12 +43,19 @@ void read_link(const Setting& item, LinkSpec link, Topology& topology) {
   }
   const std::vector<Setting> ends = named.items();
   if (ends.size() != 2) named.fail("a link has two ends; write it like [h0, sw0]");
-  const NodeId a = read_node(ends[0], topology);
-  const NodeId b = read_node(ends[1], topology);
-  if (a == b || (topology.is_host(a) && topology.is_host(b))) {
+  const LinkEnd a = read_link_end(ends[0], topology);
+  const LinkEnd b = read_link_end(ends[1], topology);
+  if (a.node == b.node || (topology.is_host(a.node) && topology.is_host(b.node))) {
     named.fail("a link joins a switch to a host or to another switch; change one end");
   }
-  topology.connect(a, b, link);
+  topology.connect(a.node, b.node, link);
+  for (const LinkEnd& end : {a, b}) {
+    if (end.port.empty()) continue;
+    const PortId port = topology.node(end.node).ports.back();
+    topology.label_port(port, end.port);
+    if (!taken.insert(topology.port_name(port)).second)
+      named.fail(topology.port_name(port) + " has two links; give each a port of its own");
+  }
 }
 
 // A connection joins the NICs in one place of two hosts, so planes need not meet.
@@ -152,7 +160,7 @@ Topology read_custom_topology(const Setting& section, LinkSpec link) {
   const std::vector<Setting> items = links.items();
   if (items.size() > kMostLinks)
     links.fail(fmt::format("the limit is {} links; remove some", kMostLinks));
-  for (const Setting& item : items) read_link(item, link, topology);
+  for (const Setting& item : items) read_link(item, link, taken, topology);
   check_connected(links, topology);
   if (const auto domain = section.optional(key.fast_domain)) {
     add_gpus(section, *domain, topology);

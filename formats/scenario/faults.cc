@@ -11,14 +11,21 @@ namespace {
 // The ports of one node that lead to another: several, if links run side by side.
 std::vector<PortId> ports_between(const Setting& where, const Setting& a, const Setting& b,
                                   const Topology& topology) {
-  const NodeInfo& from = topology.node(read_node(a, topology));
-  const NodeId to = read_node(b, topology);
+  const LinkEnd near = read_link_end(a, topology);
+  const LinkEnd far = read_link_end(b, topology);
+  const NodeInfo& from = topology.node(near.node);
+  const auto is_at = [&](const LinkEnd& end, PortId port) {
+    return topology.port(port).node == end.node &&
+           (end.port.empty() || end.port == topology.port_label(port));
+  };
   std::vector<PortId> ports;
-  std::ranges::copy_if(from.ports, std::back_inserter(ports),
-                       [&](PortId port) { return topology.neighbour(port) == to; });
+  std::ranges::copy_if(from.ports, std::back_inserter(ports), [&](PortId port) {
+    return is_at(near, port) && is_at(far, far_port(port));
+  });
   if (ports.empty()) {
-    where.fail(fmt::format("no link joins {0} and {1}; name two neighbours, such as [{0}, {2}]",
-                           a.text(), b.text(), topology.owner_name(far_port(from.ports.front()))));
+    where.fail(fmt::format("no link joins {0} and {1}; name two neighbours, such as [{2}, {3}]",
+                           a.text(), b.text(), from.name,
+                           topology.owner_name(far_port(from.ports.front()))));
   }
   return ports;
 }

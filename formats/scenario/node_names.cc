@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <numeric>
 #include <unordered_set>
@@ -61,6 +62,22 @@ NodeId read_node(const Field& field, const Topology& topology) {
   field.fail(fmt::format("unknown host or switch {}; use one of {}, or a switch such as {}",
                          in_quotes(field.text()), host_range(topology),
                          topology.node(topology.host_count()).name));
+}
+
+LinkEnd read_link_end(const Field& field, const Topology& topology) {
+  const size_t colon = field.text().find(':');
+  if (colon == std::string::npos) return {read_node(field, topology), ""};
+  const std::string port = field.text().substr(colon + 1);
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+  };
+  // It ends up in file names and in OVS.
+  if (port.empty() || port.size() > kLongestPortName || !std::ranges::all_of(port, is_plain))
+    field.fail(in_quotes(port) +
+               " will not do as a port's name; use up to 64 letters, digits, '_', '-' and '.'");
+  Node name{
+      .kind = Node::Kind::scalar, .where = field.where(), .text = field.text().substr(0, colon)};
+  return {read_node(Field(name, ""), topology), port};
 }
 
 NodeId read_host(const Field& field, const Topology& topology) {

@@ -103,6 +103,7 @@ void refuse_roce_settings(const Setting& policy, const Setting& transport_kind) 
   policy.at(key.controller).refuse(keys::of<keys::Controller>().preset, transport_kind, why);
   if (const auto scope = policy.optional(key.flow_control); scope && !scope->is_word("pfc"))
     policy.refuse(key.flow_control, transport_kind, why);
+  policy.refuse(key.by_port, transport_kind, why);
   // Ultra Ethernet's ACKs and trimmed packets take the CNPs' priority.
   if (!transport_kind.is_word("uec")) policy.refuse(key.cnp, transport_kind, why);
   for (const Setting& item : policy.at(key.classes).items()) {

@@ -93,6 +93,8 @@ Policy read_policy(const Setting& section, const Topology* topology, const NicPr
     policy.classes.push_back(std::move(added));
   }
   if (policy.classes.empty()) classes.fail("the list is empty; add a class, or remove the key");
+  if (const std::optional<Setting> list = section.optional(key.by_port))
+    read_port_exceptions(*list, topology, rates, policy);
   if (policy.controller.nic_tuning &&
       std::ranges::count(policy.classes, RateControl::dcqcn, &TrafficClass::cc) == 0) {
     section.at(key.controller)

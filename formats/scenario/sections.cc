@@ -37,6 +37,8 @@ Scenario read_fabric(const Setting& root) {
   const bool is_roce = scenario.transport.kind == TransportKind::roce;
   read_topology(topology, scenario);
   if (!is_roce) refuse_roce_settings(policy, kind);
+  if (!is_roce)
+    topology.refuse(keys::of<keys::Fabric>().shared_headroom, kind, "without RoCE's pauses");
   read_switching(root, scenario);
   read_nic(root, kind, scenario);
   scenario.policy = read_policy(policy, &scenario.topology, scenario.transport.nic);
@@ -48,7 +50,7 @@ Scenario read_fabric(const Setting& root) {
         .fail("cells have no room for in-band telemetry; use a rate control without it");
   }
   assign_second_lanes(root, scenario);
-  check_buffer(topology.at(keys::of<keys::Fabric>().buffer), scenario);
+  check_buffer(topology.optional(keys::of<keys::Fabric>().buffer).value_or(topology), scenario);
   warn_of_idle_marking(scenario);
   return scenario;
 }

@@ -45,6 +45,10 @@ std::vector<Match> read_rules(const Setting& match);
 // Thresholds that follow the link rate are checked at each of `link_rates`.
 TrafficClass read_class(const Setting& section, bool is_first, std::span<const Rate> link_rates,
                         const ClassDefaults& defaults);
+// The `ecn`, `pfc` and `lossless` of an item of `by_port`, on top of its class's.
+void read_port_tuning(const Setting& item, std::span<const Rate> link_rates, TrafficClass& out);
+void read_port_exceptions(const Setting& list, const Topology* topology,
+                          std::span<const Rate> link_rates, Policy& policy);
 Objective read_objective(const Setting& section, Objective defaults);
 void read_transport(const Setting& section, Scenario& scenario);
 // Gives the classes the queues of a transport other than RoCE.
@@ -61,6 +65,12 @@ void read_goal(const Setting& field, Scenario& scenario);
 void check_version(const Field& version);
 
 NodeId read_node(const Field& field, const Topology& topology);
+// Of `leaf0`, or of `leaf0:Ethernet8` with the name of its port.
+struct LinkEnd {
+  NodeId node;
+  std::string port;
+};
+LinkEnd read_link_end(const Field& field, const Topology& topology);
 NodeId read_host(const Field& field, const Topology& topology);
 NodeId read_switch(const Field& field, const Topology& topology);
 // A host, which means its first GPU, or one GPU such as h0.3. `field` is where the name stands.

@@ -207,6 +207,33 @@ Framing read_framing(const Setting& section, Framing out) {
   return out;
 }
 
+void read_memory(const Setting& section, Scenario& scenario) {
+  const auto& key = keys::of<keys::Fabric>();
+  SwitchMemory& usual = scenario.memory;
+  if (const std::optional<Setting> chip = section.optional(key.chip)) {
+    usual.chip = &chip->row_of(chips());
+    usual.size = section.given(key.buffer).value_or(usual.chip->buffer);
+  } else {
+    usual.size = section.get(key.buffer);
+  }
+  usual.shared_headroom = section.get(key.shared_headroom);
+  const std::optional<Setting> list = section.optional(key.by_switch);
+  for (const Setting& item : list ? list->items() : std::vector<Setting>()) {
+    const auto& own = item.allow<keys::BySwitch>();
+    SwitchMemory memory = usual;
+    if (const std::optional<Setting> chip = item.optional(own.chip)) {
+      memory.chip = &chip->row_of(chips());
+      memory.size = memory.chip->buffer;
+    }
+    item.update(own.buffer, memory.size);
+    item.update(own.shared_headroom, memory.shared_headroom);
+    for (const Setting& name : item.at(own.switches).items()) {
+      if (!scenario.memory_by_switch.emplace(read_switch(name, scenario.topology), memory).second)
+        name.fail(name.text() + " is listed twice; remove one");
+    }
+  }
+}
+
 }  // namespace
 
 void read_topology(const Setting& section, Scenario& scenario) {
@@ -219,7 +246,7 @@ void read_topology(const Setting& section, Scenario& scenario) {
     read_fast_domain(section.at(keys::of<keys::Rails>().fast_domain), scenario);
   const Time nic_latency = section.get(key.nic_latency);
   scenario.topology.add_latency(nic_latency, section.get(key.switch_latency));
-  scenario.switch_buffer = section.get(key.buffer);
+  read_memory(section, scenario);
   scenario.transport.mtu = read_mtu(section.at(key.mtu));
   if (const std::optional<Setting> framing = section.optional(key.framing)) {
     scenario.transport.framing = read_framing(*framing, scenario.transport.framing);

@@ -141,6 +141,12 @@ bool are_comparable(const EcnSettings& ecn) {
           ecn.kmin->of_link + ecn.kmax->of_link == Time());
 }
 
+bool is_off(const Setting& ecn) {
+  if (!ecn.is(Node::Kind::scalar)) return false;
+  if (ecn.boolean()) ecn.fail("this takes thresholds or `off`; write {} for the defaults");
+  return true;
+}
+
 void read_tuning(const Setting& section, const Setting& lossless, std::span<const Rate> link_rates,
                  const ClassDefaults& defaults, TrafficClass& out) {
   const auto& key = keys::of<keys::Class>();
@@ -152,10 +158,7 @@ void read_tuning(const Setting& section, const Setting& lossless, std::span<cons
 
   std::optional<Setting> ecn =
       out.hears_of_marks() ? section.section(key.ecn) : section.optional(key.ecn);
-  if (ecn && ecn->is(Node::Kind::scalar)) {
-    if (ecn->boolean()) ecn->fail("this takes thresholds or `off`; write {} for the defaults");
-    ecn.reset();
-  }
+  if (ecn && is_off(*ecn)) ecn.reset();
   out.marks = ecn.has_value();
   if (ecn) read_ecn(*ecn, defaults, out);
   if (const auto by_rate = section.optional(key.by_rate))
@@ -182,6 +185,30 @@ void read_scheduling(const Setting& section, TrafficClass& out) {
 }
 
 }  // namespace
+
+void read_port_tuning(const Setting& item, std::span<const Rate> link_rates, TrafficClass& out) {
+  const auto& key = keys::of<keys::ByPort>();
+  if (item.given(key.lossless).value_or(false) && !out.lossless)
+    item.at(key.lossless)
+        .fail("the class is lossy; make it lossless, and list the ports where it is not");
+  item.update(key.lossless, out.lossless);
+  std::vector<PortTuning*> tunings{&out.tuning};
+  for (auto& [rate, tuning] : out.tuning_by_rate) tunings.push_back(&tuning);
+  if (const std::optional<Setting> pfc = item.optional(key.pfc)) {
+    // Only to refuse what a lossy class has no use for. The class's own may change later.
+    Node lossless{
+        .kind = Node::Kind::scalar, .where = item.where(), .text = out.lossless ? "true" : "false"};
+    for (PortTuning* tuning : tunings) update_pfc(*pfc, Setting(lossless), tuning->pfc);
+  }
+  const std::optional<Setting> ecn = item.optional(key.ecn);
+  if (!ecn) return;
+  if (!out.marks) ecn->fail("this has no effect in a class without ECN; remove it");
+  out.marks = !is_off(*ecn);
+  if (!out.marks) return;
+  for (PortTuning* tuning : tunings) update_ecn(*ecn, tuning->ecn);
+  for (const Rate rate : link_rates) check_ecn(*ecn, out, rate);
+  if (link_rates.empty() && are_comparable(out.tuning.ecn)) check_ecn(*ecn, out, LinkSpec{}.rate);
+}
 
 TrafficClass read_class(const Setting& section, bool is_first, std::span<const Rate> link_rates,
                         const ClassDefaults& defaults) {

@@ -17,7 +17,10 @@ Time lossless_timeout(const Scenario& scenario) {
   for (PortId port = 0; port < topology.port_count(); port += 2) {
     longest_round_trip = std::max(longest_round_trip, topology.round_trip(port));
   }
-  const Time drain = std::min(1_s, time_to_send(scenario.switch_buffer, topology.slowest_rate()));
+  Bytes largest = scenario.memory.size;
+  for (const auto& [node, memory] : scenario.memory_by_switch)
+    largest = std::max(largest, memory.size);
+  const Time drain = std::min(1_s, time_to_send(largest, topology.slowest_rate()));
   Time timeout = (drain + longest_round_trip * 2) * std::max(4U, topology.switch_count());
   if (scenario.policy.watchdog) timeout = std::max(timeout, scenario.policy.watchdog->restore / 2);
   return std::clamp(timeout, 1_ms, 1_s);

@@ -87,14 +87,15 @@ void note_overrides(const ConfigDb& config, Draft& notes) {
   }
 }
 
-void account_for(ConfigDb& config, Ledger& ledger, Draft& notes) {
+void account_for(ConfigDb& config, bool is_in_topology, Ledger& ledger, Draft& notes) {
   std::vector<std::string> others;
   for (const auto& [name, rows] : config.whole().tables) {
-    if (name == "DEVICE_METADATA") {
-      others.push_back(name);
+    if (is_about_devices(name)) {
+      if (!is_in_topology) others.push_back(name);
     } else if (name == "BUFFER_POOL") {
-      notes.ignored(
-          "BUFFER_POOL, the pools and reserves: a scenario's topology.buffer sizes those");
+      if (!is_in_topology)
+        notes.ignored(
+            "BUFFER_POOL, the pools and reserves: a scenario's topology.buffer sizes those");
     } else {
       account_for_table(config, name, ledger, notes);
     }

@@ -177,7 +177,8 @@ class BufferWriter {
 
   // A lossy queue's profile drops at the egress, whatever PFC does at the ingress.
   void lift_egress_limit() {
-    if (editor_.field("BUFFER_QUEUE", queue(), "profile").empty() || own_.lossless.value ||
+    const std::string bound = editor_.field("BUFFER_QUEUE", queue(), "profile");
+    if (bound.empty() || bound.find("lossless") != std::string::npos || own_.lossless.value ||
         (change_.port.buffered_groups & mask_of(priority_)) != 0)
       return;
     for (const QueueSettings& other : change_.port.queues) {

@@ -42,13 +42,19 @@ std::map<std::string, CardRows> rows_by_card(const Json& tables) {
   return cards;
 }
 
+bool has_keys_of_cards(const Fragment& whole, const std::string& table) {
+  return whole.has(table) && std::ranges::any_of(whole.tables.at(table), [](const auto& row) {
+           return !card_of_key(row.first).empty();
+         });
+}
+
 }  // namespace
 
-Cards find_cards(const Json& tables, const Location& start) {
-  const std::map<std::string, CardRows> cards = rows_by_card(tables);
-  if (cards.empty()) return {};
-  const std::string host = boost::to_lower_copy(metadata_in(tables, "hostname")) + '|';
-  const std::string asic = '|' + boost::to_lower_copy(metadata_in(tables, "asic_name"));
+Cards find_cards(const Fragment& whole) {
+  if (!has_keys_of_cards(whole, "QUEUE") && !has_keys_of_cards(whole, "BUFFER_QUEUE")) return {};
+  const std::map<std::string, CardRows> cards = rows_by_card(whole.json());
+  const std::string host = boost::to_lower_copy(std::string(whole.metadata("hostname"))) + '|';
+  const std::string asic = '|' + boost::to_lower_copy(std::string(whole.metadata("asic_name")));
   // A fragment has no names, but the card's own ports are those with maps and priority groups.
   const auto fit = [&](const auto& card) {
     return std::tuple(card.first.starts_with(host), card.first.ends_with(asic),
@@ -59,7 +65,7 @@ Cards find_cards(const Json& tables, const Location& start) {
   for (const auto& card : cards) {
     if (&card == &best) continue;
     if (fit(card) == fit(best) && card.second.of_local_ports != best.second.of_local_ports)
-      start.fail(fmt::format(
+      whole.start.fail(fmt::format(
           "the queues of {} and {} differ, and nothing says which is this line card; add "
           "DEVICE_METADATA with its hostname and asic_name",
           in_quotes(found.own), in_quotes(card.second.spelling)));

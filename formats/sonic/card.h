@@ -16,6 +16,6 @@ struct Cards {
 };
 
 // Throws InputError if it cannot tell, and that matters.
-Cards find_cards(const Json& tables, const Location& start);
+Cards find_cards(const Fragment& whole);
 
 }  // namespace weir::formats::sonic

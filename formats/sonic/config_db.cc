@@ -26,7 +26,7 @@ Bytes bytes_in(const std::optional<Field>& row, std::string_view name) {
 ConfigDb::ConfigDb(std::vector<Fragment> fragments) : whole_{fragments.front().start} {
   for (Fragment& fragment : fragments) add(std::move(fragment));
   if (whole_.is_bare()) refuse_as_bare(start());
-  cards_ = find_cards(whole_.json, start());
+  cards_ = find_cards(whole_);
   for (const std::string_view name : port_tables()) index_ports(std::string(name));
 }
 
@@ -35,7 +35,7 @@ void ConfigDb::add(Fragment fragment) {
     whole_.tables[name].merge(rows);
     for (const auto& [key, later] : rows) override_row(name, key, later);
   }
-  whole_.json.update(fragment.json, true);
+  whole_.bare_values.merge(fragment.bare_values);
   whole_.lookup.merge(fragment.lookup);
   whole_.other_tables.merge(fragment.other_tables);
   whole_.repeats.merge(fragment.repeats);
@@ -60,11 +60,13 @@ void ConfigDb::override_row(const std::string& table_name, const std::string& ke
 }
 
 void ConfigDb::index_ports(const std::string& table_name) {
-  std::map<Cell, std::vector<std::string>>& keys = keys_[table_name];
-  for (const auto& [key, node] : table(table_name)) {
-    for (const Cell& cell : cells_of_key(key, cards_.own, node.where)) {
-      keys[cell].push_back(key);
-      if (keys[cell].size() > kMostOverlaps)
+  RowsOfCells& keys = rows_of_cells_[table_name];
+  for (auto& row : table(table_name)) {
+    const Node& node = row.second;
+    for (const Cell& cell : cells_of_key(row.first, cards_.own, node.where)) {
+      PortRows& rows = keys[cell];
+      rows.push_back(&row);
+      if (rows.size() > kMostOverlaps)
         node.where.fail("over 8 rows name one port or queue; keep one for each");
       if (!boost::iequals(cell.port, "global") && cell.port != "CPU") ports_.insert(cell.port);
     }
@@ -86,29 +88,50 @@ std::optional<Field> ConfigDb::row(const std::string& table_name, const std::str
 }
 
 std::optional<Field> ConfigDb::port_row(const std::string& table_name, const Cell& cell) {
-  const std::vector<Field> rows = port_rows(table_name, cell);
-  return rows.empty() ? std::nullopt : std::optional(rows.front());
+  const PortRows& rows = port_rows(table_name, cell);
+  if (rows.empty()) return std::nullopt;
+  return Field(rows.front()->second, table_name + '|' + rows.front()->first);
 }
 
 std::optional<Field> ConfigDb::port_field(const std::string& table_name, const Cell& cell,
                                           std::string_view name) {
   std::optional<Field> taken;
-  for (const Field& each : port_rows(table_name, cell)) {
-    const std::optional<Field> field = each.optional(name);
-    if (field && taken && referred_name(field->text()) != referred_name(taken->text()))
-      clashes_.emplace(fmt::format("{}'s {}", table_name, name), std::pair(*taken, *field));
-    if (!taken) taken = field;
+  for (Table::value_type* each : port_rows(table_name, cell)) {
+    Node* node = each->second.find(name);
+    if (node == nullptr) continue;
+    Field field(*node, table_name + '|' + each->first + '.' + node->key);
+    if (taken && referred_name(field.text()) != referred_name(taken->text()))
+      clashes_.emplace(fmt::format("{}'s {}", table_name, name), std::pair(*taken, field));
+    if (!taken) taken = std::move(field);
   }
   return taken;
 }
 
-std::vector<Field> ConfigDb::port_rows(const std::string& table_name, const Cell& cell) {
-  std::vector<Field> rows;
-  const auto found = keys_.at(table_name).find(cell);
-  if (found == keys_.at(table_name).end()) return rows;
-  for (const std::string& key : found->second)
-    rows.emplace_back(table(table_name).at(key), fmt::format("{}|{}", table_name, key));
-  return rows;
+const Node* ConfigDb::peek(const std::string& table_name, const Cell& cell,
+                           std::string_view name) const {
+  for (Table::value_type* each : port_rows(table_name, cell)) {
+    if (const Node* node = each->second.find(name)) return node;
+  }
+  return nullptr;
+}
+
+const ConfigDb::PortRows& ConfigDb::port_rows(const std::string& table_name,
+                                              const Cell& cell) const {
+  static const PortRows none;
+  const RowsOfCells& cells = rows_of_cells_.at(table_name);
+  const auto found = cells.find(cell);
+  return found == cells.end() ? none : found->second;
+}
+
+std::string ConfigDb::key_at(const Location& where) const {
+  for (const auto& [name, rows] : whole_.tables) {
+    for (const auto& [key, row] : rows) {
+      if (row.where == where) return fmt::format("{}|{}", name, key);
+      const auto field = std::ranges::find(row.children, where, &Node::where);
+      if (field != row.children.end()) return fmt::format("{}|{}.{}", name, key, field->key);
+    }
+  }
+  return "";
 }
 
 std::optional<Field> ConfigDb::follow(const std::optional<Field>& reference,

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "weir/formats/sonic/card.h"
@@ -31,6 +32,9 @@ class ConfigDb {
   // Of one switch: see switches.h. Later ones' fields replace earlier ones', as with `config load`.
   // Throws InputError.
   explicit ConfigDb(std::vector<Fragment> fragments);
+  // It points into its own tables.
+  ConfigDb(ConfigDb&&) = default;
+  ConfigDb& operator=(ConfigDb&&) = default;
 
   bool has(const std::string& table) const { return whole_.tables.contains(table); }
   Table& table(const std::string& name);
@@ -41,11 +45,16 @@ class ConfigDb {
   // and this is of the first that has the field. If another differs, that is noted.
   std::optional<Field> port_field(const std::string& table, const Cell& cell,
                                   std::string_view name);
+  // The same field, which does not count as read. Null if there is none.
+  const Node* peek(const std::string& table, const Cell& cell, std::string_view name) const;
+  // "PORT|Ethernet0.mtu", for the row or the field that stands there; or else empty.
+  std::string key_at(const Location& where) const;
   // The row of `table` that the field names. One that is not there is noted.
   std::optional<Field> follow(const std::optional<Field>& reference, const std::string& table);
 
   // Those that any table names, in their natural order.
   std::vector<std::string> ports() const;
+  bool has_port(const std::string& name) const { return ports_.contains(name); }
   const Cards& cards() const { return cards_; }
   LookupTable& lookup() { return whole_.lookup; }
   const Location& start() const { return whole_.start; }
@@ -58,15 +67,23 @@ class ConfigDb {
   const std::vector<Override>& overrides() const { return overrides_; }
 
  private:
+  using PortRows = std::vector<Table::value_type*>;
+  struct CellHash {
+    size_t operator()(const Cell& cell) const {
+      return std::hash<std::string>()(cell.port) + static_cast<size_t>(cell.index);
+    }
+  };
+  using RowsOfCells = std::unordered_map<Cell, PortRows, CellHash>;
+
   void add(Fragment fragment);
   void override_row(const std::string& table_name, const std::string& key, const Node& later);
   void index_ports(const std::string& table_name);
-  std::vector<Field> port_rows(const std::string& table_name, const Cell& cell);
+  const PortRows& port_rows(const std::string& table_name, const Cell& cell) const;
 
   Fragment whole_;
   Table no_rows_;
   Cards cards_;
-  std::map<std::string, std::map<Cell, std::vector<std::string>>> keys_;  // by table
+  std::unordered_map<std::string, RowsOfCells> rows_of_cells_;  // by table
   std::set<std::string> ports_;
   std::map<std::string, Location> dangling_;
   std::map<std::string, std::pair<Field, Field>> clashes_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <set>
 
 #include "weir/formats/convert/cable.h"
@@ -20,10 +21,11 @@ constexpr size_t kMostLookupRows = 1000;
 std::string_view table_in(std::string_view key) { return key.substr(0, key.find('|')); }
 
 bool is_wanted(std::string_view table) {
-  static const Words others{"CABLE_LENGTH", "DEFAULT_LOSSLESS_BUFFER_PARAMETER", "DEVICE_METADATA"};
-  return std::ranges::count(port_tables(), table) + std::ranges::count(profile_tables(), table) +
-             std::ranges::count(others, table) !=
-         0;
+  static const Words others{"CABLE_LENGTH", "DEFAULT_LOSSLESS_BUFFER_PARAMETER"};
+  return is_about_devices(table) || std::ranges::count(port_tables(), table) +
+                                            std::ranges::count(profile_tables(), table) +
+                                            std::ranges::count(others, table) !=
+                                        0;
 }
 
 // `config save` puts the databases of a switch with several ASICs under these.
@@ -50,12 +52,15 @@ const JsonTree& fields_of(const JsonTree& row) {
   return value != row.members.end() && value->is_object() ? *value : row;
 }
 
+std::pair<const std::string*, uint32_t> place_of(const Location& where) {
+  return {where.source.get(), where.offset};
+}
+
 void add_row(const std::string& table, const std::string& key, const JsonTree& row, Fragment& out) {
   const std::list<JsonTree>& fields = fields_of(row).members;
   if (fields.size() > kMostFields) row.where.fail("this row has over 8,192 fields; remove some");
   if (out.tables[table].contains(key)) out.repeats[table + '|' + key] = row.where;
   Node& node = out.tables[table][key] = {.kind = Node::Kind::mapping, .where = row.where};
-  Json& json = out.json[table][key] = Json::object();
   std::map<std::string, Node*> children;
   for (const JsonTree& field : fields) {
     if (field.is_object()) field.where.fail("a field holds text or a list; remove this object");
@@ -66,7 +71,7 @@ void add_row(const std::string& table, const std::string& key, const JsonTree& r
               .where = field.where,
               .key = field.key,
               .text = text_of(field.value)};
-    json[field.key] = field.value;
+    if (!field.value.is_string()) out.bare_values[place_of(field.where)] = field.value;
   }
 }
 
@@ -82,10 +87,7 @@ void add_member(const JsonTree& member, std::set<std::string>& whole_tables, Fra
   if (table != member.key) return add_row(table, member.key.substr(table.size() + 1), member, out);
   const bool is_repeat = !whole_tables.insert(table).second;
   if (is_repeat) out.repeats[table] = member.where;
-  if (is_repeat || !out.tables.contains(table)) {
-    out.tables[table].clear();
-    out.json[table] = Json::object();
-  }
+  if (is_repeat || !out.tables.contains(table)) out.tables[table].clear();
   for (const JsonTree& row : as_object(member).members) add_row(table, row.key, row, out);
 }
 
@@ -152,9 +154,9 @@ std::string text_of(const Json& value) {
   return text;
 }
 
-std::string metadata_in(const Json& tables, const std::string& field) {
-  const Json::json_pointer place("/DEVICE_METADATA/localhost/" + field);
-  return tables.contains(place) ? text_of(tables[place]) : "";
+bool is_about_devices(std::string_view table) {
+  return table == "DEVICE_METADATA" || table == "DEVICE_NEIGHBOR" ||
+         table == "DEVICE_NEIGHBOR_METADATA";
 }
 
 void refuse_as_bare(const Location& where) {
@@ -167,8 +169,43 @@ std::string Fragment::name() const {
 }
 
 bool Fragment::has(std::string_view table) const {
-  const auto found = tables.find(std::string(table));
+  const auto found = tables.find(table);
   return found != tables.end() && !found->second.empty();
+}
+
+bool Fragment::is_bare() const {
+  return lookup.empty() && std::ranges::all_of(tables, [](const auto& table) {
+           return is_about_devices(table.first);
+         });
+}
+
+std::string_view Fragment::metadata(std::string_view field) const {
+  const auto table = tables.find("DEVICE_METADATA");
+  if (table == tables.end() || !table->second.contains("localhost")) return {};
+  const std::list<Node>& fields = table->second.at("localhost").children;
+  const auto found = std::ranges::find(fields, field, &Node::key);
+  return found == fields.end() ? std::string_view() : found->text;
+}
+
+bool Fragment::has_own_name() const {
+  const std::string_view hostname = metadata("hostname");
+  return !hostname.empty() && !boost::iequals(hostname, "sonic") &&
+         !boost::iequals(hostname, "localhost");
+}
+
+Json Fragment::json() const {
+  Json all = Json::object();
+  for (const auto& [name, table] : tables) {
+    Json& rows = all[name] = Json::object();
+    for (const auto& [key, row] : table) {
+      Json& fields = rows[key] = Json::object();
+      for (const Node& field : row.children) {
+        const auto bare = bare_values.find(place_of(field.where));
+        fields[field.key] = bare == bare_values.end() ? Json(field.text) : bare->second;
+      }
+    }
+  }
+  return all;
 }
 
 bool is_config_db(const SourceFile& file) {

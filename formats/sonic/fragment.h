@@ -25,22 +25,27 @@ const Words& profile_tables();
 
 // Of a field, which a file may have as a bare number or as a list.
 std::string text_of(const Json& value);
-// A field of DEVICE_METADATA, or else empty.
-std::string metadata_in(const Json& tables, const std::string& field);
+// Whether it says what a switch is and where its cables lead, and nothing of its queues.
+bool is_about_devices(std::string_view table);
 
 struct Fragment {
   // Its file, and its ASIC if the file has several.
   std::string name() const;
   bool has(std::string_view table) const;  // with a row
   // It has nothing of ports, queues or buffers.
-  bool is_bare() const {
-    return lookup.empty() && tables.size() == tables.count("DEVICE_METADATA");
-  }
+  bool is_bare() const;
+  // A field of DEVICE_METADATA, or else empty.
+  std::string_view metadata(std::string_view field) const;
+  // Every switch is `sonic` or `localhost` until it is given one.
+  bool has_own_name() const;
+  // Its tables, as config_db.json has them.
+  Json json() const;
 
   Location start;
   std::string asic{};  // its key in a file of several, such as "asic0"
-  std::map<std::string, Table> tables{};
-  Json json = Json::object();  // the same tables, as config_db.json has them
+  std::map<std::string, Table, std::less<>> tables{};
+  // The fields that are not text in the file, by where they stand.
+  std::map<std::pair<const std::string*, uint32_t>, Json> bare_values{};
   LookupTable lookup{};
   std::map<std::string, Location> other_tables{};
   std::map<std::string, Location> repeats{};  // keys that replaced an earlier one of the file

@@ -106,6 +106,7 @@ class JsonTreeReader final : public Json::json_sax_t {
     here_.line +=
         static_cast<int>(std::ranges::count(text_.substr(counted_, position - counted_), '\n'));
     counted_ = position;
+    here_.offset = position & 0xff'ffffU;  // which holds the largest file
   }
 
   const Location& here() {

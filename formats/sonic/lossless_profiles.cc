@@ -39,7 +39,7 @@ class RoomiestProfile {
 };
 
 bool works_out_headroom(ConfigDb& config, const std::string& port) {
-  const std::string model = metadata_in(config.whole().json, "buffer_model");
+  const std::string_view model = config.whole().metadata("buffer_model");
   if (!model.empty()) return model == "dynamic";
   for (Priority group = 0; group < kPriorities; ++group) {
     const std::optional<Field> bound = config.port_field("BUFFER_PG", {port, group}, "profile");

@@ -15,7 +15,6 @@
 namespace weir::formats::sonic {
 namespace {
 
-constexpr Bytes kUsualMtu = 9100_B;
 constexpr uint32_t kHighestTrafficClass = 15;
 constexpr uint32_t kHighestQueue = 63;
 constexpr PriorityMask kUsuallyLossless = mask_of(3) | mask_of(4);
@@ -85,12 +84,16 @@ class PortReader {
     port.pfc_enabled = read_priorities(enabled);
     const PriorityMask paused =
         config_.has("PORT_QOS_MAP") ? port.pfc_enabled : guess_lossless(name);
+    const auto to_queue = config_.follow(map_field(name, "tc_to_queue_map"), "TC_TO_QUEUE_MAP");
+    const auto to_group =
+        config_.follow(map_field(name, "tc_to_pg_map"), "TC_TO_PRIORITY_GROUP_MAP");
+    const auto pause_to_group =
+        config_.follow(map_field(name, "pfc_to_pg_map"), "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP");
     for (Priority priority = 0; priority < kPriorities; ++priority) {
       QueueSettings& queue = port.queues[priority];
-      queue.queue = mapped(name, "tc_to_queue_map", "TC_TO_QUEUE_MAP", priority, kHighestQueue);
-      queue.group =
-          mapped(name, "tc_to_pg_map", "TC_TO_PRIORITY_GROUP_MAP", priority, kPriorities - 1);
-      const std::optional<Priority> pause = pause_of_group(name, paused, queue.group);
+      queue.queue = mapped(to_queue, priority, kHighestQueue);
+      queue.group = mapped(to_group, priority, kPriorities - 1);
+      const std::optional<Priority> pause = pause_of_group(pause_to_group, paused, queue.group);
       port.pause_of[priority] = pause.value_or(queue.group);
       queue.lossless = {pause.has_value(), enabled ? enabled->where() : where};
       read_egress({name, queue.queue}, where, queue, port.advice[priority]);
@@ -133,10 +136,8 @@ class PortReader {
   }
 
   // The priority in the pause frames that a group sends: its own number, unless a map has another.
-  std::optional<Priority> pause_of_group(const std::string& port, PriorityMask paused,
-                                         Priority group) {
-    const std::optional<Field> map =
-        config_.follow(map_field(port, "pfc_to_pg_map"), "PFC_PRIORITY_TO_PRIORITY_GROUP_MAP");
+  static std::optional<Priority> pause_of_group(const std::optional<Field>& map,
+                                                PriorityMask paused, Priority group) {
     for (Priority pause = 0; pause < kPriorities; ++pause) {
       const std::optional<Field> to = field_of(map, std::to_string(pause));
       if ((to ? to->count(0, kPriorities - 1) : pause) == group && (paused & mask_of(pause)) != 0)
@@ -169,6 +170,12 @@ class PortReader {
     if (!map) map = config_.follow(map_field("global", "dscp_to_tc_map"), "DSCP_TO_TC_MAP");
     if (Table& all = config_.table("DSCP_TO_TC_MAP"); !config_.has("PORT_QOS_MAP") && !all.empty())
       map = config_.row("DSCP_TO_TC_MAP", all.begin()->first);
+    const auto known =
+        std::ranges::find(dscp_maps_, map ? map->where() : Location(), &DscpMap::first);
+    if (known != dscp_maps_.end()) {
+      port.priority_of = known->second;
+      return;
+    }
     for (auto& entry : port.priority_of) entry.where = map ? map->where() : config_.start();
     if (!map) return;
     for (const auto& [key, value] : map->entries()) {
@@ -182,12 +189,11 @@ class PortReader {
                                    dscp, traffic_class));
       }
     }
+    dscp_maps_.emplace_back(map->where(), port.priority_of);
   }
 
   // What a map leaves out goes to 0.
-  Priority mapped(const std::string& port, std::string_view field, const std::string& table,
-                  Priority from, uint32_t highest) {
-    const std::optional<Field> map = config_.follow(map_field(port, field), table);
+  static Priority mapped(const std::optional<Field>& map, Priority from, uint32_t highest) {
     const std::optional<Field> to = field_of(map, std::to_string(from));
     if (!to || to->is_word("")) return map ? 0 : from;
     return static_cast<Priority>(to->count(0, highest));
@@ -325,6 +331,8 @@ class PortReader {
   Flags& flags_;
 
   std::map<std::string, Time> cables_;
+  using DscpMap = std::pair<Location, decltype(PortSettings::priority_of)>;
+  std::vector<DscpMap> dscp_maps_;  // that have been read
 };
 
 std::optional<Placed<Bytes>> lossless_pool(ConfigDb& config) {
@@ -355,6 +363,7 @@ SwitchSettings read_ports(ConfigDb& config, const std::vector<ListedPort>& ports
                         .has_pfc = config.has("PORT_QOS_MAP")};
   note_cards(config.cards(), notes);
   PortReader reader(config, flags, notes);
+  device.ports.reserve(ports.size());
   for (const ListedPort& port : ports) device.ports.push_back(reader.read(port.name, port.rate));
   return device;
 }

@@ -6,6 +6,8 @@
 
 namespace weir::formats::sonic {
 
+inline constexpr Bytes kUsualMtu = 9100_B;
+
 // It has one port or more. --rate and --cable stand in where the files have neither.
 SwitchSettings read_whole_switch(ConfigDb& config, Flags& flags, Draft& notes);
 // The same, but --ports keeps only some.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
-#include <iterator>
 #include <optional>
 
 #include "weir/formats/switch/port_list.h"
@@ -15,8 +14,8 @@ using Fragments = std::vector<Fragment>;
 std::optional<std::string> find_other_metadata(const Fragment& a, const Fragment& b,
                                                std::initializer_list<const char*> fields) {
   for (const char* field : fields) {
-    const std::string of_a = metadata_in(a.json, field);
-    const std::string of_b = metadata_in(b.json, field);
+    const std::string_view of_a = a.metadata(field);
+    const std::string_view of_b = b.metadata(field);
     if (!of_a.empty() && !of_b.empty() && !boost::iequals(of_a, of_b))
       return fmt::format("its {} is {}, and not {}", field, in_quotes(of_b), in_quotes(of_a));
   }
@@ -36,13 +35,6 @@ std::optional<std::string> find_common_row(const Fragment& a, const Fragment& b,
   return std::nullopt;
 }
 
-// Every switch has one of these until it is given a name.
-bool has_own_name(const Fragment& fragment) {
-  const std::string hostname = metadata_in(fragment.json, "hostname");
-  return !hostname.empty() && !boost::iequals(hostname, "sonic") &&
-         !boost::iequals(hostname, "localhost");
-}
-
 // What shows that `b` is of another switch. Names may be absent, or both the default, so the tables
 // count too: a file that overrides another restates some of its rows, and not its foundations.
 std::optional<std::string> find_other_switch(const Fragment& a, const Fragment& b) {
@@ -60,7 +52,7 @@ std::optional<std::string> find_other_switch(const Fragment& a, const Fragment& 
     if (in_both(of_ports) && in_both(foundation))
       return fmt::format("both have {} and {}", of_ports, foundation);
   }
-  if (has_own_name(a) && has_own_name(b)) return std::nullopt;
+  if (a.has_own_name() && b.has_own_name()) return std::nullopt;
   const std::optional<std::string> of_port = find_common_row(a, b, port_tables());
   if (!of_port) return std::nullopt;
   if (const auto profile = find_common_row(a, b, profile_tables()))
@@ -80,9 +72,9 @@ bool belongs_to(const Fragment& fragment, const Fragments& group) {
 
 // That of its own name, or else the latest.
 Fragments* find_group(const Fragment& fragment, std::vector<Fragments>& groups) {
-  const std::string hostname = metadata_in(fragment.json, "hostname");
+  const std::string_view hostname = fragment.metadata("hostname");
   const auto is_namesake = [&](const Fragment& member) {
-    return !hostname.empty() && metadata_in(member.json, "hostname") == hostname;
+    return !hostname.empty() && member.metadata("hostname") == hostname;
   };
   for (Fragments& group : groups) {
     if ((&group == &groups.back() || std::ranges::any_of(group, is_namesake)) &&
@@ -138,10 +130,7 @@ std::vector<Fragments> group_by_switch(Fragments fragments, Flags& flags) {
   return groups;
 }
 
-ConfigDb only_switch(std::span<const SourceFile> files, Flags& flags) {
-  Fragments fragments;
-  for (const SourceFile& file : files)
-    std::ranges::move(read_fragments(file), std::back_inserter(fragments));
+ConfigDb only_switch(Fragments fragments, Flags& flags) {
   keep_listed_asics(fragments, flags);
   for (auto later = fragments.begin(); later != fragments.end(); ++later) {
     for (auto earlier = fragments.begin(); earlier != later; ++earlier) {
@@ -152,7 +141,8 @@ ConfigDb only_switch(std::span<const SourceFile> files, Flags& flags) {
             "{} and {} are two switches, since {}; give --ports with the ports of one of them",
             earlier->asic, later->asic, *why));
       later->start.fail(
-          fmt::format("this is of another switch than {}, since {}; give one switch at a time",
+          fmt::format("this is of another switch than {}, since {}; give one switch at a time, or "
+                      "for a fabric give each its hostname and its DEVICE_NEIGHBOR",
                       earlier->name(), *why));
     }
   }

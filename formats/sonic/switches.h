@@ -1,7 +1,6 @@
 // Which files are of one switch. Every command that takes several asks here.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "weir/formats/convert/conversion.h"
@@ -13,7 +12,7 @@ namespace weir::formats::sonic {
 // its own; --ports leaves out those that have none of its ports.
 std::vector<std::vector<Fragment>> group_by_switch(std::vector<Fragment> fragments, Flags& flags);
 
-// Throws InputError if the files are of several.
-ConfigDb only_switch(std::span<const SourceFile> files, Flags& flags);
+// Throws InputError if they are of several.
+ConfigDb only_switch(std::vector<Fragment> fragments, Flags& flags);
 
 }  // namespace weir::formats::sonic

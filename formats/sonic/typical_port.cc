@@ -15,6 +15,11 @@ bool are_alike(const PortSettings& a, const PortSettings& b) {
          std::ranges::equal(a.queues, b.queues, {}, kind, kind);
 }
 
+bool are_the_same(const PortSettings& a, const PortSettings& b) {
+  return a.rate == b.rate && a.queues == b.queues && a.is_shut_down == b.is_shut_down &&
+         are_alike(a, b);
+}
+
 const PortSettings* typical_port(const SwitchSettings& device, std::optional<Rate> rate) {
   struct Group {
     const PortSettings* first;
@@ -23,14 +28,12 @@ const PortSettings* typical_port(const SwitchSettings& device, std::optional<Rat
   std::vector<Group> groups;
   for (const PortSettings& port : device.ports) {
     if (rate && port.rate != rate) continue;
-    const auto group = std::ranges::find_if(groups, [&](const Group& other) {
-      return port.rate == other.first->rate && port.queues == other.first->queues &&
-             port.is_shut_down == other.first->is_shut_down && are_alike(port, *other.first);
-    });
+    const auto group = std::ranges::find_if(
+        groups, [&](const Group& other) { return are_the_same(port, *other.first); });
     if (group == groups.end()) {
-      groups.push_back({&port, 1});
+      groups.push_back({&port, port.count});
     } else {
-      ++group->size;
+      group->size += port.count;
     }
   }
   const auto best = std::ranges::max_element(groups, {}, [](const Group& group) {

@@ -12,5 +12,7 @@ namespace weir::formats::sonic {
 const PortSettings* typical_port(const SwitchSettings& device, std::optional<Rate> rate = {});
 // Apart from what follows a port's speed or cable.
 bool are_alike(const PortSettings& a, const PortSettings& b);
+// With their speed, thresholds and buffers too.
+bool are_the_same(const PortSettings& a, const PortSettings& b);
 
 }  // namespace weir::formats::sonic

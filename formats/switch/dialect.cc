@@ -102,6 +102,10 @@ void note_what_switches_lack(const Policy& policy, Draft& out) {
     out.omitted("the controller: these are the thresholds that it starts from");
 }
 
+void note_port_exceptions(const Policy& policy, Draft& out) {
+  if (!policy.by_port.empty()) out.omitted("by_port: these are the settings of the other ports");
+}
+
 void note_disturbance(std::string_view step, std::string_view effect, Draft& out) {
   out.warning(fmt::format("{}: {}. Drain the traffic first", step, effect));
 }

@@ -23,6 +23,9 @@ Time longest_cable(const Document& policy, Flags& flags, Draft& out);
 // Lists what hosts or the controller do.
 void note_what_switches_lack(const Policy& policy, Draft& out);
 
+// For an export that does not know which switch it is for.
+void note_port_exceptions(const Policy& policy, Draft& out);
+
 // Says that a step of an export disturbs traffic or takes a link down, and how.
 void note_disturbance(std::string_view step, std::string_view effect, Draft& out);
 // For an export that is laid over a configuration that it has not seen. `others` names what stays.

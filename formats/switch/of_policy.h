@@ -11,7 +11,7 @@ Location location_of_class(const Document& document, ClassId id, const Words& pa
 Location location_of(const Document& document, const Words& path);
 
 // A port of this rate under the document's policy.
-PortSettings port_settings_of(const Document& document, Rate rate);
+PortSettings port_settings_of(const Document& document, Rate rate, const PortPlace& place = {});
 
 // One for each kind of switch in its topology. A policy alone has what --rate, --cable, --radix and
 // --buffer say.

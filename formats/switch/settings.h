@@ -5,6 +5,7 @@
 #include <array>
 #include <string>
 
+#include "weir/core/config/chip.h"
 #include "weir/core/config/policy.h"
 #include "weir/formats/yaml/field.h"
 
@@ -95,10 +96,5 @@ struct SwitchSettings {
   bool has_ecn = true;
   bool has_pfc = true;
 };
-
-// What a real peer may send between a pause frame's arrival and its stopping.
-Bytes pause_response(Rate rate);
-// The least that a real link needs. Chips that waste part of each cell need more.
-Bytes least_headroom(Rate rate, Time round_trip, Bytes largest_frame);
 
 }  // namespace weir::formats

@@ -85,4 +85,14 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("'{}{}'", shown, text.size() > kLongestQuote ? "..." : "");
 }
 
+void for_each_line(const SourceFile& file,
+                   const std::function<void(std::string_view, const Location&)>& visit) {
+  Location where = start_of(file);
+  for (std::string_view rest = file.text; !rest.empty(); ++where.line) {
+    const size_t end = std::min(rest.find('\n'), rest.size());
+    visit(rest.substr(0, end), where);
+    rest.remove_prefix(std::min(end + 1, rest.size()));
+  }
+}
+
 }  // namespace weir::formats

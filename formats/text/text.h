@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,6 +28,10 @@ struct SourceFile {
 };
 
 inline Location start_of(const SourceFile& file) { return Location::start_of(file.path); }
+
+// Calls `visit` with each line, and with where it is.
+void for_each_line(const SourceFile& file,
+                   const std::function<void(std::string_view, const Location&)>& visit);
 
 // The choice that is a likely typo away, if any.
 std::optional<std::string_view> nearest_word(std::string_view word,

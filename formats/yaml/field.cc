@@ -123,7 +123,9 @@ size_t Field::choice(const Words& words) const {
 }
 
 Field Field::below(Node& child, std::string_view step) const {
-  return {child, fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", step)};
+  std::string path = path_.empty() ? "" : path_ + '.';
+  path += step;
+  return {child, std::move(path)};
 }
 
 std::vector<Field> Field::items() const {

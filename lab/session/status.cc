@@ -47,8 +47,9 @@ Json describe_queue(Lab& lab, PortId id, Priority priority) {
   if (is_nic) return json;
   json["sent_bytes"] = sent.count();
   const Thresholds& thresholds = fabric.switch_port(id).thresholds(priority);
-  if (has_class && traffic_class->tuning_at(port.link().rate).pfc.threshold) {
-    json["pfc_threshold_bytes"] = traffic_class->tuning_at(port.link().rate).pfc.threshold->count();
+  if (const Bytes fixed = fabric.switch_port(id).limit(priority).fixed;
+      fixed != 0_B && lab.scenario.transport.kind == TransportKind::roce) {
+    json["pfc_threshold_bytes"] = fixed.count();
   } else {
     json["pfc_alpha"] = thresholds.pfc_alpha;
   }

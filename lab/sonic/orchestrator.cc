@@ -59,7 +59,7 @@ void Orchestrator::follow(Changes& changes) {
 
 // SONiC rounds Pmax and alpha. While they are as the policy's round, the port keeps the exact ones.
 Thresholds Orchestrator::thresholds_of(const Queue& queue, PortId port, ClassId id) const {
-  Thresholds thresholds = initial_thresholds(view_.policy().classes[id], view_.rate(port));
+  Thresholds thresholds = view_.initial_thresholds(port, id);
   if (!queue.ramp.empty()) {
     const int64_t percent = *number_in<int64_t>(queue.ramp, formats::dumps::kAsicPmax);
     thresholds.kmin = Bytes(*number_in<int64_t>(queue.ramp, formats::dumps::kAsicKmin));

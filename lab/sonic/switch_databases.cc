@@ -6,6 +6,7 @@
 #include "weir/core/ip_address.h"
 #include "weir/core/topology/addresses.h"
 #include "weir/core/topology/buffer_sizes.h"
+#include "weir/core/topology/port_classes.h"
 #include "weir/formats/counters/description.h"
 #include "weir/formats/dumps/sonic_names.h"
 
@@ -44,9 +45,11 @@ std::string neighbour_address(const Topology& topology, PortId port) {
 void SwitchDatabases::configure_queues(PortId port, std::vector<Redis::Command>& config) const {
   const Rate rate = fabric_.topology.port(port).link.rate;
   for (const TrafficClass& each : fabric_.policy.classes) {
-    const Thresholds thresholds = initial_thresholds(each, rate);
-    const std::string profile =
-        fmt::format("CLASS{}_{}M", each.priority, rate.count() / (1_Mbps).count());
+    const Thresholds thresholds = initial_thresholds(fabric_.policy, each, fabric_.topology, port);
+    const TrafficClass here = class_at(fabric_.policy, each, fabric_.topology, port);
+    const std::string profile = fmt::format(
+        "CLASS{}_{}M{}", each.priority, rate.count() / (1_Mbps).count(),
+        fabric_.policy.by_port.empty() ? "" : '_' + sonic_port_name(fabric_.topology, port));
     const std::string cell =
         fmt::format("{}|{}", sonic_port_name(fabric_.topology, port), each.priority);
     if (each.marks) {
@@ -61,7 +64,7 @@ void SwitchDatabases::configure_queues(PortId port, std::vector<Redis::Command>&
     }
     Hash buffer{{"pool", "ingress_lossless_pool"},
                 {"size", std::to_string(kIngressReserve.count())}};
-    if (const std::optional<Bytes> fixed = each.tuning_at(rate).pfc.threshold) {
+    if (const std::optional<Bytes> fixed = here.tuning_at(rate).pfc.threshold) {
       buffer["static_th"] = std::to_string(fixed->count());
     } else {
       buffer[dumps::kConfigAlpha] = std::to_string(std::ilogb(thresholds.pfc_alpha));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "weir/core/topology/port_classes.h"
 #include "weir/lab/ovs/trunk.h"
 
 namespace weir::lab {
@@ -85,7 +86,8 @@ std::optional<std::string> scenario_obstacle(const Scenario& scenario, const Dat
 std::optional<std::string> policy_change_obstacle(const Scenario& running, const Policy& wanted) {
   for (const PortId port : running.topology.switch_ports()) {
     if (const auto setting =
-            find_fixed_difference(running.policy, wanted, running.topology.port(port).link.rate)) {
+            find_fixed_difference(running.policy, wanted, place_of(running.topology, port),
+                                  running.topology.port(port).link.rate)) {
       return fmt::format("a running lab cannot change {}; leave that as it is, or start a new lab",
                          *setting);
     }

@@ -55,7 +55,7 @@ void StepperTuner::propose(const Telemetry& telemetry, Plan& plan) {
   for (const QueueSample& queue : telemetry.queues) {
     const Profile& profile = profiles_[queue.traffic_class];
     if (profile.reason.empty() || !view_.class_of(queue).reacts_to_marks()) continue;
-    const Thresholds start = initial_thresholds(view_.class_of(queue), view_.rate(queue.port));
+    const Thresholds start = view_.initial_thresholds(queue.port, queue.traffic_class);
     // The window keeps its width, and stays inside the queue if it began there.
     const Bytes shift = std::clamp(capacity(queue) * profile.shift / kWholeQueue,
                                    std::min(0_B, view_.largest_frame() - start.kmin),

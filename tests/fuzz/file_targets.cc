@@ -5,6 +5,7 @@
 #include "weir/core/error.h"
 #include "weir/formats/audit/audit.h"
 #include "weir/formats/export/export.h"
+#include "weir/formats/fabric/fabric_files.h"
 #include "weir/formats/import/import.h"
 #include "weir/formats/results/metrics.h"
 #include "weir/formats/results/result_json.h"
@@ -88,13 +89,19 @@ void audit_and_patch(std::span<const SourceFile> files) {
                       "watchdog: on\nclasses: [{name: a, pfc: {headroom: 90KB}, share: 60%}, "
                       "{name: b, dscp: 32, lossless: false, pfc: {alpha: 2}}]"});
   Flags flags;
-  sonic::ConfigDb config = sonic::only_switch(files, flags);
+  sonic::ConfigDb config = sonic::only_switch(fabric::FabricFiles(files).take_fragments(), flags);
   Findings findings;
   Draft patch;
-  audit_sonic(config, {&policy, 1}, flags, findings, patch);
-  const auto rollback = nlohmann::json::parse(export_sonic_patch(policy, files, flags, patch));
+  audit_sonic(
+      config, {&policy, 1},
+      [](const std::string& port) {
+        return PortPlace{"", port, ""};
+      },
+      flags, findings, patch);
+  const auto rollback = nlohmann::json::parse(
+      export_sonic_patch(policy, fabric::FabricFiles(files).take_fragments(), flags, patch));
   const sonic::Fragment& whole = config.whole();
-  const auto before = whole.asic.empty() ? whole.json : sonic::Json{{whole.asic, whole.json}};
+  const auto before = whole.asic.empty() ? whole.json() : sonic::Json{{whole.asic, whole.json()}};
   if (before.patch(nlohmann::json::parse(patch.text)).patch(rollback) != before)
     throw std::logic_error("the rollback does not restore it");
 }

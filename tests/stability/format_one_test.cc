@@ -62,7 +62,7 @@ TEST_F(FormatOne, AScenarioOpensWhole) {
   const Scenario scenario = formats::load_scenario(path("scenario.yaml")).scenario;
   EXPECT_EQ(scenario.topology.host_count(), 8);
   EXPECT_EQ(scenario.topology.switch_count(), 4);
-  EXPECT_EQ(scenario.switch_buffer, 32_MB);
+  EXPECT_EQ(scenario.memory.size, 32_MB);
   EXPECT_EQ(scenario.policy.classes.size(), 2);
   EXPECT_EQ(scenario.policy.controller.kind, ControllerKind::adaptive);
   EXPECT_EQ(scenario.workloads.size(), 3);

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "weir/core/error.h"
+#include "weir/core/topology/port_classes.h"
 #include "weir/os/trust.h"
 #include "weir/sdn-controller/guards/write_order.h"
 
@@ -80,7 +81,7 @@ Json mutation(const std::string& uuid, const Thresholds& before, const Threshold
 
 StringMap initial_queue_row(const Topology& topology, const Policy& policy, QueueKey key) {
   const TrafficClass& traffic_class = policy.classes[key.traffic_class];
-  StringMap row = encode(initial_thresholds(traffic_class, topology.port(key.port).link.rate));
+  StringMap row = encode(initial_thresholds(policy, traffic_class, topology, key.port));
   if (!traffic_class.marks) row = {*row.find("pfc_alpha")};
   row["switch"] = topology.owner_name(key.port);
   row["port"] = topology.port_name(key.port);

@@ -1,11 +1,16 @@
+#include "weir/formats/convert/cable_list.h"
+
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
+#include <boost/lexical_cast/try_lexical_convert.hpp>
 
-#include "weir/formats/dumps/databases.h"
-#include "weir/formats/dumps/saved_counters.h"
 #include "weir/formats/text/csv.h"
 
-namespace weir::formats::dumps {
+namespace weir::formats {
+
+bool is_cable_list(const SourceFile& file) {
+  return boost::icontains(std::string_view(file.text).substr(0, 4096), "StartDevice");
+}
 
 std::vector<Cable> read_cables(const SourceFile& file) {
   std::vector<Cable> cables;
@@ -30,9 +35,11 @@ std::vector<Cable> read_cables(const SourceFile& file) {
           static_cast<size_t>(std::ranges::find_if(heading, has_title) - heading.begin());
       return place < std::min(heading.size(), cells.size()) ? cells[place] : "";
     };
-    const Cable& cable = cables.emplace_back(
-        Cable{cell("StartDevice"), cell("StartPort"), cell("EndDevice"), cell("EndPort"),
-              1_Mbps * parse_number<uint32_t>(cell("BandWidth")).value_or(0)});
+    uint32_t mbps = 0;
+    boost::conversion::try_lexical_convert(cell("BandWidth"), mbps);
+    const Cable& cable =
+        cables.emplace_back(Cable{cell("StartDevice"), cell("StartPort"), cell("EndDevice"),
+                                  cell("EndPort"), 1_Mbps * mbps, where});
     if (cable.device.empty() || cable.port.empty() || cable.far_device.empty() ||
         cable.far_port.empty())
       where.fail("a link needs StartDevice, StartPort, EndDevice and EndPort; fill in all four");
@@ -40,4 +47,4 @@ std::vector<Cable> read_cables(const SourceFile& file) {
   return cables;
 }
 
-}  // namespace weir::formats::dumps
+}  // namespace weir::formats

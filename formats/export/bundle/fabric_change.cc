@@ -1,0 +1,193 @@
+#include "weir/formats/export/bundle/fabric_change.h"
+
+#include <algorithm>
+
+#include "weir/formats/fabric/audit/fabric_audit.h"
+#include "weir/formats/fabric/fabric_settings.h"
+#include "weir/formats/sonic/typical_port.h"
+#include "weir/formats/switch/of_policy.h"
+
+namespace weir::formats::bundle {
+namespace {
+
+void require_files(const Document& policy, const fabric::Fabric& fabric) {
+  const auto require = [&](const std::string& name, const Words& path) {
+    if (std::ranges::count(fabric.switches, name, &fabric::Switch::name) == 0)
+      location_of(policy, path).fail(name + " has no file; add its config_db.json with --from");
+  };
+  for (const PortException& each : policy.scenario.policy.by_port) {
+    for (const std::string& name : each.switches) require(name, {"policy", "by_port"});
+  }
+  // A topology that names its ports is that of these switches, and no model of another fabric.
+  const Topology& topology = policy.scenario.topology;
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    if (!topology.port_label(topology.node(node).ports.front()).empty())
+      require(topology.node(node).name, {"topology", "switches"});
+  }
+}
+
+class SwitchPlanner {
+ public:
+  SwitchPlanner(const Document& policy, fabric::Switch& device, const SwitchSettings& own,
+                const fabric::FabricSettings& all, Flags& flags, Draft& notes)
+      : policy_(policy),
+        device_(device),
+        own_(own),
+        all_(all),
+        usual_(*sonic::typical_port(all.kinds())),
+        patcher_(policy, device.config, own, flags, notes) {
+    for (const PortSettings& port : own.ports) {
+      if (all.is_in_use(port)) in_use_.ports.push_back(port);
+    }
+    if (in_use_.ports.empty()) in_use_ = own;
+  }
+
+  SwitchPatch plan(FabricChange& change) {
+    const PortSettings& typical = *sonic::typical_port(in_use_);
+    for (const PortSettings& port : own_.ports) {
+      if (all_.is_in_use(port)) {
+        plan_port_in_use(port, typical, change);
+      } else if (port.has_maps || !typical.has_maps) {
+        const PortSettings* of_rate = sonic::typical_port(in_use_, port.rate);
+        const PortSettings& model = of_rate == nullptr ? typical : *of_rate;
+        const PortSettings wanted = wanted_at(model);
+        patcher_.change(port, as_a_policy_has_it(model, wanted), wanted);
+      }
+    }
+    return patcher_.finish();
+  }
+
+ private:
+  PortSettings wanted_at(const PortSettings& port) const {
+    return port_settings_of(policy_, port.rate.value_or(LinkSpec().rate),
+                            device_.place_of(port.name));
+  }
+
+  void plan_port_in_use(PortSettings port, const PortSettings& typical, FabricChange& change) {
+    PortSettings wanted = wanted_at(port);
+    bool has_other_priority = false;
+    bool gains_pfc = false;
+    for (const TrafficClass& each : policy_.scenario.policy.classes) {
+      const bool pauses = port.queue_of_dscp(each.dscp).lossless.value;
+      const bool will_pause = wanted.queue_of_dscp(each.dscp).lossless.value;
+      const bool moves =
+          port.priority_of[each.dscp].value.value_or(0) != wanted.priority_of[each.dscp].value;
+      has_other_priority |= moves;
+      gains_pfc |= will_pause && !port.has_pfc();
+      change.adds_pauses |= will_pause && (moves || !pauses);
+      change.removes_pauses |= pauses && !will_pause;
+    }
+    if (has_other_priority && !port.has_maps && typical.has_maps)
+      port = patcher_.give_maps(port, typical);
+    PortSettings present = as_a_policy_has_it(port, wanted);
+    if (gains_pfc) present.watchdog = port.watchdog;
+    if (gains_pfc && !policy_.mentions_watchdog) wanted.watchdog = usual_.watchdog;
+    patcher_.change(port, std::move(present), wanted);
+  }
+
+  // Where a policy cannot say how this port differs, the port counts as being like most. So only
+  // what the user has changed is written.
+  PortSettings as_a_policy_has_it(PortSettings port, const PortSettings& wanted) const {
+    const PortSettings* of_rate = sonic::typical_port(all_.kinds(), port.rate);
+    port.watchdog = usual_.watchdog;
+    for (uint8_t dscp = 0; dscp <= kHighestDscp; ++dscp) {
+      if (wanted.priority_of[dscp].value == 0 && !port.priority_of[dscp].value)
+        port.priority_of[dscp].value = 0;
+    }
+    for (Priority priority = 0; priority < kPriorities; ++priority) {
+      QueueSettings& own = port.queues[priority];
+      const QueueSettings& usual = (of_rate == nullptr ? usual_ : *of_rate).queues[priority];
+      const QueueSettings& goal = wanted.queues[priority];
+      own.strict = usual_.queues[priority].strict;
+      own.weight = usual_.queues[priority].weight;
+      if (!usual.lossless.value && !goal.lossless.value) own.lossless.value = false;
+      if (!usual.ecn.value && !goal.ecn.value) own.ecn.value.reset();
+      if (!own.buffer.value || own.lossless != usual.lossless) own.buffer = usual.buffer;
+    }
+    // The queue of a class that is put in another priority here carries none of it.
+    for (const TrafficClass& each : policy_.scenario.policy.classes) {
+      if (wanted.priority_of[each.dscp].value == each.priority) continue;
+      QueueSettings& own = port.queues[each.priority];
+      const QueueSettings& goal = wanted.queues[each.priority];
+      own.lossless = goal.lossless;
+      own.ecn = goal.ecn;
+      own.buffer = goal.buffer;
+    }
+    return port;
+  }
+
+  const Document& policy_;
+  const fabric::Switch& device_;
+  const SwitchSettings& own_;
+  const fabric::FabricSettings& all_;
+  const PortSettings& usual_;  // of the fabric
+  SwitchSettings in_use_;
+  SwitchPatcher patcher_;
+};
+
+fabric::Fabric patched_fabric(fabric::Fabric& fabric, const FabricChange& change,
+                              const std::vector<Cable>& cables, Flags& flags) {
+  fabric::FabricFiles files;
+  files.cables = cables;
+  for (size_t device = 0; device < fabric.switches.size(); ++device) {
+    sonic::ConfigDb& config = fabric.switches[device].config;
+    sonic::Json after = change.patches[device].after;
+    after["DEVICE_METADATA"]["localhost"]["hostname"] = fabric.switches[device].hostname;
+    const std::string& asic = config.whole().asic;
+    const SourceFile file{*config.start().source + " as patched",
+                          (asic.empty() ? after : sonic::Json{{asic, after}}).dump()};
+    sonic::Fragment& added =
+        files.fragments.emplace_back(std::move(sonic::read_fragments(file).front()));
+    added.lookup = config.lookup();
+  }
+  return fabric::read_whole_fabric(std::move(files), flags);
+}
+
+}  // namespace
+
+FabricChange plan_change(const Document& policy, fabric::Fabric& fabric, Flags& flags,
+                         Draft& notes) {
+  require_files(policy, fabric);
+  // The audit of the change tells of the links and the rows that are amiss.
+  Draft of_reading;
+  const fabric::FabricSettings settings(fabric, flags, of_reading);
+  if (settings.kinds().ports.empty())
+    fabric.switches.front().config.start().fail(
+        "no link of this fabric works; `weir check` on these files says why");
+  FabricChange change;
+  for (size_t device = 0; device < fabric.switches.size(); ++device) {
+    change.patches.push_back(
+        SwitchPlanner(policy, fabric.switches[device], settings.of(device), settings, flags, notes)
+            .plan(change));
+  }
+  return change;
+}
+
+AuditOfChange audit_change(const Document& policy, fabric::Fabric& fabric,
+                           const FabricChange& change, const std::vector<Cable>& cables,
+                           Flags& flags) {
+  const Policy& hosts = policy.scenario.policy;
+  const std::vector<uint8_t> roce = host_traffic_of(hosts).roce_dscps;
+  // Today's switches are held to what the hosts send, and not to tomorrow's thresholds.
+  Flags of_today({{"roce-dscp", std::to_string(roce.empty() ? kUsualRoceDscp : roce.front())},
+                  {"cnp-dscp", std::to_string(hosts.cnp_dscp)}});
+  std::vector<Finding> before = fabric::audit_fabric(fabric, {}, of_today).findings;
+  fabric::Fabric patched = patched_fabric(fabric, change, cables, flags);
+  fabric::FabricAudit after = fabric::audit_fabric(patched, {&policy, 1}, flags);
+  for (const std::string& error : after.errors) {
+    if (!error.empty()) throw InputError(error);
+  }
+  AuditOfChange audit;
+  for (Finding& finding : after.findings) {
+    const auto same = std::ranges::find_if(before, [&](const Finding& earlier) {
+      return earlier.switches == finding.switches && earlier.rule == finding.rule &&
+             earlier.ports == finding.ports && earlier.severity == finding.severity;
+    });
+    (same == before.end() ? audit.added : audit.remaining).push_back(std::move(finding));
+    if (same != before.end()) before.erase(same);
+  }
+  audit.mended = std::move(before);
+  return audit;
+}
+
+}  // namespace weir::formats::bundle

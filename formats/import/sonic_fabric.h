@@ -1,0 +1,15 @@
+#pragma once
+
+#include "weir/core/topology/fabric_config.h"
+#include "weir/formats/fabric/fabric_settings.h"
+
+namespace weir::formats {
+
+// The `policy` of an imported fabric: what most of its ports do, and `by_port` for the rest.
+Policy write_fabric_policy(const fabric::Fabric& fabric, const fabric::FabricSettings& settings,
+                           Flags& flags, Draft& out);
+// Its `topology`, with each switch's memory. Throws InputError.
+void write_fabric_topology(fabric::Fabric& fabric, const fabric::FabricSettings& settings,
+                           const Policy& policy, Flags& flags, Draft& out);
+
+}  // namespace weir::formats
