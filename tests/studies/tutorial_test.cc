@@ -9,8 +9,8 @@ class Tutorial : public StudyTest {
  protected:
   // Each `sh` block runs, and prints the `text` blocks that follow it. Returns how many ran.
   int follow(const std::string& page) const {
-    succeed(fmt::format("ln -s {} experiments; ln -s {} build", source_path("experiments").string(),
-                        binary_path(".").string()));
+    succeed(fmt::format("ln -s {} {} .; ln -s {} build", source_path("experiments").string(),
+                        source_path("examples").string(), binary_path(".").string()));
     std::istringstream lines(text_of(source_path(page)));
     std::string printed;
     std::string variables = "sudo() { \"$@\"; }\n";
@@ -42,6 +42,10 @@ TEST_F(Tutorial, ItsCommandsRunAndPrintWhatItSays) {
 
 TEST_F(Tutorial, ThePageOnTrainingGoesFromAModelToAChoiceOfTopology) {
   EXPECT_GE(follow("docs/training.md"), 3);
+}
+
+TEST_F(Tutorial, ThePageOnFabricsGoesFromConfigurationsToATicket) {
+  EXPECT_GE(follow("docs/fabric.md"), 6);
 }
 
 TEST_F(Tutorial, TheJobsOfThePageOnTrainingAreValid) {
