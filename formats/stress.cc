@@ -75,13 +75,13 @@ class Stressor {
     for (size_t i = 0; i < senders.size(); ++i)
       senders[i] = quoted_yaml(topology_.rank_name(others[i * others.size() / senders.size()]));
     const std::string& name = topology_.node(receiver).name;
-    const WorkloadSpec& job = scenario_.workloads.back();
+    const WorkloadSpec& job = scenario_.workloads.front();
     append("workloads",
-           fmt::format("{{name: added incast, kind: incast, class: {}, receiver: {}, senders: "
+           fmt::format("{{name: {}, kind: incast, class: {}, receiver: {}, senders: "
                        "[{}], size: {}}}",
-                       quoted_yaml(scenario_.policy.classes[job.traffic_class].name),
+                       kAddedIncast, quoted_yaml(scenario_.policy.classes[job.traffic_class].name),
                        quoted_yaml(name), fmt::join(senders, ", "), to_string(kIncastSize)));
-    if (scenario_.goal == Scenario().goal)
+    if (scenario_.goal == Scenario().goal && scenario_.workloads.size() == 1)
       root_.child("minimise")
           .replace_with(
               parse_yaml(quoted_yaml("workloads[].completion_us"_figure.of(job.name)), argument_));
@@ -98,7 +98,8 @@ class Stressor {
   PortId find_port(const Field& name) const {
     for (PortId port = 0; port < topology_.port_count(); ++port) {
       if (name.text().starts_with(topology_.owner_name(port)) &&
-          topology_.port_name(port) == name.text())
+          (topology_.port_name(port) == name.text() ||
+           topology_.owner_name(port) + '-' + topology_.owner_name(far_port(port)) == name.text()))
         return port;
     }
     name.fail(fmt::format("there is no such port; name one as the results do, such as {}",

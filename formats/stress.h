@@ -8,6 +8,8 @@
 
 namespace weir::formats {
 
+inline constexpr std::string_view kAddedIncast = "added incast";  // a workload's name
+
 struct StressedScenario {
   LoadedScenario loaded;
   std::string description;  // "an incast to h0 and the loss of leaf0-spine0"

@@ -4,11 +4,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <climits>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
+#include <future>
 #include <string>
+#include <vector>
 
 namespace weir::os {
 namespace {
@@ -61,6 +64,18 @@ int64_t cores_of_cgroups(const std::filesystem::path& root) {
 int usable_cores(const std::filesystem::path& root) {
   return static_cast<int>(std::max<int64_t>(
       1, std::min({cores_of_affinity(), cores_of_slurm_job(), cores_of_cgroups(root)})));
+}
+
+void for_each_on_all_cores(size_t count, const std::function<void(size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  const auto take_turns = [&] {
+    for (size_t own = next++; own < count; own = next++) work(own);
+  };
+  std::vector<std::future<void>> helpers;
+  while (helpers.size() + 1 < std::min(count, static_cast<size_t>(usable_cores())))
+    helpers.push_back(std::async(std::launch::async, take_turns));
+  take_turns();
+  for (std::future<void>& helper : helpers) helper.get();
 }
 
 }  // namespace weir::os

@@ -11,6 +11,7 @@
 #include "weir/formats/fabric/audit/fabric_audit.h"
 #include "weir/formats/scenario/variants.h"
 #include "weir/formats/sonic/switches.h"
+#include "weir/os/cores.h"
 
 namespace weir::cli {
 namespace {
@@ -59,16 +60,43 @@ std::string describe(const formats::sonic::ConfigDb& config) {
   return "a SONiC configuration with " + counted(config.ports().size(), "port");
 }
 
+// A file, as one of these three.
+struct Input {
+  std::string path;
+  formats::fabric::FabricFiles sonic;
+  std::optional<formats::SourceFile> document;
+  std::string error;
+};
+
+std::vector<Input> read_inputs(const Arguments& paths) {
+  std::vector<Input> inputs(paths.size());
+  os::for_each_on_all_cores(paths.size(), [&](size_t i) {
+    Input& own = inputs[i];
+    own.path = paths[i];
+    try {
+      formats::SourceFile file = formats::SourceFile::read(own.path);
+      if (!own.sonic.add(file)) own.document = std::move(file);
+    } catch (const InputError& error) {
+      own.error = error.what();
+    }
+  });
+  return inputs;
+}
+
 class Checker {
  public:
   explicit Checker(const Parsed& parsed)
       : flags_(flags_of(parsed, kCheckFacts)), overrides_(overrides_of(parsed)) {
     for (const std::string& rule : parsed.list("ignore"))
       ignored_.insert(formats::kRuleNames[choose("rule", rule, formats::kRuleNames)]);
-    for (const std::string& path : formats::fabric::expand_folders(parsed.files))
-      attempt({path}, [&](Checked& checked, formats::Findings& found) {
-        return read(path, checked, found);
-      });
+    for (Input& input : read_inputs(formats::fabric::expand_folders(parsed.files))) {
+      sonic_.add(std::move(input.sonic));
+      if (!input.error.empty()) all_.push_back({{input.path}, input.error, false});
+      if (input.document)
+        attempt({input.path}, [&](Checked& checked, formats::Findings& found) {
+          check_document(*input.document, checked, found);
+        });
+    }
     if (sonic_.is_fabric() && !parsed.has("ports")) {
       check_fabric();
     } else {
@@ -85,13 +113,12 @@ class Checker {
   const std::optional<CheckedFabric>& fabric() const { return fabric_; }
 
  private:
-  // `work` returns false if it has put the file aside for later.
   template <class Work>
   void attempt(std::vector<std::string> files, const Work& work) {
     Checked checked{std::move(files)};
     formats::Findings found;
     try {
-      if (!work(checked, found)) return;
+      work(checked, found);
     } catch (const InputError& error) {
       checked = {checked.files, error.what(), false};
     }
@@ -108,9 +135,7 @@ class Checker {
     all_.push_back(std::move(checked));
   }
 
-  bool read(const std::string& path, Checked& checked, formats::Findings& found) {
-    const formats::SourceFile file = formats::SourceFile::read(path);
-    if (sonic_.add(file)) return false;
+  void check_document(const formats::SourceFile& file, Checked& checked, formats::Findings& found) {
     Document document = formats::parse_document(file, overrides_);
     has_documents_ = true;
     checked.summary = describe(document);
@@ -121,7 +146,6 @@ class Checker {
         !formats::names_a_variant(overrides_))
       check_variants(file, overrides_, flags_, checked, found);
     if (document.has_own_policy) policies_.push_back(std::move(document));
-    return true;
   }
 
   void check_switch(std::vector<formats::sonic::Fragment> fragments) {
@@ -133,7 +157,6 @@ class Checker {
       const auto place = [&](const std::string& port) { return PortPlace{name, port, {}}; };
       formats::audit_sonic(config, policies_, place, flags_, found, checked.notes);
       checked.summary = describe(config);
-      return true;
     });
   }
 

@@ -67,6 +67,9 @@ void print_fabric(const std::vector<Checked>& all, const CheckedFabric& fabric) 
   using experiments::counted;
   const auto errors = static_cast<size_t>(
       std::ranges::count(fabric.findings, formats::Severity::error, &formats::Finding::severity));
+  const auto unread = static_cast<size_t>(std::ranges::count(all, false, &Checked::is_valid));
+  if (unread != 0)
+    fmt::print("{} could not be read, so the audit is not whole.\n", counted(unread, "input"));
   fmt::print("A fabric of {}, {} and {}: {}.\n", counted(fabric.switches, "switch", "es"),
              counted(fabric.hosts, "host"), counted(fabric.links, "link"),
              fabric.findings.empty() ? "nothing was found"

@@ -89,11 +89,6 @@ ExitStatus export_fabric(const Parsed& parsed, formats::fabric::FabricFiles file
   const std::optional<std::string> folder = parsed.text("output");
   if (!folder)
     throw InputError("these are several switches, whose change is a folder; name it with -o DIR");
-  for (const char* option : {"rollback", "ports"}) {
-    if (parsed.has(option))
-      throw InputError(fmt::format(
-          "--{} is for one switch; remove it, or give --from that switch's files alone", option));
-  }
   const formats::Document policy = read_policy_to_export(parsed.files[1]);
   formats::Flags flags = flags_of(parsed, kExportFacts);
   formats::Draft notes;
@@ -141,7 +136,9 @@ ExitStatus export_command(const Command& self, const Arguments& arguments) {
   if (!inputs.empty() && format.name != "sonic")
     throw InputError("--from is for sonic alone; remove it");
   formats::fabric::FabricFiles files(read_files(inputs));
-  if (files.is_fabric()) return export_fabric(*parsed, std::move(files));
+  const bool is_for_one_switch =
+      parsed->has("ports") || rollback || output.value_or("").ends_with(".json");
+  if (files.is_fabric() && !is_for_one_switch) return export_fabric(*parsed, std::move(files));
   std::vector<formats::sonic::Fragment> present = files.take_fragments();
   const bool is_patch = std::ranges::any_of(
       present, [](const formats::sonic::Fragment& each) { return each.lookup.empty(); });

@@ -10,6 +10,7 @@
 #include "weir/experiments/report/page.h"
 #include "weir/experiments/text_table.h"
 #include "weir/experiments/time_spent.h"
+#include "weir/formats/document.h"
 #include "weir/formats/stress.h"
 #include "weir/formats/yaml/node.h"
 #include "weir/os/files.h"
@@ -36,6 +37,20 @@ std::vector<std::string> name_policies(const Arguments& files) {
   return names;
 }
 
+// Of a copy of an imported fabric only the policy is taken, so "safe" would not cover the rest.
+void require_same_buffers(const std::string& scenario, const std::string& policy) {
+  const formats::Document own = formats::parse_document(formats::SourceFile::read(policy));
+  if (!own.has_topology()) return;
+  const Scenario fabric = formats::load_fabric(scenario).scenario;
+  if (own.scenario.memory != fabric.memory ||
+      own.scenario.memory_by_switch != fabric.memory_by_switch ||
+      own.scenario.topology.port_count() != fabric.topology.port_count())
+    throw InputError(
+        fmt::format("{} has other buffers or links than {}, and only its policy would be tried; "
+                    "compare fabrics as `variants` that set `topology`",
+                    policy, scenario));
+}
+
 std::vector<formats::LoadedVariant> load_policies(const Parsed& parsed) {
   Arguments policies(parsed.files.begin() + 1, parsed.files.end());
   if (policies.size() == 1) policies.insert(policies.begin(), "");
@@ -46,6 +61,8 @@ std::vector<formats::LoadedVariant> load_policies(const Parsed& parsed) {
     if (!policies[i].empty())
       overrides.insert(overrides.begin(), "policy=" + formats::quoted_yaml(policies[i]));
     candidates.push_back({names[i], formats::load_scenario(parsed.files.front(), overrides)});
+    if (parsed.has("stress") && !policies[i].empty())
+      require_same_buffers(parsed.files.front(), policies[i]);
   }
   return candidates;
 }

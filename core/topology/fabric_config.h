@@ -16,6 +16,8 @@ struct SwitchMemory {
   Bytes size = 32_MB;
   std::optional<Bytes> shared_headroom{};  // left out: each ingress has its own
   const Chip* chip = nullptr;              // which sizes `headroom: auto`
+
+  bool operator==(const SwitchMemory&) const = default;
 };
 
 // A fabric as it is built and configured. It says nothing of workloads or faults, so it is all that

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/wording.h"
+#include "weir/formats/stress.h"
 
 namespace weir::experiments {
 namespace {
@@ -40,7 +42,20 @@ Judgement judge_setting(const SweepResults& results, size_t setting) {
   };
   const Difference drops = compare(figure_for("fabric.drops"_figure));
   const Difference pauses = compare(figure_for("fabric.paused_ports"_figure));
-  const Difference time = compare(goal_of(results));
+  // The workload that fares worst stands for the job, and of equals the longest.
+  Difference time = compare(goal_of(results));
+  const auto badness = [](const Difference& each) {
+    return std::tuple(!each.base || !each.other, judge_growth(each, kLongerJob), each.base);
+  };
+  size_t jobs = 0;
+  for (const auto& workload : results.sample() ? results.sample()->workloads()
+                                               : std::vector<formats::Metrics::Workload>()) {
+    if (workload.name == formats::kAddedIncast) continue;
+    Figure figure = figure_for("workloads[].completion_us"_figure.of(workload.name));
+    figure.group = workload.name;
+    if (const Difference own = compare(figure); jobs++ == 0 || badness(own) > badness(time))
+      time = own;
+  }
   if (!time.other)
     return {time.base ? Safety::unsafe : Safety::unproven,
             fmt::format("{}: with {}, under {} {}.",
@@ -66,17 +81,19 @@ Judgement judge_setting(const SweepResults& results, size_t setting) {
       *drops.other > 0 ? "No worse, but not lossless" : "Safe",
       fmt::format("Not shown to be safe in {} by {} seeds", in_a_list(worst), design.seeds),
       "Not safe in " + in_a_list(worst)};
-  const auto in_unit = [&](double mean) { return time.figure.with_unit(rounded(mean)); };
-  return {safety,
-          fmt::format("{}: with {}, {} drops {} packets, pauses {} ports and {} {}, against {}, {} "
-                      "and {} under {}.",
-                      answers[static_cast<size_t>(safety)], design.stress, other,
-                      rounded(*drops.other, 3), rounded(*pauses.other, 3),
-                      time.figure.unit() == "us" ? "ends the job in"
-                                                 : "has a " + time.figure.name() + " of",
-                      in_unit(*time.other), rounded(*drops.base, 3), rounded(*pauses.base, 3),
-                      in_unit(*time.base), base),
-          *drops.other > 0};
+  const auto in_us = [](double mean) { return rounded(mean) + " us"; };
+  const auto some = [](double mean, std::string_view thing) {
+    return fmt::format("{} {}{}", rounded(mean, 3), thing, mean == 1 ? "" : "s");
+  };
+  return {
+      safety,
+      fmt::format(
+          "{}: with {}, {} drops {}, pauses {} and ends {} in {}, against {}, {} and {} under {}.",
+          answers[static_cast<size_t>(safety)], design.stress, other, some(*drops.other, "packet"),
+          some(*pauses.other, "port"),
+          jobs == 1 ? "the job" : workloads_in_words({time.figure.group}), in_us(*time.other),
+          rounded(*drops.base, 3), rounded(*pauses.base, 3), in_us(*time.base), base),
+      *drops.other > 0};
 }
 
 }  // namespace

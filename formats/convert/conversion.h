@@ -31,6 +31,8 @@ class Flags {
   // Separated by commas.
   std::vector<std::string> list(const std::string& name);
   void refuse_unused() const;
+  // Counts what a copy was asked for, since each thread needs its own.
+  void add_uses(const Flags& copy) { used_.insert(copy.used_.begin(), copy.used_.end()); }
 
  private:
   std::map<std::string, Node> values_;

@@ -130,7 +130,10 @@ class CableLayer {
     added->problem = name + " has no file";
     added->arithmetic = fmt::format("{} leads to {}, which is taken for a switch",
                                     end_at(port).text(), claim.neighbour.end.text());
-    added->fix = "add its config_db.json; or if it is a host, say so with --hosts " + name;
+    added->fix =
+        "add its config_db.json, or mend it if it could not be read; or if it is a host, say so "
+        "with --hosts " +
+        name;
     added->consequence = "its links are neither checked nor simulated";
   }
 

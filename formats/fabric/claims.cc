@@ -18,11 +18,6 @@ std::string short_name(std::string_view name) {
   return boost::to_lower_copy(as_node_name(without_domain(name)));
 }
 
-std::string without_digits(std::string name) {
-  std::erase_if(name, boost::is_digit());
-  return name;
-}
-
 // As SONiC, Cumulus, EOS and Junos name theirs. A host's are like eth0, ens1f0 or rail3.
 bool is_port_of_a_switch(std::string_view port) {
   return std::ranges::any_of(
@@ -39,20 +34,27 @@ std::string text_in(Node& row, std::string_view field) {
 
 class ClaimReader {
  public:
-  ClaimReader(Fabric& fabric, Flags& flags) : fabric_(fabric), aliases_(fabric.switches.size()) {
+  ClaimReader(std::span<const Cable> list, Fabric& fabric, Flags& flags)
+      : fabric_(fabric), aliases_(fabric.switches.size()) {
     for (size_t device = 0; device < fabric.switches.size(); ++device) {
       Switch& own = fabric.switches[device];
       by_hostname_.emplace(short_name(own.hostname), device);
-      switch_stems_.insert(without_digits(short_name(own.hostname)));
+      switch_stems_.insert(stem_of(short_name(own.hostname)));
       for (auto& [port, row] : own.config.table("PORT"))
         aliases_[device][text_in(row, "alias")] = port;
       aliases_[device].erase("");
+      for (auto& [port, row] : own.config.table("DEVICE_NEIGHBOR"))
+        note_spelling(text_in(row, "name"));
       for (auto& [name, row] : own.config.table("DEVICE_NEIGHBOR_METADATA")) {
         const std::string type = text_in(row, "type");
         if (!type.empty())
           is_host_[short_name(name)] =
               boost::icontains(type, "server") || boost::icontains(type, "host");
       }
+    }
+    for (const Cable& cable : list) {
+      note_spelling(cable.device);
+      note_spelling(cable.far_device);
     }
     for (const auto& [option, is_host] : {std::pair("hosts", true), std::pair("switches", false)}) {
       for (const std::string& name : flags.list(option)) is_host_[short_name(name)] = is_host;
@@ -90,8 +92,14 @@ class ClaimReader {
       // The management port has a row too.
       if (!own.config.has_port(port) && !is_port_of_a_switch(port)) continue;
       const std::string name = text_in(row, "name");
-      if (name.empty() || text_in(row, "port").empty())
-        row.where.fail(in_quotes("DEVICE_NEIGHBOR|" + key) + " needs a name and a port; give both");
+      if (name.empty() || text_in(row, "port").empty()) {
+        Finding& doubt = fabric_.doubts.emplace_back(doubt_at(
+            fabric_, {device, port}, {{Neighbour::Kind::host, {}, row.where}}, Severity::warning));
+        doubt.problem = in_quotes("DEVICE_NEIGHBOR|" + key) + " does not say where its cable leads";
+        doubt.arithmetic = "a row needs both a name and a port";
+        doubt.fix = "fill in both, as `show lldp table` has them";
+        continue;
+      }
       const End far = resolve(name, text_in(row, "port"), &own);
       add({device, port}, {{kind_of(far), far, row.where}});
     }
@@ -100,6 +108,19 @@ class ClaimReader {
   Claims claims;
 
  private:
+  void note_spelling(const std::string& name) {
+    Spellings& own =
+        spellings_.try_emplace(short_name(name), Spellings{as_node_name(without_domain(name))})
+            .first->second;
+    if (without_domain(name) != name) own.with_domain.insert(boost::to_lower_copy(name));
+  }
+
+  // It keeps its domain only if another machine has its name in another.
+  std::string name_without_file(const std::string& name) const {
+    const Spellings& own = spellings_.at(short_name(name));
+    return own.with_domain.size() > 1 ? as_node_name(boost::to_lower_copy(name)) : own.first;
+  }
+
   std::string port_of(size_t device, const std::string& name) const {
     const auto alias = aliases_[device].find(name);
     return alias == aliases_[device].end() || fabric_.switches[device].config.has_port(name)
@@ -125,7 +146,7 @@ class ClaimReader {
       found = each->second;
       best = fit;
     }
-    if (!found) return {std::nullopt, as_node_name(without_domain(name)), as_port_name(port)};
+    if (!found) return {std::nullopt, name_without_file(name), as_port_name(port)};
     return {found, fabric_.switches[*found].name, port_of(*found, port)};
   }
 
@@ -135,9 +156,8 @@ class ClaimReader {
     const std::string name = boost::to_lower_copy(end.owner);
     if (const auto said = is_host_.find(name); said != is_host_.end())
       return said->second ? host : without_file;
-    return is_port_of_a_switch(end.port) || switch_stems_.contains(without_digits(name))
-               ? without_file
-               : host;
+    return is_port_of_a_switch(end.port) || switch_stems_.contains(stem_of(name)) ? without_file
+                                                                                  : host;
   }
 
   void add(const SwitchPort& port, const Claim& claim) {
@@ -160,7 +180,13 @@ class ClaimReader {
                                 : how_to_claim(port, claim, earlier.end) + ", or correct the list";
   }
 
+  struct Spellings {
+    std::string first;
+    std::set<std::string> with_domain{};
+  };
+
   Fabric& fabric_;
+  std::map<std::string, Spellings> spellings_;               // by short name
   std::vector<std::map<std::string, std::string>> aliases_;  // of each switch's ports
   std::multimap<std::string, size_t> by_hostname_;
   std::set<std::string> switch_stems_;
@@ -169,8 +195,13 @@ class ClaimReader {
 
 }  // namespace
 
+std::string stem_of(std::string name) {
+  std::erase_if(name, boost::is_digit());
+  return name;
+}
+
 Claims gather_claims(std::span<const Cable> list, Flags& flags, Fabric& fabric) {
-  ClaimReader reader(fabric, flags);
+  ClaimReader reader(list, fabric, flags);
   reader.add_list(list);
   for (size_t device = 0; device < fabric.switches.size(); ++device) reader.add_rows_of(device);
   return std::move(reader.claims);

@@ -19,6 +19,9 @@ struct Claim {
 };
 using Claims = std::map<SwitchPort, Claim>;
 
+// What like machines' names have in common: "gpu", of gpu17.
+std::string stem_of(std::string name);
+
 // A list's row comes before DEVICE_NEIGHBOR. Where they differ, the fabric gets a doubt.
 Claims gather_claims(std::span<const Cable> list, Flags& flags, Fabric& fabric);
 

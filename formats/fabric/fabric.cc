@@ -34,19 +34,26 @@ Switch read_one_switch(std::vector<sonic::Fragment> fragments, std::vector<std::
           std::move(files), std::move(config)};
 }
 
-// A spine may have a stray server.
-bool is_leaf(const Switch& device) {
-  const auto hosts = std::ranges::count_if(device.neighbours, [](const auto& port) {
+ptrdiff_t count_hosts(const Switch& device) {
+  return std::ranges::count_if(device.neighbours, [](const auto& port) {
     return port.second.kind == Neighbour::Kind::host;
   });
-  return hosts > 0 && hosts * 4 >= std::ssize(device.neighbours);
 }
 
+// A spine may have a stray server, and a leaf may be nearly empty. The leaf's type then tells.
 void find_tiers(std::vector<Switch>& switches) {
+  std::set<std::string_view> types_without_hosts;
+  for (const Switch& device : switches) {
+    if (count_hosts(device) == 0)
+      types_without_hosts.insert(device.config.whole().metadata("type"));
+  }
   std::vector<bool> is_placed(switches.size());
   std::deque<size_t> next;
   for (size_t i = 0; i < switches.size(); ++i) {
-    is_placed[i] = is_leaf(switches[i]);
+    const ptrdiff_t hosts = count_hosts(switches[i]);
+    is_placed[i] =
+        hosts > 0 && (hosts * 4 >= std::ssize(switches[i].neighbours) ||
+                      !types_without_hosts.contains(switches[i].config.whole().metadata("type")));
     if (is_placed[i]) next.push_back(i);
   }
   for (; !next.empty(); next.pop_front()) {
@@ -135,14 +142,14 @@ Fabric read_fabric(FabricFiles files, Flags& flags, const Refusal& refuse) {
   return fabric;
 }
 
-Fabric read_whole_fabric(FabricFiles files, Flags& flags) {
-  if (!files.nics.empty())
-    files.nics.front().trusts_dscp.where.fail(
-        "only `weir check` reads a NIC's settings; leave this file out");
+Fabric read_whole_fabric(FabricFiles files, Flags& flags, Draft& notes) {
+  if (!files.nics.empty()) notes.ignored("the NICs' settings, which only `weir check` reads");
   Fabric fabric = read_fabric(std::move(files), flags,
                               [](const auto& /*files*/, const InputError& error) { throw error; });
   for (const Finding& repeat : fabric.repeats)
     repeat.where.fail(fmt::format("{}: {}; {}", repeat.problem, repeat.arithmetic, repeat.fix));
+  for (const Finding& doubt : fabric.doubts)
+    notes.warning(fmt::format("{}: {}; {}", doubt.where.text(), doubt.problem, doubt.fix));
   return fabric;
 }
 

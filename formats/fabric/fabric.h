@@ -71,8 +71,8 @@ struct Fabric {
 // `refuse` gets the files and the error of each switch that cannot be read, and may throw.
 using Refusal = std::function<void(const std::vector<std::string>& files, const InputError&)>;
 Fabric read_fabric(FabricFiles files, Flags& flags, const Refusal& refuse);
-// Throws InputError for a switch that cannot be read or is given twice.
-Fabric read_whole_fabric(FabricFiles files, Flags& flags);
+// Throws InputError for a switch that cannot be read or is given twice. `notes` gets the doubts.
+Fabric read_whole_fabric(FabricFiles files, Flags& flags, Draft& notes);
 
 // With '-' in place of what a topology's names may not have.
 std::string as_node_name(std::string_view name);

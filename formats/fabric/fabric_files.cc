@@ -14,8 +14,16 @@ namespace {
 
 constexpr size_t kMostFolderEntries = 100'000;
 
+// Not a README, and not a change that was written into the same folder.
+bool is_of_fabric(const fs::path& file) {
+  const std::string name = file.filename();
+  if (name.ends_with(".txt")) return has_nic_settings(SourceFile::read(file));
+  if (name == "steps.json" || name.ends_with(".patch.json") || name.ends_with(".rollback.json"))
+    return false;
+  return name.ends_with(".json") || name.ends_with(".ini") || name.ends_with(".csv");
+}
+
 std::vector<std::string> files_below(const fs::path& folder) try {
-  const Words endings{".json", ".ini", ".csv", ".txt"};
   std::vector<std::string> files;
   size_t seen = 0;
   for (fs::recursive_directory_iterator each(folder); each != fs::end(each); ++each) {
@@ -23,8 +31,7 @@ std::vector<std::string> files_below(const fs::path& folder) try {
       throw InputError(folder.string() + " has over 100,000 files; name the fabric's own folder");
     if (each->path().filename().string().starts_with('.')) {
       each.disable_recursion_pending();
-    } else if (!each->is_directory() &&
-               std::ranges::count(endings, each->path().extension().string()) != 0) {
+    } else if (!each->is_directory() && is_of_fabric(each->path())) {
       files.push_back(each->path());
     }
   }
@@ -72,6 +79,12 @@ bool FabricFiles::add(const SourceFile& file) {
     return false;
   }
   return true;
+}
+
+void FabricFiles::add(FabricFiles more) {
+  append(fragments, std::move(more.fragments));
+  append(cables, std::move(more.cables));
+  append(nics, std::move(more.nics));
 }
 
 bool FabricFiles::has_cabling() const {

@@ -11,7 +11,7 @@
 
 namespace weir::formats::fabric {
 
-// With each folder's .json, .ini, .csv and .txt files in its place, and those of its subfolders.
+// With each folder's files in its place, and its subfolders': .json, .ini, .csv, and NICs' .txt.
 // Throws InputError.
 std::vector<std::string> expand_folders(std::span<const std::string> paths);
 
@@ -22,6 +22,7 @@ struct FabricFiles {
 
   // False if it is of none of these kinds. Throws InputError.
   bool add(const SourceFile& file);
+  void add(FabricFiles more);
   // Whether they are of several switches that have either names or cables.
   bool is_fabric() const;
   bool has_cabling() const;

@@ -41,6 +41,10 @@ FabricSettings::FabricSettings(Fabric& fabric, Flags& flags, Draft& notes)
     for (const PortSettings* port : device.fabric_ports()) in_use_.insert(port);
   }
   find_kinds();
+  if (kinds_.ports.empty())
+    fabric.switches.front().config.start().fail(
+        "no link of this fabric both works and has a file or a host at its far end; `weir check` "
+        "on these files says why");
 }
 
 void FabricSettings::choose_payload() {
@@ -76,7 +80,8 @@ void FabricSettings::find_links(const Fabric& fabric, Draft& notes) {
 }
 
 void FabricSettings::find_kinds() {
-  for (const SwitchSettings& device : switches_) {
+  for (size_t owner = 0; owner < switches_.size(); ++owner) {
+    const SwitchSettings& device = switches_[owner];
     kinds_.has_dscp_map |= device.has_dscp_map;
     kinds_.has_ecn |= device.has_ecn;
     kinds_.has_pfc |= device.has_pfc;
@@ -86,6 +91,7 @@ void FabricSettings::find_kinds() {
           kinds_.ports, [&](const PortSettings& kind) { return sonic::are_the_same(port, kind); });
       if (like == kinds_.ports.end()) {
         kinds_.ports.push_back(port);
+        owners_of_kinds_.push_back(owner);
       } else {
         ++like->count;
       }

@@ -1,6 +1,7 @@
 // What every port of a fabric does, and what most of them do.
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "weir/formats/fabric/fabric.h"
@@ -28,6 +29,10 @@ class FabricSettings {
   bool is_in_use(const PortSettings& port) const { return in_use_.contains(&port); }
   // One of each kind of port in use, with the count of those like it.
   const SwitchSettings& kinds() const { return kinds_; }
+  // The switch that has this one of those.
+  size_t owner_of(const PortSettings& kind) const {
+    return owners_of_kinds_[static_cast<size_t>(&kind - kinds_.ports.data())];
+  }
   // The largest of RoCE's that most ports carry.
   Bytes payload() const { return payload_; }
 
@@ -40,6 +45,7 @@ class FabricSettings {
   std::vector<WorkingLink> links_;
   std::set<const PortSettings*> in_use_;
   SwitchSettings kinds_;
+  std::vector<size_t> owners_of_kinds_;
   Bytes payload_ = 4096_B;
 };
 

@@ -1,7 +1,7 @@
 #include "weir/formats/fabric/host_cabling.h"
 
 #include <algorithm>
-#include <boost/algorithm/string/classification.hpp>
+
 #include <set>
 
 namespace weir::formats::fabric {
@@ -43,9 +43,7 @@ class HostCabling {
   void find_vacancies() {
     std::map<std::string, std::vector<std::string>> like_hosts;
     for (const auto& [host, nics] : nics_of_host_) {
-      std::string stem = host;
-      std::erase_if(stem, boost::is_digit());
-      like_hosts[stem].push_back(host);
+      like_hosts[stem_of(host)].push_back(host);
     }
     for (const auto& [stem, hosts] : like_hosts) {
       std::map<std::string, size_t> owners;

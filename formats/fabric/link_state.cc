@@ -8,7 +8,7 @@ namespace weir::formats::fabric {
 namespace {
 
 constexpr auto kLinkFields = std::to_array<LinkField>({
-    {"admin_status", "state", "up", true, "the link is down, and the others carry its traffic"},
+    {"admin_status", "state", "", true, "the link is down, and the others carry its traffic"},
     {"speed", "speed", "", true, "the link does not come up, and the others carry its traffic"},
     {"fec", "FEC", "", true, "the link does not come up, or has errors in every frame"},
     {"mtu", "MTU", "9100", false,
@@ -38,6 +38,7 @@ const Node* node_of(const Switch& device, const std::string& port, const LinkFie
 }
 
 std::string value_of(const Switch& device, const std::string& port, const LinkField& field) {
+  if (field.name == "admin_status") return device.config.is_shut_down(port) ? "down" : "up";
   const Node* node = node_of(device, port, field);
   if (node == nullptr) return device.config.has("PORT") ? std::string(field.left_out) : "";
   std::string value = boost::to_lower_copy(boost::erase_all_copy(node->text, " "));

@@ -35,6 +35,7 @@ std::vector<NicSettings> read_nic_settings(const SourceFile& file) {
   const std::string stem = file.path.stem();
   const size_t dot = std::min(stem.find('.'), stem.size());
   std::string nic = stem.substr(std::min(dot + 1, stem.size()));
+  if (nic.find('.') != std::string::npos) nic.clear();  // a domain
   std::vector<NicSettings> all;
   for_each_line(file, [&](std::string_view line, const Location& where) {
     const Row row(where, line, " \t:,=");

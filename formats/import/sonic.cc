@@ -43,12 +43,7 @@ void import_one_switch(sonic::ConfigDb config, Flags& flags, Ledger& ledger, Dra
 }
 
 void import_fabric(fabric::Fabric fabric, Flags& flags, Ledger& ledger, Draft& out) {
-  for (const Finding& doubt : fabric.doubts)
-    out.warning(fmt::format("{}: {}; {}", doubt.where.text(), doubt.problem, doubt.fix));
   const fabric::FabricSettings settings(fabric, flags, out);
-  if (settings.links().empty())
-    fabric.switches.front().config.start().fail(
-        "no link of this fabric works; `weir check` on these files says why");
   Draft of_policy;
   const Policy policy = write_fabric_policy(fabric, settings, flags, of_policy);
   // The policy comes first, since it is the part to edit.
@@ -64,8 +59,7 @@ void import_fabric(fabric::Fabric fabric, Flags& flags, Ledger& ledger, Draft& o
       sonic::note_overrides(device.config, out);
     }
   }
-  out.ignored(
-      "such rows and fields of the other switches; those notes are of the first in each role");
+  out.ignored("in every switch, the rows and fields that the notes name for the first of its role");
 }
 
 }  // namespace
@@ -74,7 +68,7 @@ void import_sonic(SourceFiles files, Flags& flags, Ledger& ledger, Draft& out) {
   for (const SourceFile& each : files) ledger.take(each.text);
   fabric::FabricFiles all(files);
   if (all.is_fabric() && all.has_cabling()) {
-    import_fabric(fabric::read_whole_fabric(std::move(all), flags), flags, ledger, out);
+    import_fabric(fabric::read_whole_fabric(std::move(all), flags, out), flags, ledger, out);
   } else {
     import_one_switch(sonic::only_switch(all.take_fragments(), flags), flags, ledger, out);
   }

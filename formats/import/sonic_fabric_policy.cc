@@ -56,9 +56,12 @@ class PortDifferences {
       items.push_back(fmt::format("cnp_priority: {}", own));
     for (const TrafficClass& each : policy_.classes) {
       const Priority own = priority_of(each.dscp, each.priority);
-      for (const std::string& key : own != each.priority
-                                        ? std::vector{fmt::format("priority: {}", own)}
-                                        : keys_of(each, port, owner))
+      if (own != each.priority)
+        items.push_back(fmt::format("class: {}, priority: {}", each.name, own));
+      // Its own queue is kept too, for when the class is put back.
+      if (own != each.priority && port.queues[each.priority].lossless.value != each.lossless)
+        continue;
+      for (const std::string& key : keys_of(each, port, owner))
         items.push_back(fmt::format("class: {}, {}", each.name, key));
     }
     if (port.has_pfc() && port.watchdog != usual_.watchdog)

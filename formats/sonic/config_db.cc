@@ -28,6 +28,7 @@ ConfigDb::ConfigDb(std::vector<Fragment> fragments) : whole_{fragments.front().s
   if (whole_.is_bare()) refuse_as_bare(start());
   cards_ = find_cards(whole_);
   for (const std::string_view name : port_tables()) index_ports(std::string(name));
+  for (auto& [port, row] : table("PORT")) has_port_states_ |= row.find("admin_status") != nullptr;
 }
 
 void ConfigDb::add(Fragment fragment) {
@@ -121,6 +122,11 @@ const ConfigDb::PortRows& ConfigDb::port_rows(const std::string& table_name,
   const RowsOfCells& cells = rows_of_cells_.at(table_name);
   const auto found = cells.find(cell);
   return found == cells.end() ? none : found->second;
+}
+
+bool ConfigDb::is_shut_down(const std::string& port) const {
+  const Node* state = peek("PORT", {port}, "admin_status");
+  return state == nullptr ? has_port_states_ : boost::iequals(state->text, "down");
 }
 
 std::string ConfigDb::key_at(const Location& where) const {

@@ -54,6 +54,8 @@ class ConfigDb {
 
   // Those that any table names, in their natural order.
   std::vector<std::string> ports() const;
+  // SONiC leaves down a port that has no admin_status, but a fragment may leave that out of all.
+  bool is_shut_down(const std::string& port) const;
   bool has_port(const std::string& name) const { return ports_.contains(name); }
   const Cards& cards() const { return cards_; }
   LookupTable& lookup() { return whole_.lookup; }
@@ -83,6 +85,7 @@ class ConfigDb {
   Fragment whole_;
   Table no_rows_;
   Cards cards_;
+  bool has_port_states_ = false;
   std::unordered_map<std::string, RowsOfCells> rows_of_cells_;  // by table
   std::set<std::string> ports_;
   std::map<std::string, Location> dangling_;

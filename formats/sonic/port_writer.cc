@@ -175,7 +175,7 @@ class PortWriter {
     for (const TrafficClass& traffic_class : policy_.classes) {
       const Priority priority = traffic_class.priority;
       if (!changes_losslessness(priority)) continue;
-      after[priority].lossless.value = traffic_class.lossless;
+      after[priority].lossless.value = wanted_.queues[priority].lossless.value;
       after[priority].group = priority;
       groups[std::to_string(priority)] = std::to_string(priority);
     }

@@ -255,8 +255,8 @@ class PortReader {
     };
     const std::optional<Field> speed = own("speed");
     const std::optional<Field> mtu = own("mtu");
-    const std::optional<Field> status = own("admin_status");
-    port.is_shut_down = status && status->is_word("down");
+    if (const std::optional<Field> state = own("admin_status")) state->mark_read();
+    port.is_shut_down = config_.is_shut_down(port.name);
     if (const std::optional<Field> asymmetric = own("pfc_asym");
         asymmetric && asymmetric->is_word("on"))
       notes_.ignored("pfc_asym, by which some ports obey pauses of every priority");

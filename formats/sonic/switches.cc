@@ -141,8 +141,9 @@ ConfigDb only_switch(Fragments fragments, Flags& flags) {
             "{} and {} are two switches, since {}; give --ports with the ports of one of them",
             earlier->asic, later->asic, *why));
       later->start.fail(
-          fmt::format("this is of another switch than {}, since {}; give one switch at a time, or "
-                      "for a fabric give each its hostname and its DEVICE_NEIGHBOR",
+          fmt::format("this is of another switch than {}, since {}; give one switch at a time. To "
+                      "import a fabric, give each its hostname and its DEVICE_NEIGHBOR; to export "
+                      "one, name a folder with -o",
                       earlier->name(), *why));
     }
   }

@@ -36,6 +36,8 @@ TEST_F(FabricAudit, EachFaultIsOneFindingWithItsFix) {
        "error link on spine0 Ethernet8: in PORT|Ethernet8, set fec to rs"},
       {"leaf3", "/PORT/Ethernet40/admin_status", "down",
        "error link on leaf3 Ethernet40: in PORT|Ethernet40, set admin_status to up"},
+      {"leaf3", "/PORT/Ethernet40/admin_status", nullptr,
+       "error link on leaf3 Ethernet40: in PORT|Ethernet40, set admin_status to up"},
       {"leaf3", "/CABLE_LENGTH/fabric/Ethernet40", "40m",
        "warning link on leaf3 Ethernet40: in CABLE_LENGTH, set Ethernet40 to 100m"},
       {"leaf3", "/CABLE_LENGTH/fabric/Ethernet40", "3000m",
@@ -135,6 +137,37 @@ TEST_F(FabricAudit, WhatARoleHasByDesignIsNoFinding) {
   odd["DEVICE_NEIGHBOR"]["eth0"] = {{"name", "console1"}, {"port", "Ethernet1"}};
   odd["DEVICE_NEIGHBOR"]["Ethernet32"]["name"] = "SPINE0.dc1.example.com";
   EXPECT_THAT(found(), IsEmpty());
+}
+
+TEST_F(FabricAudit, ATieGoesToTheSwitchThatIsSoundByItself) {
+  fabric = bench::make_sonic_fabric({.leaves = 2, .spines = 0, .uplinks = 0});
+  fabric["leaf0"]["WRED_PROFILE"]["roce"]["ecn"] = "ecn_none";
+  EXPECT_THAT(found(),
+              ElementsAre(AllOf(HasSubstr("on leaf0"), testing::EndsWith("set ecn to ecn_all"))));
+  fabric["leaf0"]["WRED_PROFILE"]["roce"].update(
+      {{"ecn", "ecn_all"}, {"green_drop_probability", "5"}});
+  EXPECT_THAT(found(), ElementsAre(HasSubstr("neither has a majority")));
+}
+
+TEST_F(FabricAudit, ANearlyEmptyLeafIsHeldToTheOthers) {
+  for (const char* name : {"leaf2", "leaf3"}) {
+    for (const char* port : {"Ethernet8", "Ethernet16", "Ethernet24"})
+      fabric[name]["DEVICE_NEIGHBOR"].erase(port);
+  }
+  fabric["leaf3"]["WRED_PROFILE"]["roce"]["green_min_threshold"] =
+      fabric["leaf2"]["WRED_PROFILE"]["roce"]["green_min_threshold"] = "1000";
+  EXPECT_THAT(found(), ElementsAre(StartsWith("warning outlier on leaf2"),
+                                   StartsWith("warning outlier on leaf3")));
+}
+
+TEST_F(FabricAudit, AHostIsOneWhateverItsCaseAndTwoInTwoDomains) {
+  fabric["leaf1"]["DEVICE_NEIGHBOR"]["Ethernet0"]["name"] = "GPU0";
+  for (const char* name : {"leaf0", "leaf1"})
+    fabric[name]["DEVICE_NEIGHBOR"]["Ethernet8"]["name"] = "gpu1.rack0.example.com";
+  for (const char* name : {"leaf2", "leaf3"})
+    fabric[name]["DEVICE_NEIGHBOR"]["Ethernet8"]["name"] = "gpu1.rack1.example.com";
+  EXPECT_THAT(found(), IsEmpty());
+  EXPECT_EQ(checked({saved(fabric)})["fabric"]["hosts"], 8);
 }
 
 TEST_F(FabricAudit, ANeighbourWithoutAFileIsReportedOnceAndIsNoHost) {

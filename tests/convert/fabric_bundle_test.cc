@@ -85,6 +85,52 @@ TEST_F(FabricBundle, TheSoundPolicyMendsEachPortThatDiffers) {
   EXPECT_TRUE(fabric == sound) << Json::diff(sound, fabric);
 }
 
+TEST_F(FabricBundle, IdlePortsChangeAsLikePortsDoAndOtherwiseNot) {
+  for (Json& port : fabric["spine0"]["PORT"]) port["admin_status"] = "down";
+  fabric["leaf0"]["PORT"]["Ethernet0"].erase("admin_status");
+  const std::string drained = imported({"sonic", saved(fabric)});
+  EXPECT_THAT(bundle(drained).output, HasSubstr("as the policy has them already"));
+  expect_round_trip(with(drained, "headroom: 546608B", "headroom: 600KB"));
+  EXPECT_THAT(steps(), Not(HasSubstr("!")));
+  for (const std::string name : {"spine0", "leaf0"}) {
+    const Json patch = Json::parse(text_of(path("change/" + name + ".patch.json")));
+    ASSERT_EQ(patch.size(), 1);
+    EXPECT_EQ(patch[0]["path"], "/BUFFER_PROFILE/pg_lossless_400000_100m_profile/xoff");
+  }
+}
+
+TEST_F(FabricBundle, AnExceptionIsWrittenAndItsRemovalIsTheLeastEdit) {
+  ASSERT_EQ(
+      bundle(with(today, "topology:", "    - {switches: [spine0], lossless: false}\ntopology:"))
+          .status,
+      0);
+  EXPECT_EQ(applied(fabric, ".patch.json")["spine0"]["PORT_QOS_MAP"]["Ethernet0"]["pfc_enable"],
+            "");
+  fabric["leaf1"]["DSCP_TO_TC_MAP"]["fabric"]["26"] = "0";
+  const std::string moved = imported({"sonic", saved(fabric)});
+  EXPECT_THAT(bundle(moved).output, HasSubstr("as the policy has them already"));
+  bundle(with(moved, "    - {switches: [leaf1], class: training, priority: 0}\n", ""));
+  EXPECT_EQ(Json::parse(text_of(path("change/leaf1.patch.json"))).size(), 1);
+  EXPECT_THAT(
+      bundle("by_port: [{switches: leaf0, ports: Ethernet9, ecn: off}]\nwatchdog: on").errors,
+      HasSubstr("no port at or to 'Ethernet9'"));
+}
+
+TEST_F(FabricBundle, OneFolderServesEveryCommand) {
+  const std::string folder = saved(fabric);
+  write("configs/README.txt", "Saved on Monday.\n");
+  write("configs/gpu0.txt",
+        "Priority trust state: dscp\nprio:3 dscp:26,\nenabled 0 0 0 1 0 0 0 0\n");
+  const Arguments change{
+      "export",          "sonic", write("p.yaml", with(today, "kmin: 1600KB", "kmin: 1MB")),
+      "--from",          folder,  "-o",
+      folder + "/change"};
+  succeed(change);
+  succeed(change);
+  succeed({"check", "--strict", folder});
+  EXPECT_EQ(imported({"sonic", folder}), today);
+}
+
 TEST_F(FabricBundle, PortsThatGoDownAreNeverOfTwoSwitchesThatShareANeighbour) {
   const Outcome outcome = bundle("classes: [{name: training}, {name: storage, dscp: 32}]");
   ASSERT_EQ(outcome.status, 0) << outcome.errors;

@@ -42,7 +42,7 @@ TEST_F(FabricImport, AListOfLinksGivesTheSameFabric) {
   const std::string list = write("links.csv", list_cables());
   EXPECT_EQ(imported({"sonic", saved(fabric), list}), expected);
   EXPECT_THAT(import({"sonic", saved(fabric)}).errors,
-              HasSubstr("for a fabric give each its hostname and its DEVICE_NEIGHBOR"));
+              HasSubstr("give each its hostname and its DEVICE_NEIGHBOR"));
 }
 
 TEST_F(FabricImport, ItRunsAnAllReduceAndTheReportHasTheRealNames) {

@@ -176,10 +176,12 @@ TEST_F(SonicForms, EachSwitchKeepsItsOwnLookupTable) {
   const std::string small = edited(table, {{"240000", "9000"}});
   EXPECT_THAT(import({"sonic", saved(leaf), table, small}).errors,
               HasSubstr("a switch has one lookup table"));
-  const Json apart = checked({saved(leaf), table, saved(other, "b.json"), small});
+  const Json apart =
+      checked({saved(leaf), table, saved(other, "b.json"), small, "--ignore", "outlier"});
   EXPECT_EQ(apart["inputs"][0]["files"].size(), 2);
   EXPECT_EQ(apart["findings"].size(), 1);
-  EXPECT_EQ(checked({path("leaf.json"), path("b.json"), small})["findings"].size(), 2);
+  EXPECT_EQ(checked({path("leaf.json"), path("b.json"), small})["findings"].at(0)["switches"],
+            Json::array({"leaf1", "leaf2"}));
 }
 
 TEST_F(SonicForms, EqualHostnamesDoNotMakeOneSwitch) {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "support/scenarios.h"
+#include "sim/simulated.h"
 #include "weir/core/error.h"
 #include "weir/core/topology/buffer_sizes.h"
 #include "weir/core/topology/port_classes.h"
@@ -34,13 +34,13 @@ TEST(PortExceptions, EachPartComesFromTheLastItemThatGivesIt) {
 }
 
 TEST(PortExceptions, APortWithoutEcnMarksNothing) {
-  EXPECT_GT(simulate(with_exceptions("{switches: s, ports: e1, ecn: off}")).fabric.ecn_marks, 0);
-  EXPECT_EQ(simulate(with_exceptions("{switches: s, ports: e0, ecn: off}")).fabric.ecn_marks, 0);
+  EXPECT_GT(simulated(with_exceptions("{switches: s, ports: e1, ecn: off}")).fabric.ecn_marks, 0);
+  EXPECT_EQ(simulated(with_exceptions("{switches: s, ports: e0, ecn: off}")).fabric.ecn_marks, 0);
 }
 
 TEST(PortExceptions, CnpsInABusyQueueComeLate) {
   const auto marks = [](const std::string& by_port) {
-    return simulate(with_exceptions(by_port)).fabric.ecn_marks;
+    return simulated(with_exceptions(by_port)).fabric.ecn_marks;
   };
   EXPECT_GT(marks("{switches: s, cnp_priority: 0}"), marks(""));
 }

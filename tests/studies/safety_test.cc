@@ -45,6 +45,23 @@ TEST_F(SafeChange, ASlowerJobIsNotSafe) {
               StartsWith("\nNot safe in job time: with the loss of leaf1-spine1,"));
 }
 
+TEST_F(SafeChange, TheWorkloadThatFaresWorstStandsForTheJob) {
+  const std::string job = write(
+      "two.yaml",
+      "topology: {kind: star, hosts: 4}\nworkloads: [{name: long, kind: all-reduce, size: 4MB}, "
+      "{name: tiny, kind: flows, class: b, flows: [{src: h2, dst: h3, size: 1KB}]}]");
+  const std::string classes =
+      "classes: [{name: b, dscp: 40, scheduling: strict}, {name: a, dscp: 26";
+  EXPECT_THAT(
+      weir({"compare", job, write("today.yaml", classes + "}]"),
+            write("tomorrow.yaml", classes + ", max_rate: 20G}]"), "--stress", "slow-receiver",
+            "--seeds", "3", "--set", "workloads.long.class=a"})
+          .output,
+      testing::AllOf(StartsWith("\nNot safe in job time"), HasSubstr("ends workload 'long' in")));
+  EXPECT_THAT(compare("topology: {kind: star, hosts: 6}\npolicy: {}", "all").errors,
+              HasSubstr("has other buffers or links"));
+}
+
 TEST_F(SafeChange, AKindOrAPlaceThatIsNotThereIsRefused) {
   EXPECT_THAT(compare("classes: [{name: a}]", "incats").errors, HasSubstr("did you mean 'incast'"));
   EXPECT_THAT(compare("classes: [{name: a}]", "link-down=leaf9-spine0").errors,

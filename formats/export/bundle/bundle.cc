@@ -78,9 +78,9 @@ os::FileOrigins files_in_the_way(const Bundle& bundle, const fs::path& folder, o
 Bundle make_bundle(const Document& policy, fabric::FabricFiles present, Flags& flags,
                    Draft& notes) {
   const std::vector<Cable> cables = present.cables;
-  fabric::Fabric fabric = fabric::read_whole_fabric(std::move(present), flags);
-  for (const Finding& doubt : fabric.doubts)
-    notes.warning(fmt::format("{}: {}; {}", doubt.where.text(), doubt.problem, doubt.fix));
+  fabric::Fabric fabric = fabric::read_whole_fabric(std::move(present), flags, notes);
+  if (policy.has_topology())
+    notes.omitted("the topology, with its pools and cables: the patches have only the policy");
   if (fabric.link_count() == 0)
     notes.assumed(
         "any two switches may be neighbours, for want of DEVICE_NEIGHBOR or a list of links");

@@ -14,6 +14,7 @@ struct FabricChange {
   // On some link, a class gains PFC or moves to another priority; or it loses PFC.
   bool adds_pauses = false;
   bool removes_pauses = false;
+  uint8_t present_roce_dscp = kUsualRoceDscp;  // as far as the switches tell
 };
 
 // Each port in use gets what the policy says of it, and the rest follow their switch's typical

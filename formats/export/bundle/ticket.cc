@@ -52,7 +52,7 @@ void write_changes(const fabric::Fabric& fabric, const FabricChange& change, Dra
       const std::string port = steps[2].substr(0, steps[2].find('|'));
       const bool is_of_port = own.config.has_port(port);
       const std::string key = steps[1] + (steps[2].empty() ? "" : "|") +
-                              (is_of_port ? "PORT" + steps[2].substr(port.size()) : steps[2]) +
+                              (is_of_port ? "<port>" + steps[2].substr(port.size()) : steps[2]) +
                               (steps[3].empty() ? "" : '.' + steps[3]);
       Where& where = lines[{key, value_text(patch.before, place), value_text(patch.after, place)}];
       if (where.switches.empty() || where.switches.back() != own.name)
@@ -139,7 +139,7 @@ Ticket write_ticket(const fabric::Fabric& fabric, const FabricChange& change,
         "\nIt changes which packets PFC protects. Until the last step the two ends of a link may "
         "disagree on that,\nand RoCE may be dropped there under load.");
   write_changes(fabric, change, out);
-  write_steps(fabric, steps, out);
+  if (steps.size() > 1) write_steps(fabric, steps, out);
   out.line("\n## Audit");
   if (audit.added.empty() && audit.remaining.empty())
     out.line("\n`weir check` finds nothing in the patched configurations.");

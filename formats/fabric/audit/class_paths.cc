@@ -138,19 +138,28 @@ class ClassPaths::Walk {
 
   void check_nic(const End& near, const PortPassages& port, const End& far) {
     const std::string host = boost::to_lower_copy(far.owner);
-    auto found = nics_.find({host, far.port});
-    if (found == nics_.end()) found = nics_.find({host, ""});
-    if (found == nics_.end()) return;
-    const NicSettings& nic = *found->second;
-    cabled_.insert(&nic);
+    const auto [own, own_end] = nics_.equal_range({host, far.port});
+    const auto [common, common_end] = nics_.equal_range({host, ""});
+    for (auto each = common; each != common_end; ++each) {
+      cabled_.insert(each->second);
+      if (own == own_end) check_settings(near, port, far, *each->second);
+    }
+    for (auto each = own; each != own_end; ++each) {
+      cabled_.insert(each->second);
+      check_settings(near, port, far, *each->second);
+    }
+  }
+
+  void check_settings(const End& near, const PortPassages& port, const End& far,
+                      const NicSettings& nic) {
     const auto differ = [&](const Location& where, std::string problem, const std::string& why,
-                            const std::string& option) {
+                            const std::string& option, bool may_be_of_switch = false) {
       Finding symptom = broken_path(
           Severity::error, where, std::move(problem), why,
           "on the host, run `mlnx_qos -i NIC " + option + '`',
           "the NIC does not stop RoCE when its switch pauses it, so packets are dropped");
       symptom.rule = Rule::mismatch;
-      report(far, near, std::move(symptom));
+      may_be_of_switch ? report(far, near, std::move(symptom)) : blame(far, std::move(symptom));
     };
     if (!nic.trusts_dscp.value)
       return differ(
@@ -165,7 +174,7 @@ class ClassPaths::Walk {
         differ(own.where, fmt::format("a NIC and its switch disagree on DSCP {}", dscp),
                fmt::format("{} has it in priority {}, and {} in {}", far.text(), own.value,
                            near.text(), *pause),
-               fmt::format("--dscp2prio set,{},{}", dscp, *pause));
+               fmt::format("--dscp2prio set,{},{}", dscp, *pause), true);
       } else if ((nic.pfc_enabled.value & mask_of(*pause)) == 0) {
         std::vector<int> bits(kPriorities);
         for (Priority each = 0; each < kPriorities; ++each)
@@ -181,10 +190,12 @@ class ClassPaths::Walk {
   void report(const End& wrong, const End& right, Finding symptom) {
     for (const End* end : {&wrong, &right}) {
       Cause* cause = end->device ? causes_.find(*end->device, end->port, kOfPauses) : nullptr;
-      const bool is_of_nic_alone =
-          !wrong.device && symptom.fix.find("dscp2prio") == std::string::npos;
-      if (cause != nullptr && !is_of_nic_alone) return explain(*cause, symptom);
+      if (cause != nullptr) return explain(*cause, symptom);
     }
+    blame(wrong, std::move(symptom));
+  }
+
+  void blame(const End& wrong, Finding symptom) {
     symptom.switches = {wrong.owner};
     const auto [entry, is_new] =
         unexplained_.try_emplace({wrong.owner, symptom.problem, symptom.fix}, symptom);
@@ -197,7 +208,7 @@ class ClassPaths::Walk {
   Causes& causes_;
   std::map<PriorityMask, size_t> with_pfc_;  // how many ports have each
   std::map<std::tuple<size_t, Priority, std::optional<Priority>>, size_t> with_passage_;
-  std::map<std::pair<std::string, std::string>, const NicSettings*> nics_;
+  std::multimap<std::pair<std::string, std::string>, const NicSettings*> nics_;
   std::set<const NicSettings*> cabled_;
   std::map<std::array<std::string, 3>, Finding> unexplained_;
 };

@@ -8,6 +8,7 @@
 #include "weir/formats/fabric/audit/class_paths.h"
 #include "weir/formats/fabric/audit/link_audit.h"
 #include "weir/formats/fabric/audit/outliers.h"
+#include "weir/os/cores.h"
 
 namespace weir::formats::fabric {
 namespace {
@@ -112,20 +113,25 @@ FabricAudit audit_fabric(Fabric& fabric, std::span<const Document> hosts, Flags&
   FabricAudit audit{{}, std::vector<Draft>(count), std::vector<std::string>(count)};
   ClassPaths paths(fabric, traffic_of_hosts(hosts, flags));
   std::vector<Findings> by_switch(count);
-  for (size_t device = 0; device < count; ++device) {
+  std::vector<Flags> asked(count, flags);
+  os::for_each_on_all_cores(count, [&](size_t device) {
     Switch& own = fabric.switches[device];
     const auto place = [&](const std::string& port) { return own.place_of(port); };
     try {
-      paths.add_switch(device, audit_sonic(own.config, hosts, place, flags, by_switch[device],
-                                           audit.notes[device]));
+      paths.add_switch(device, audit_sonic(own.config, hosts, place, asked[device],
+                                           by_switch[device], audit.notes[device]));
     } catch (const InputError& error) {
       audit.errors[device] = error.what();
       by_switch[device] = {};
     }
-  }
+  });
+  for (const Flags& each : asked) flags.add_uses(each);
   Causes causes(count);
   std::vector<Finding> findings;
-  find_outliers(fabric, causes);
+  std::vector<size_t> faults(count);
+  std::ranges::transform(by_switch, faults.begin(),
+                         [](const Findings& own) { return own.all().size(); });
+  find_outliers(fabric, faults, causes);
   audit_links(fabric, causes);
   place_own_findings(fabric, by_switch, causes, findings);
   paths.audit(causes, findings);

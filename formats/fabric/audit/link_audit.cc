@@ -27,7 +27,7 @@ class FieldAudit {
     if (!far.device || *far.device < device) return;
     join_causes(near, far);
     if (!do_ends_differ(fabric_, fabric_.switches[device], port, field_) ||
-        follows_from_speed(near))
+        is_second_difference(near))
       return;
     const auto soundness = [&](const End& end) {
       const std::string own = value(end);
@@ -44,7 +44,8 @@ class FieldAudit {
     return causes_.find(end.device.value_or(0), end.port, {Aspect::link}, field_.name);
   }
 
-  bool follows_from_speed(const End& end) const {
+  // FEC follows the speed.
+  bool is_second_difference(const End& end) const {
     const LinkField& speed = *std::ranges::find(link_fields(), "speed", &LinkField::name);
     return field_.name == "fec" && do_ends_differ(fabric_, switch_of(end), end.port, speed);
   }

@@ -83,13 +83,35 @@ Cause cause_of(const Deviations& alike) {
   return cause;
 }
 
-bool is_map(const std::string& table) { return table.find("MAP") != std::string::npos; }
+struct MapWords {
+  std::string_view table;
+  std::string_view from;
+  std::string_view to;
+};
+
+const MapWords* words_of_map(const std::string& table) {
+  static constexpr auto kMaps =
+      std::to_array<MapWords>({{"DSCP_TO_TC_MAP", "DSCP", "traffic class"},
+                               {"TC_TO_QUEUE_MAP", "traffic class", "queue"},
+                               {"TC_TO_PRIORITY_GROUP_MAP", "traffic class", "group"},
+                               {"MAP_PFC_PRIORITY_TO_QUEUE", "priority", "queue"},
+                               {"PFC_PRIORITY_TO_PRIORITY_GROUP_MAP", "priority", "group"}});
+  const auto* found = std::ranges::find(kMaps, table, &MapWords::table);
+  return found == kMaps.end() ? nullptr : found;
+}
+
+// "DSCP 26 in traffic class 3"
+std::string with_value(const std::string& table, const std::string& field, const std::string& value,
+                       std::string_view link) {
+  const MapWords* map = words_of_map(table);
+  return map == nullptr ? fmt::format("{}{}{}", field, link, value)
+                        : fmt::format("{} {}{}{} {}", map->from, field, link, map->to, value);
+}
 
 std::string how_to_set(const std::string& table, const std::string& field,
                        const std::string& value) {
-  if (table == "DSCP_TO_TC_MAP")
-    return fmt::format("map DSCP {} to traffic class {}", field, value);
-  return fmt::format("{} {} to {}", is_map(table) ? "map" : "set", field, value);
+  return (words_of_map(table) == nullptr ? "set " : "map ") +
+         with_value(table, field, value, " to ");
 }
 
 Cause cause_in_profile(const Deviations& alike) {
@@ -127,10 +149,10 @@ Cause cause_in_profile(const Deviations& alike) {
   finding.where = first.own.profile->where;
   for (const std::string& field : in_order) {
     here.push_back(own[field].empty() ? "none" : own[field]);
-    there.push_back(
-        usual[field].empty()
-            ? "no " + field
-            : fmt::format("{}{}{}", field, is_map(table) ? " mapped to " : " ", usual[field]));
+    there.push_back(usual[field].empty()
+                        ? "no " + field
+                        : with_value(table, field, usual[field],
+                                     words_of_map(table) == nullptr ? " " : " in "));
     steps.push_back(usual[field].empty() ? "remove " + field
                                          : how_to_set(table, field, usual[field]));
     const auto node = std::ranges::find(first.own.profile->children, field, &Node::key);
@@ -235,6 +257,14 @@ Cause cause_in_port_rows(const Deviations& alike, const Deviations& of_one) {
   return cause;
 }
 
+Cause with_other_side(Cause cause, const Deviation& deviation) {
+  if (deviation.is_tie)
+    cause.finding.fix +=
+        fmt::format("; or if this is right, change {}, since neither has a majority",
+                    deviation.usual.device->name);
+  return cause;
+}
+
 // What has gone from the same ports is one cause, and so is what bears on one thing there.
 void add_causes_in_port_rows(const Deviations& all, Causes& out) {
   std::map<std::tuple<const Slot*, std::string, std::string>, Deviations> by_change;
@@ -258,14 +288,14 @@ void add_causes_in_port_rows(const Deviations& all, Causes& out) {
     of_one.push_back(&first);
   }
   for (const auto& [ports, group] : by_ports)
-    out.add(cause_in_port_rows(group.first, group.second));
+    out.add(with_other_side(cause_in_port_rows(group.first, group.second), *group.first.front()));
 }
 
 }  // namespace
 
-void find_outliers(const Fabric& fabric, Causes& out) {
+void find_outliers(const Fabric& fabric, std::span<const size_t> faults, Causes& out) {
   const Peers peers(fabric);
-  const std::vector<Deviation> deviations = peers.find_deviations();
+  const std::vector<Deviation> deviations = peers.find_deviations(faults);
   std::map<std::tuple<size_t, std::string, std::string>, Deviations> in_profiles;
   std::map<size_t, Deviations> in_port_rows;
   for (const Deviation& each : deviations) {
@@ -277,7 +307,8 @@ void find_outliers(const Fabric& fabric, Causes& out) {
                          : in_port_rows[each.device])
         .push_back(&each);
   }
-  for (const auto& [row, alike] : in_profiles) out.add(cause_in_profile(alike));
+  for (const auto& [row, alike] : in_profiles)
+    out.add(with_other_side(cause_in_profile(alike), *alike.front()));
   for (const auto& [device, all] : in_port_rows) add_causes_in_port_rows(all, out);
   for (size_t device = 0; device < fabric.switches.size(); ++device) {
     for (Cause& cause : out.of(device)) cause.finding.arithmetic = cause.evidence;

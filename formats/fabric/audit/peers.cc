@@ -147,7 +147,7 @@ class Ballot {
     for (const Subject& each : subjects) values_.push_back(value_at(each));
   }
 
-  void add_deviations(std::vector<Deviation>& out) {
+  void add_deviations(std::span<const size_t> faults, std::vector<Deviation>& out) {
     if (numbers_.size() < 2) return;
     for (size_t i = 0; i < subjects_.size(); ++i) {
       const Subject& each = subjects_[i];
@@ -159,12 +159,17 @@ class Ballot {
       const Subject& each = subjects_[i];
       const auto& votes = by_group_.at(each.group[among_]);
       const auto& [value, usual] = *std::ranges::max_element(votes, {}, [&](const auto& vote) {
-        return std::pair(vote.second.count, by_kin_.at({each.kin[among_], vote.first}));
+        return std::tuple(vote.second.count, by_kin_.at({each.kin[among_], vote.first}),
+                          SIZE_MAX - faults[subjects_[vote.second.first].device]);
       });
       if (value == values_[i] ||
           is_by_design(each, values_[i], votes.at(values_[i]).count, usual.count))
         continue;
-      out.push_back({each.device, &slot_, held(each), held(subjects_[usual.first]), usual.count});
+      out.push_back({each.device, &slot_, held(each), held(subjects_[usual.first]), usual.count,
+                     usual.count == votes.at(values_[i]).count &&
+                         by_kin_.at({each.kin[among_], value}) ==
+                             by_kin_.at({each.kin[among_], values_[i]}) &&
+                         faults[each.device] == faults[subjects_[usual.first].device]});
     }
   }
 
@@ -243,12 +248,12 @@ std::map<std::string, std::string> content_of(const Node& row) {
 
 Peers::Peers(const Fabric& fabric) : fabric_(fabric), slots_(slots_of(fabric)) {}
 
-std::vector<Deviation> Peers::find_deviations() const {
+std::vector<Deviation> Peers::find_deviations(std::span<const size_t> faults) const {
   const Subjects subjects(fabric_);
   std::vector<Deviation> found;
   for (const Slot& slot : slots_) {
     Ballot(fabric_, slot, slot.among == Among::switches ? subjects.switches : subjects.ports)
-        .add_deviations(found);
+        .add_deviations(faults, found);
   }
   return found;
 }

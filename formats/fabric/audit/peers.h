@@ -1,6 +1,8 @@
 // Which settings of a port differ from those of the ports in its role.
 #pragma once
 
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -42,14 +44,15 @@ struct Deviation {
   Held own;
   Held usual;    // of one of its peers
   size_t peers;  // that have the usual
+  bool is_tie;   // as many have its own
 };
 
 class Peers {
  public:
   explicit Peers(const Fabric& fabric);
 
-  // They point into this.
-  std::vector<Deviation> find_deviations() const;
+  // They point into this. A tie goes to the switch with fewer `faults` of its own.
+  std::vector<Deviation> find_deviations(std::span<const size_t> faults) const;
 
  private:
   const Fabric& fabric_;
