@@ -15,6 +15,7 @@ std::string name_of(const std::string& file) { return std::filesystem::path(file
 ExitStatus rank_in_both(const Parsed& parsed, size_t seeds) {
   cli::require_lab_machine();
   std::vector<experiments::Overrides> variants;
+  variants.reserve(kRankedContenders);
   for (size_t i = 0; i < kRankedContenders; ++i) variants.push_back(contenders()[i].overrides);
   fmt::print("{}", ranking_header());
   bool agrees = true;

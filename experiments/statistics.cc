@@ -37,6 +37,7 @@ Estimate estimate(std::span<const double> values, double risk) {
 
 Estimate paired_difference(std::span<const double> a, std::span<const double> b, double risk) {
   std::vector<double> differences;
+  differences.reserve(a.size());
   for (size_t i = 0; i < a.size(); ++i) differences.push_back(a[i] - b[i]);
   return estimate(differences, risk);
 }
@@ -57,6 +58,7 @@ Estimate ratio_of_means(std::span<const double> a, std::span<const double> b) {
   const double below = estimate(b).mean;
   const double ratio = estimate(a).mean / below;
   std::vector<double> residuals;
+  residuals.reserve(a.size());
   for (size_t i = 0; i < a.size(); ++i) residuals.push_back(a[i] - ratio * b[i]);
   return {ratio, estimate(residuals).margin / std::abs(below)};
 }

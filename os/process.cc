@@ -162,7 +162,7 @@ std::optional<std::filesystem::path> find_program(std::string_view name) {
   std::istringstream folders(std::string(path != nullptr ? path : "/usr/bin") +
                              ":/usr/local/sbin:/usr/sbin:/sbin");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::filesystem::path program = std::filesystem::path(folder) / name;
+    std::filesystem::path program = std::filesystem::path(folder) / name;
     if (program.is_absolute() && ::access(program.c_str(), X_OK) == 0) return program;
   }
   return std::nullopt;

@@ -68,7 +68,8 @@ void plan_dscp_mode(const Policy& policy, const DcbState& present, HardwarePlan&
   std::map<Priority, int64_t> shares = link_percentages(policy, Unclassed::given_a_share);
   // A NIC's shares come to 100, so one traffic class has to share.
   if (shares.empty()) shares[0] = 100;
-  for (Priority priority = 0; priority < present.traffic_classes; ++priority) {
+  for (Priority priority = 0; priority < static_cast<Priority>(present.traffic_classes);
+       ++priority) {
     const bool is_strict =
         (policy.strict_priorities() & mask_of(priority)) != 0 && !shares.contains(priority);
     plan.settings[kTrafficClassOf][priority] = priority;

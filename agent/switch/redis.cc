@@ -99,6 +99,7 @@ std::vector<std::string> Redis::scan(Db db, const std::string& prefix, std::stri
   if (reply->elements != 2) fail("its reply to SCAN is malformed");
   cursor = text_of(*reply->element[0]);
   std::vector<std::string> page;
+  page.reserve(reply->element[1]->elements);
   for (size_t i = 0; i < reply->element[1]->elements; ++i)
     page.push_back(text_of(*reply->element[1]->element[i]));
   return page;

@@ -25,6 +25,7 @@ constexpr size_t kIncidentsShown = 5;
 
 void check_port(const Topology& topology, const std::string& port) {
   std::vector<std::string> names;
+  names.reserve(topology.port_count());
   for (PortId id = 0; id < topology.port_count(); ++id) names.push_back(topology.port_name(id));
   if (std::ranges::count(names, port) != 0) return;
   throw InputError(fmt::format(

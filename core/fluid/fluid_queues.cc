@@ -231,7 +231,8 @@ void FluidQueues::move_markers(FluidLane& lane, double backlog_before, double se
 }
 
 void FluidQueues::forward(Marker marker) {
-  for (const std::vector<FluidLane*>& lanes = marker.route->lanes; marker.hop < lanes.size();
+  const std::vector<FluidLane*>& lanes = marker.route->lanes;
+  for (const auto hops = static_cast<decltype(marker.hop)>(lanes.size()); marker.hop < hops;
        ++marker.hop) {
     if (lanes[marker.hop]->is_watched) return lanes[marker.hop]->arriving.push_back(marker);
   }

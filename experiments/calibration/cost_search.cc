@@ -182,6 +182,7 @@ std::vector<bool> CostSearch::find_determined() const {
     return misfit(logs) >= worse;
   };
   std::vector<bool> determined;
+  determined.reserve(logs_.size());
   for (size_t cost = 0; cost < logs_.size(); ++cost)
     determined.push_back(is_ruled_out(cost, 1.5) && is_ruled_out(cost, 1 / 1.5));
   return determined;

@@ -1,9 +1,7 @@
 #include "weir/experiments/calibration/points.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <future>
 
 #include "weir/formats/calibration_file.h"
 #include "weir/formats/scenario_file.h"
@@ -73,23 +71,15 @@ void simulate_points(std::span<Point> points, const Calibration& calibration, do
                    chosen, [&](const Point* point) { return (work += point->work) > most_work; }),
                chosen.end());
 
-  std::atomic<size_t> taken = 0;
-  const auto run_some = [&] {
-    for (size_t i = taken++; i < chosen.size(); i = taken++) {
-      Point& point = *chosen[chosen.size() - 1 - i];
-      const Scenario scenario = scenario_of(*point.test, point.call.size, calibration);
-      const std::optional<Time> time =
-          sim::simulate_natively(scenario).result.workloads.front().completion;
-      if (!time) continue;
-      point.correction = to_us(*time) / point.predicted(calibration);
-      point.is_simulated = true;
-    }
-  };
-  std::vector<std::future<void>> threads;
-  threads.reserve(chosen.size());
-  while (threads.size() < std::min(chosen.size(), static_cast<size_t>(os::usable_cores())))
-    threads.push_back(std::async(std::launch::async, run_some));
-  for (std::future<void>& thread : threads) thread.get();
+  os::for_each_on_all_cores(chosen.size(), [&](size_t i) {
+    Point& point = *chosen[chosen.size() - 1 - i];
+    const Scenario scenario = scenario_of(*point.test, point.call.size, calibration);
+    const std::optional<Time> time =
+        sim::simulate_natively(scenario).result.workloads.front().completion;
+    if (!time) return;
+    point.correction = to_us(*time) / point.predicted(calibration);
+    point.is_simulated = true;
+  });
 
   const Point* known = nullptr;
   for (Point& point : points) {

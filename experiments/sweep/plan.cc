@@ -61,6 +61,7 @@ std::string Design::short_key(size_t axis) const {
 std::string Design::name_of(size_t setting) const {
   if (is_comparison) return value(setting, 0);
   std::vector<std::string> parts;
+  parts.reserve(axes.size());
   for (size_t axis = 0; axis < axes.size(); ++axis)
     parts.push_back(short_key(axis) + '=' + value(setting, axis));
   return parts.empty() ? "the scenario" : fmt::to_string(fmt::join(parts, ", "));

@@ -21,7 +21,7 @@ Bytes reserved_for_groups(ConfigDb& config) {
     for (Priority group = 0; group < kPriorities; ++group) {
       if (const auto profile = config.follow(
               config.port_field("BUFFER_PG", {port, group}, "profile"), "BUFFER_PROFILE"))
-        reserved += bytes_in(*profile, "size");
+        reserved += bytes_in(profile, "size");
     }
   }
   return reserved;
@@ -83,7 +83,7 @@ void check_profiles(ConfigDb& config, Findings& out) {
     const std::optional<Field> pool = config.follow(profile.optional("pool"), "BUFFER_POOL");
     const Bytes headroom = bytes_in(profile, "xoff");
     if (!pool || headroom == 0_B || (!pool->optional("size") && !pool->optional("xoff"))) continue;
-    const Bytes shared = bytes_in(*pool, "xoff");
+    const Bytes shared = bytes_in(pool, "xoff");
     const Bytes room = shared + std::max(0_B, bytes_in(profile, "size") - bytes_in(profile, "xon"));
     if (headroom <= room) continue;
     out.add({Rule::pools, Severity::error, profile.where(),

@@ -67,6 +67,7 @@ void SwitchTables::describe_ports() {
   std::map<std::string, Hash> cabled = databases_->table(Db::config, "DEVICE_NEIGHBOR|");
   std::map<std::string, Hash> kinds = databases_->table(Db::config, "DEVICE_NEIGHBOR_METADATA|");
   std::vector<std::string> keys;
+  keys.reserve(description_.ports.size());
   for (const counters::PortDescription& port : description_.ports)
     keys.push_back("LLDP_ENTRY_TABLE:" + port.name);
   const std::vector<Hash> heard = databases_->hashes(Db::appl, keys);

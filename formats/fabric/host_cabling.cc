@@ -86,7 +86,7 @@ class HostCabling {
              at_port_number_[{port.second, host}] >= at_port_number_[{port.second, said.owner}];
     });
     if (found == vacancies_.end()) return std::nullopt;
-    const End end{std::nullopt, found->first.first, found->first.second};
+    End end{std::nullopt, found->first.first, found->first.second};
     vacancies_.erase(found);
     return end;
   }

@@ -90,6 +90,7 @@ class FlowReader {
   Traffic finish(Draft& out) {
     std::erase_if(stops_, [&](const auto& stop) { return stop.first == traffic_.last_stop; });
     std::vector<std::string> lines;
+    lines.reserve(stops_.size());
     for (const auto& [stop, where] : stops_) lines.push_back(where.text());
     if (!lines.empty()) {
       out.ignored(fmt::format(

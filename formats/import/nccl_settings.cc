@@ -72,6 +72,7 @@ class Variables {
 
   void name_the_rest() const {
     std::vector<std::string> names;
+    names.reserve(unread_.size());
     for (const auto& [name, node] : unread_) names.push_back(in_quotes(name));
     if (!names.empty())
       notes_.ignored(some_of(names, names.size()) + ", which a workload has no key for");

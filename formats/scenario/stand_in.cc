@@ -116,6 +116,7 @@ void add_stand_in_topology(Node& root) {
   const uint64_t count = std::min<uint64_t>(
       kMostHosts, (least + needs.multiple - 1) / needs.multiple * needs.multiple);
   std::vector<std::string> hosts;
+  hosts.reserve(needs.named.size());
   for (const std::string& name : needs.named) hosts.push_back(quoted_yaml(name));
   while (hosts.size() < count)
     hosts.push_back(fmt::format("h{}", hosts.size() - needs.named.size()));

@@ -39,6 +39,7 @@ void PathPlacement::propose(const Telemetry& telemetry, Plan& plan) {
 void PathPlacement::place(const Telemetry& telemetry, std::map<QpId, FlowChange>& changes) {
   const std::vector<double> demands = demands_of(view_, long_flows_.flows());
   std::vector<std::pair<const FlowSample*, double>> flows;
+  flows.reserve(demands.size());
   for (size_t i = 0; i < demands.size(); ++i)
     flows.emplace_back(long_flows_.flows()[i], demands[i]);
   // A round may not get through them all, so each starts somewhere else.

@@ -149,6 +149,7 @@ TEST_F(Chakra, EveryCollectiveHasItsSizeAsWeirCountsIt) {
 
 TEST_F(Chakra, GroupsComeFromTheInitNodeFromJsonOrFromWhoUsesThem) {
   std::vector<Nodes> ranks;
+  ranks.reserve(4);
   for (uint64_t rank = 0; rank < 4; ++rank) {
     ranks.push_back({et::collective(1, et::kAllReduce, 1000).in_group(rank < 2 ? "1" : "2"),
                      et::collective(2, et::kAllReduce, 2000).in_group(rank % 2 == 0 ? "3" : "4")});

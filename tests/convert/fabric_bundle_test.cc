@@ -12,7 +12,7 @@ class FabricBundle : public SonicFabricTest {
   }
   Configs applied(Configs configs, const std::string& ending) const {
     for (auto& [name, config] : configs) {
-      const std::string file = path("change/" + name + ending);
+      const std::string file = path(fmt::format("change/{}{}", name, ending));
       if (std::filesystem::exists(file)) config = config.patch(Json::parse(text_of(file)));
     }
     return configs;

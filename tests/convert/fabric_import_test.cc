@@ -110,9 +110,9 @@ TEST_F(FabricImport, ItRunsInTheLabAsInTheSimulation) {
       {{"green_min_threshold", "10000"}, {"green_max_threshold", "40000"}});
   fabric["spine0"]["DSCP_TO_TC_MAP"]["fabric"]["48"] = "0";
   imported({"sonic", saved(fabric)});
-  succeed({"run", path("i.yaml"), "-o", path("out"), "--set",
-           "workloads=[{kind: incast, receiver: gpu0, senders: [gpu1.0, gpu4.0, gpu5.0], size: "
-           "500KB}]"});
+  const std::string incast =
+      "{kind: incast, receiver: gpu0, senders: [gpu1.0, gpu4.0, gpu5.0], size: 500KB}";
+  succeed({"run", path("i.yaml"), "-o", path("out"), "--set", "workloads=[" + incast + ']'});
   EXPECT_GT(figure("fabric.ecn_marks", "out/lab"), 0);
 }
 

@@ -16,6 +16,7 @@ using ::testing::ThrowsMessage;
 
 std::vector<std::string> note_texts(const Draft& draft) {
   std::vector<std::string> texts;
+  texts.reserve(draft.notes.size());
   for (const Note& note : draft.notes) texts.push_back(note.text);
   return texts;
 }

@@ -15,7 +15,8 @@ class SonicFabricTest : public SwitchTest {
   std::string saved(const Configs& configs, const std::string& folder = "configs") const {
     std::filesystem::remove_all(path(folder));
     std::filesystem::create_directory(path(folder));
-    for (const auto& [name, config] : configs) write(folder + '/' + name + ".json", config.dump());
+    for (const auto& [name, config] : configs)
+      write(fmt::format("{}/{}.json", folder, name), config.dump());
     return path(folder);
   }
   // Each as "severity rule on SWITCHES PORTS: fix".

@@ -19,6 +19,7 @@ RunResult demo(Overrides overrides = {}) {
 
 std::vector<std::string> remarks_of(const RunResult& result) {
   std::vector<std::string> texts;
+  texts.reserve(result.control.remarks.size());
   for (const Remark& remark : result.control.remarks) texts.push_back(remark.text);
   return texts;
 }

@@ -71,6 +71,7 @@ class Ns3Program {
   template <class... Arguments>
   static void trace(const std::string& path,
                     std::type_identity_t<std::function<void(Arguments...)>> listener) {
+    // NOLINTNEXTLINE(performance-unnecessary-value-param): the trace source fixes their types
     ns3::Config::ConnectWithoutContext(path, ns3::Callback<void, Arguments...>(listener));
   }
 

@@ -101,6 +101,7 @@ Detached detach_all(StateFolder& folder, LinkConsent consent) {
         "the agent ran in another network namespace; run this there, as with `nsenter --net`");
   }
   std::vector<std::string> names;
+  names.reserve(state.nics.size());
   for (const auto& [name, record] : state.nics) names.push_back(name);
   Leftovers left;
   for (const std::string& name : names) restore_nic(name, state, consent, left);

@@ -1,6 +1,7 @@
 #include "weir/formats/fabric/audit/link_audit.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <tuple>
 
 #include "weir/formats/fabric/link_state.h"
@@ -32,7 +33,8 @@ class FieldAudit {
     const auto soundness = [&](const End& end) {
       const std::string own = value(end);
       // "down" sorts before "up", and "none" before "rs".
-      return std::tuple(cause_at(end) == nullptr, ends_with_[own], std::atof(own.c_str()), own);
+      return std::tuple(cause_at(end) == nullptr, ends_with_[own],
+                        std::strtod(own.c_str(), nullptr), own);
     };
     soundness(near) < soundness(far) ? report(near, far) : report(far, near);
   }
@@ -82,7 +84,7 @@ class FieldAudit {
   void check_mtu(const End& end) {
     constexpr Bytes kLargestPayload = 4096_B;
     Cause* cause = cause_at(end);
-    const Bytes mtu(std::atoll(value(end).c_str()));
+    const Bytes mtu(std::strtoll(value(end).c_str(), nullptr, 10));
     if (cause == nullptr || mtu >= mtu_for(kLargestPayload)) return;
     if (do_ends_differ(fabric_, switch_of(end), end.port, field_)) return;
     explain(*cause, symptom(Severity::error, "a port's MTU is too small for RoCE's largest frames",
