@@ -35,11 +35,14 @@ std::vector<Cable> read_cables(const SourceFile& file) {
           static_cast<size_t>(std::ranges::find_if(heading, has_title) - heading.begin());
       return place < std::min(heading.size(), cells.size()) ? cells[place] : "";
     };
-    uint32_t mbps = 0;
-    boost::conversion::try_lexical_convert(cell("BandWidth"), mbps);
+    // A spreadsheet may write it as 4E+05.
+    double mbps = 0;
+    if (!boost::conversion::try_lexical_convert(cell("BandWidth"), mbps) ||
+        !(mbps >= 0 && mbps < 1e9))
+      mbps = 0;
     const Cable& cable =
         cables.emplace_back(Cable{cell("StartDevice"), cell("StartPort"), cell("EndDevice"),
-                                  cell("EndPort"), 1_Mbps * mbps, where});
+                                  cell("EndPort"), (1_Mbps).scaled(mbps), where});
     if (cable.device.empty() || cable.port.empty() || cable.far_device.empty() ||
         cable.far_port.empty())
       where.fail("a link needs StartDevice, StartPort, EndDevice and EndPort; fill in all four");

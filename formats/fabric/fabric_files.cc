@@ -17,7 +17,12 @@ constexpr size_t kMostFolderEntries = 100'000;
 // Not a README, and not a change that was written into the same folder.
 bool is_of_fabric(const fs::path& file) {
   const std::string name = file.filename();
-  if (name.ends_with(".txt")) return has_nic_settings(SourceFile::read(file));
+  if (name.ends_with(".txt")) {
+    // What a failed command left is kept, so that it is named.
+    const SourceFile own = SourceFile::read(file);
+    return has_nic_settings(own) || own.text.empty() ||
+           own.text.find("mlnx_qos: ") != std::string::npos;
+  }
   if (name == "steps.json" || name.ends_with(".patch.json") || name.ends_with(".rollback.json"))
     return false;
   return name.ends_with(".json") || name.ends_with(".ini") || name.ends_with(".csv");
