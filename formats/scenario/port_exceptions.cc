@@ -48,15 +48,16 @@ void read_change(const Setting& item, const Policy& policy, std::span<const Rate
   using Part = PortException::Part;
   const auto& key = keys::of<keys::ByPort>();
   if (const std::optional<Setting> of_cnps = item.optional(key.cnp_priority)) {
+    out.changed.priority = item.get(key.cnp_priority);
     item.refuse({&key.traffic_class, &key.priority, &key.lossless, &key.ecn, &key.pfc}, *of_cnps,
                 "beside cnp_priority, which needs an item of its own");
     out.parts = {Part::priority};
     out.changed.name.clear();
-    out.changed.priority = item.get(key.cnp_priority);
     return;
   }
   out.changed =
       item.with_default(key.traffic_class, policy.classes.front().name).row_of(policy.classes);
+  item.update(key.priority, out.changed.priority);
   if (const std::optional<Setting> priority = item.optional(key.priority))
     item.refuse({&key.lossless, &key.ecn, &key.pfc}, *priority,
                 "beside priority, whose own class gives those");
@@ -69,7 +70,6 @@ void read_change(const Setting& item, const Policy& policy, std::span<const Rate
   note(key.pfc, Part::pfc);
   if (out.parts.empty())
     item.fail("this changes nothing; give ecn, pfc, lossless, priority or cnp_priority");
-  item.update(key.priority, out.changed.priority);
   read_port_tuning(item, link_rates, out.changed);
 }
 

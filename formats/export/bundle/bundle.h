@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "weir/formats/convert/conversion.h"
 #include "weir/formats/document.h"
 #include "weir/formats/fabric/fabric_files.h"
 #include "weir/os/output.h"

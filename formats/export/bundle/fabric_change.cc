@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "weir/formats/audit/switch_rules.h"
 #include "weir/formats/fabric/audit/fabric_audit.h"
 #include "weir/formats/fabric/fabric_settings.h"
 #include "weir/formats/sonic/typical_port.h"
