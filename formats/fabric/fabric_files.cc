@@ -23,7 +23,7 @@ bool is_of_fabric(const fs::path& file) {
     return has_nic_settings(own) || own.text.empty() ||
            own.text.find("mlnx_qos: ") != std::string::npos;
   }
-  if (name == "steps.json" || name.ends_with(".patch.json") || name.ends_with(".rollback.json"))
+  if (name == kStepsFile || name.ends_with(kPatchEnding) || name.ends_with(kRollbackEnding))
     return false;
   return name.ends_with(".json") || name.ends_with(".ini") || name.ends_with(".csv");
 }
@@ -99,10 +99,10 @@ bool FabricFiles::has_cabling() const {
 }
 
 bool FabricFiles::is_fabric() const {
+  const bool is_cabled = has_cabling();
   std::set<std::string> names;
   for (const sonic::Fragment& each : fragments) {
-    if (each.has_own_name() || (has_cabling() && each.has("PORT")))
-      names.insert(switch_name_of(each));
+    if (each.has_own_name() || (is_cabled && each.has("PORT"))) names.insert(switch_name_of(each));
   }
   return names.size() > (cables.empty() && nics.empty() ? 1 : 0);
 }

@@ -11,6 +11,11 @@
 
 namespace weir::formats::fabric {
 
+// The files of a change, which may be written into the folder that it was made from.
+inline constexpr const char* kStepsFile = "steps.json";
+inline constexpr const char* kPatchEnding = ".patch.json";
+inline constexpr const char* kRollbackEnding = ".rollback.json";
+
 // With each folder's files in its place, and its subfolders': .json, .ini, .csv, and NICs' .txt.
 // Throws InputError.
 std::vector<std::string> expand_folders(std::span<const std::string> paths);

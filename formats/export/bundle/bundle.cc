@@ -11,10 +11,10 @@ namespace weir::formats::bundle {
 namespace fs = std::filesystem;
 namespace {
 
+using fabric::kStepsFile;
 using sonic::Json;
 
 constexpr int kBundleFormat = 1;
-constexpr const char* kStepsFile = "steps.json";
 constexpr const char* kHostsFile = "hosts.yaml";
 
 std::string hosts_policy_of(const Document& document) {
@@ -96,8 +96,8 @@ Bundle make_bundle(const Document& policy, fabric::FabricFiles present, Flags& f
   for (size_t device = 0; device < fabric.switches.size(); ++device) {
     const SwitchPatch& patch = change.patches[device];
     if (patch.is_empty()) continue;
-    bundle.files[fabric.switches[device].name + ".patch.json"] = patch.forward();
-    bundle.files[fabric.switches[device].name + ".rollback.json"] = patch.rollback();
+    bundle.files[fabric.switches[device].name + fabric::kPatchEnding] = patch.forward();
+    bundle.files[fabric.switches[device].name + fabric::kRollbackEnding] = patch.rollback();
   }
   const std::string text = steps_text(fabric, steps, bundle);
   bundle.files[kStepsFile] = text;
