@@ -1,4 +1,4 @@
-// The errors of Weir's collectives against real clusters: docs/validation.md.
+// The errors of Weir's collectives against real clusters: docs/measurements/validation.md.
 #include <fmt/format.h>
 
 #include <algorithm>

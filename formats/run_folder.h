@@ -1,4 +1,4 @@
-// The files that one backend's run leaves. docs/results.md is their reference.
+// The files that one backend's run leaves. docs/reference/results.md is their reference.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// Scenario and policy files. docs/keys.md is their reference.
+// Scenario and policy files. docs/reference/keys.md is their reference.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// Checks of the paths that other users may have prepared. docs/trust.md has the rules.
+// Checks of the paths that other users may have prepared. docs/reference/trust.md has the rules.
 // Each throws InputError, and passes what does not exist yet.
 #pragma once
 

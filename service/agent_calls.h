@@ -1,4 +1,4 @@
-// The calls that an agent answers. docs/agent-calls.md is their reference.
+// The calls that an agent answers. docs/reference/agent-calls.md is their reference.
 #pragma once
 
 #include <chrono>

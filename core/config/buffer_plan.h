@@ -1,4 +1,4 @@
-// How a chip's buffer is divided for a set of ports. docs/plan.md explains each sum.
+// How a chip's buffer is divided for a set of ports. docs/reference/plan.md explains each sum.
 #pragma once
 
 #include <optional>

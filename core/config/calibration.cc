@@ -6,7 +6,7 @@
 namespace weir {
 namespace {
 
-// docs/nccl.md says how each preset was fitted, and to what.
+// docs/reference/nccl.md says how each preset was fitted, and to what.
 Calibration h100() {
   return {.launch = 4920_ns,
           .enqueue = 16'700_ns,

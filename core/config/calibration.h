@@ -1,4 +1,5 @@
-// What NCCL's software and a server's own links cost on one kind of cluster. See docs/nccl.md.
+// What NCCL's software and a server's own links cost on one kind of cluster. See
+// docs/reference/nccl.md.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // What a real link, and a real switching chip, need to stay lossless. The facts are from SONiC's
-// public platform tables; docs/plan.md compares the sums with them.
+// public platform tables; docs/reference/plan.md compares the sums with them.
 #pragma once
 
 #include <span>

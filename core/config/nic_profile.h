@@ -1,5 +1,5 @@
-// What a model of RoCE NIC was measured to do, beyond what its settings say. docs/nics.md has the
-// sources.
+// What a model of RoCE NIC was measured to do, beyond what its settings say. docs/reference/nics.md
+// has the sources.
 #pragma once
 
 #include <span>

@@ -10,7 +10,7 @@ namespace weir {
 
 // A ceiling on the rate of each queue pair for which going back has not helped, whatever its rate
 // control. Without one, senders that overflow a queue go back so often that next to nothing arrives
-// in order. NVIDIA does not publish its rule; docs/nics.md says what this one rests on.
+// in order. NVIDIA does not publish its rule; docs/reference/nics.md says what this one rests on.
 class SlowRestart {
  public:
   explicit SlowRestart(Rate line_rate) : line_rate_(line_rate) {}

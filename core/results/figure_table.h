@@ -1,5 +1,6 @@
 // Every figure of a run, in the order of result.json. That file and the reference in
-// docs/results.md are written from this table, and figure_name.h holds other code to its names.
+// docs/reference/results.md are written from this table, and figure_name.h holds other code to its
+// names.
 #pragma once
 
 #include <algorithm>

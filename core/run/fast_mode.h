@@ -20,7 +20,7 @@ struct FastStart {
   std::string obstacle{};               // that the trial met
 };
 
-// What a fast run adds to a run. docs/fast.md explains it.
+// What a fast run adds to a run. docs/reference/fast.md explains it.
 class FastMode : Immovable {
  public:
   struct Parts {

@@ -1,4 +1,4 @@
-# Four senders to one receiver, under the rate control in dctcp.c. See docs/algorithms.md.
+# Four senders to one receiver, under the rate control in dctcp.c. See docs/reference/algorithms.md.
 topology: {kind: star, hosts: 5}
 policy:
   classes:

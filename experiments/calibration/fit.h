@@ -1,4 +1,4 @@
-// Fits a calibration to logs of nccl-tests. See docs/calibration.md.
+// Fits a calibration to logs of nccl-tests. See docs/reference/calibration.md.
 #pragma once
 
 #include <string>

@@ -18,8 +18,8 @@ struct IndexedRun {
   std::string result;
 };
 
-// A sweep's database: its last plan, and every run that any plan has made. docs/sweeps.md has the
-// tables. Only the submitter opens it.
+// A sweep's database: its last plan, and every run that any plan has made. docs/reference/sweeps.md
+// has the tables. Only the submitter opens it.
 class SweepIndex {
  public:
   // Throws InputError if it is damaged, another program's, or of a later format.

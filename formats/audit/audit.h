@@ -1,4 +1,4 @@
-// What `weir check` finds in files that are valid. docs/audit.md is the reference.
+// What `weir check` finds in files that are valid. docs/reference/audit.md is the reference.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// A policy in a switch's own words. docs/export.md is the reference.
+// A policy in a switch's own words. docs/reference/export.md is the reference.
 #pragma once
 
 #include "weir/formats/convert/conversion.h"

@@ -1,4 +1,5 @@
-// Other tools' files as scenarios, policies or parts of them. docs/import.md is the reference.
+// Other tools' files as scenarios, policies or parts of them. docs/reference/import.md is the
+// reference.
 #pragma once
 
 #include <span>

@@ -4,7 +4,7 @@
 //   Key<Time> delay{this, "delay", {Time(), 10_ms}, by_default(1_us), "Of every link, one way"};
 //
 // A reader takes that with `section.get(key.delay)`. The keys that a mapping allows, the schema and
-// docs/keys.md all follow from the rows; `./dev generate` rewrites the last two.
+// docs/reference/keys.md all follow from the rows; `./dev generate` rewrites the last two.
 #pragma once
 
 #include <string>
@@ -52,7 +52,7 @@ inline Default no_default(std::string_view example = {}) {
 
 // A key whose value has parts or several forms, which its reader takes apart.
 struct Row {
-  // `meaning` is Markdown, whose links count from docs/.
+  // `meaning` is Markdown, whose links count from docs/reference/.
   Row(Section* owner, std::string_view key, Type takes, Default if_left_out,
       std::string_view meaning);
 

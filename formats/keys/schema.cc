@@ -11,7 +11,7 @@ namespace {
 
 using Schema = nlohmann::ordered_json;
 
-// Without the addresses of its links, which count from docs/.
+// Without the addresses of its links, which count from docs/reference/.
 std::string without_links(std::string text) {
   for (size_t middle = text.find("]("); middle != std::string::npos; middle = text.find("](")) {
     text.erase(middle, text.find(')', middle) + 1 - middle);

@@ -4,7 +4,7 @@
 
 namespace weir::formats {
 
-// The table of figures in Markdown, as docs/results.md has it.
+// The table of figures in Markdown, as docs/reference/results.md has it.
 std::string figure_reference();
 
 }  // namespace weir::formats

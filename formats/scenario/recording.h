@@ -1,4 +1,4 @@
-// A recording as the keys of a workload. docs/verbs.md has the format.
+// A recording as the keys of a workload. docs/reference/verbs.md has the format.
 #pragma once
 
 #include <string>

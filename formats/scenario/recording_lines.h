@@ -1,4 +1,5 @@
-// A recording's requests and frames as text, a line for each. docs/verbs.md has the format.
+// A recording's requests and frames as text, a line for each. docs/reference/verbs.md has the
+// format.
 #pragma once
 
 #include <string>

@@ -95,7 +95,7 @@ void Capture::encode_payload(const Packet& carrier, const Payload& payload) {
   store_big_endian(frame_, kIpChecksum, 2, ip_checksum(frame_));
 }
 
-// For what has no wire format here. docs/ns3.md gives the layout.
+// For what has no wire format here. docs/reference/ns3.md gives the layout.
 void Capture::encode_opaque(const Packet& packet, PortId sender) {
   constexpr uint16_t kLocalExperimental = 0x88b5;
   begin_frame(far_port(sender), sender, kLocalExperimental,

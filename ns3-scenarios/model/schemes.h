@@ -1,4 +1,5 @@
-// What to subclass for a marking or load-balancing scheme of your own. docs/ns3.md has examples.
+// What to subclass for a marking or load-balancing scheme of your own. docs/reference/ns3.md has
+// examples.
 #pragma once
 
 #include <ns3/object.h>

@@ -1,6 +1,7 @@
 // What each rule must know of a sample. Without it the rule changes nothing, raises no alarm and
 // clears none. A rule that acts on a count above 0 needs no entry, since a missing count is not
-// above 0; these are the rules that would act on its being small. docs/daemon.md lists them.
+// above 0; these are the rules that would act on its being small. docs/reference/daemon.md lists
+// them.
 #pragma once
 
 #include "weir/core/telemetry/fabric_view.h"

@@ -10,7 +10,7 @@
 namespace weir::sdn {
 
 // A training job repeats itself for hours. So this tuner measures it, tries one change, measures
-// again, and keeps the change or takes it back. docs/controller.md gives the rules.
+// again, and keeps the change or takes it back. docs/reference/controller.md gives the rules.
 class Learner final : public Tuner {
  public:
   explicit Learner(const FabricView& view);

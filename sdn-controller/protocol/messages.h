@@ -1,5 +1,6 @@
-// Telemetry and plans as JSON, for users' tuners and for the daemon's clients. docs/tuners.md is
-// the reference. Each decoder checks what it reads against the fabric, and throws RunError.
+// Telemetry and plans as JSON, for users' tuners and for the daemon's clients.
+// docs/reference/tuners.md is the reference. Each decoder checks what it reads against the fabric,
+// and throws RunError.
 #pragma once
 
 #include <array>

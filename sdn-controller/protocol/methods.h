@@ -2,8 +2,8 @@
 
 namespace weir::sdn {
 
-// The calls that a source of telemetry makes. docs/daemon.md is their reference. Each returns when
-// its work has taken effect in OVS.
+// The calls that a source of telemetry makes. docs/reference/daemon.md is their reference. Each
+// returns when its work has taken effect in OVS.
 inline constexpr const char* kDescribe = "describe";
 inline constexpr const char* kRoute = "route";
 inline constexpr const char* kRound = "round";

@@ -8,8 +8,8 @@
 
 namespace weir::sdn {
 
-// A user's program as the tuner, over the JSON lines of docs/tuners.md. A round that it does not
-// answer in time, or answers wrongly, changes nothing and raises an alarm.
+// A user's program as the tuner, over the JSON lines of docs/reference/tuners.md. A round that it
+// does not answer in time, or answers wrongly, changes nothing and raises an alarm.
 class ExternalTuner final : public Tuner {
  public:
   // Returns once the program has answered the greeting. Throws if it cannot be started.

@@ -23,9 +23,9 @@ print(sum(not validator.is_valid(yaml.safe_load(open(name))) for name in sys.arg
 };
 
 TEST_F(Schema, TheFilesThatAreGeneratedFromTheTableAreUpToDate) {
-  for (const auto& [kind, file] :
-       {std::pair("scenario", "schema/scenario.schema.json"),
-        std::pair("policy", "schema/policy.schema.json"), std::pair("reference", "docs/keys.md")}) {
+  for (const auto& [kind, file] : {std::pair("scenario", "schema/scenario.schema.json"),
+                                   std::pair("policy", "schema/policy.schema.json"),
+                                   std::pair("reference", "docs/reference/keys.md")}) {
     EXPECT_TRUE(succeed({"schema", kind}) == text_of(source_path(file)))
         << file << " is stale; run ./dev generate";
   }

@@ -65,7 +65,7 @@ TEST(FigureTable, AFigureIsNullIfUnknownAndLeftOutIfItDoesNotApply) {
 }
 
 TEST(FigureTable, TheManualsReferenceIsUpToDate) {
-  EXPECT_THAT(text_of(source_path("docs/results.md")),
+  EXPECT_THAT(text_of(source_path("docs/reference/results.md")),
               ::testing::HasSubstr("\n\n" + formats::figure_reference() + '\n'))
       << "run ./dev generate";
 }

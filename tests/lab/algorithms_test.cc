@@ -56,7 +56,7 @@ TEST_F(PairedAlgorithms, TelemetryIsOnTheWireBehindAValidRocePacket) {
 TEST_F(PairedAlgorithms, TheExampleInTheDocsRunsPairedAndReplaysWithoutItsFile) {
   const std::string source = text_of(source_path("examples/algorithm/dctcp.c"));
   EXPECT_LE(std::ranges::count(source, '\n'), 40);
-  EXPECT_THAT(text_of(source_path("docs/algorithms.md")), HasSubstr(source));
+  EXPECT_THAT(text_of(source_path("docs/reference/algorithms.md")), HasSubstr(source));
   write("dctcp.c", source);
   expect_agreement(text_of(source_path("examples/algorithm/incast.yaml")));
   EXPECT_GT(figure("ecn_marks", "out/lab"), 0);

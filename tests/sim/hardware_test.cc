@@ -1,5 +1,5 @@
 // The congestion experiments of experiments/hardware, against what their authors measured. Where
-// Weir misses a figure, a test holds the cause that docs/nics.md gives.
+// Weir misses a figure, a test holds the cause that docs/reference/nics.md gives.
 #include <fmt/format.h>
 
 #include <algorithm>

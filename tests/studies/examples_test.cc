@@ -27,7 +27,8 @@ TEST_F(Examples, EachVariantOfTheRivalsRuns) {
 
 TEST_F(Examples, EachWholeScenarioInTheManualRuns) {
   std::filesystem::copy(source_path("examples/algorithm/dctcp.c"), path(""));
-  std::istringstream lines(succeed("cd " + source_path("").string() + "; cat README.md docs/*.md"));
+  std::istringstream lines(
+      succeed("cd " + source_path("").string() + "; cat README.md docs/*.md docs/*/*.md"));
   int scenarios = 0;
   for (std::string fence; std::getline(lines, fence);) {
     if (fence != "```yaml") continue;

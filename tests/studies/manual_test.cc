@@ -34,7 +34,7 @@ class Manual : public CommandTest {
 
 TEST_F(Manual, ItsLinksLeadToPagesAndHeadingsThatExist) {
   const Outcome outcome = shell("cd " + source_path("").string() + R"sh(
-    for page in README.md docs/*.md experiments/scenarios/*.md; do
+    for page in README.md docs/*.md docs/*/*.md experiments/scenarios/*.md; do
       grep -o ']([^):]*)' "$page" | tr -d '])(' | while IFS='#' read -r file heading; do
         target=$(dirname "$page")/${file:-$(basename "$page")}
         echo checked >&2
@@ -48,14 +48,14 @@ TEST_F(Manual, ItsLinksLeadToPagesAndHeadingsThatExist) {
 }
 
 TEST_F(Manual, NamesEveryCommandAndEachOfItsOptions) {
-  const std::string index = text_of(source_path("docs/commands.md"));
+  const std::string index = text_of(source_path("docs/reference/commands.md"));
   size_t options = 0;
   Arguments commands = commands_in(weir({"--help"}).output);
   commands.insert(commands.end(), {"bench tuners", "bench lab", "bench agent", "bench round"});
   for (const std::string& command : commands) {
     EXPECT_TRUE(has_word(index, "weir " + command) ||
                 has_word(index, '`' + command.substr(command.find(' ') + 1) + '`'))
-        << "docs/commands.md lacks weir " << command;
+        << "docs/reference/commands.md lacks weir " << command;
     const Outcome help = shell("\"$WEIR\" " + command + " --help");
     EXPECT_EQ(help.status, 0) << command;
     const std::string pages = pages_about(command);

@@ -37,19 +37,19 @@ class Tutorial : public StudyTest {
 TEST_F(Tutorial, ItsCommandsRunAndPrintWhatItSays) {
   require_lab();
   if (IsSkipped()) return;
-  EXPECT_GE(follow("docs/tutorial.md"), 6);
+  EXPECT_GE(follow("docs/guides/first-run.md"), 6);
 }
 
 TEST_F(Tutorial, ThePageOnTrainingGoesFromAModelToAChoiceOfTopology) {
-  EXPECT_GE(follow("docs/training.md"), 3);
+  EXPECT_GE(follow("docs/reference/training.md"), 3);
 }
 
 TEST_F(Tutorial, ThePageOnFabricsGoesFromConfigurationsToATicket) {
-  EXPECT_GE(follow("docs/fabric.md"), 6);
+  EXPECT_GE(follow("docs/guides/change-a-fabric.md"), 6);
 }
 
 TEST_F(Tutorial, TheJobsOfThePageOnTrainingAreValid) {
-  const std::string page = text_of(source_path("docs/training.md"));
+  const std::string page = text_of(source_path("docs/reference/training.md"));
   const std::string fence = "```yaml\n";
   int jobs = 0;
   for (size_t at = page.find(fence); at != std::string::npos; at = page.find(fence, at), ++jobs) {

@@ -1,4 +1,4 @@
-// The answers to `status` and `telemetry`, as docs/agent-calls.md gives them.
+// The answers to `status` and `telemetry`, as docs/reference/agent-calls.md gives them.
 #pragma once
 
 #include <list>

@@ -1,4 +1,5 @@
-// One change for a whole fabric, as the files of a folder. docs/export.md is the reference.
+// One change for a whole fabric, as the files of a folder. docs/reference/export.md is the
+// reference.
 #pragma once
 
 #include <filesystem>

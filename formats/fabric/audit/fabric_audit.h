@@ -1,4 +1,4 @@
-// What `weir check` finds in a fabric. docs/audit.md is the reference.
+// What `weir check` finds in a fabric. docs/reference/audit.md is the reference.
 #pragma once
 
 #include <span>
