@@ -43,7 +43,7 @@ foreach(program weir weir-agent)
           DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions COMPONENT ${program})
 endforeach()
 
-install(DIRECTORY schema experiments/scenarios DESTINATION ${data} COMPONENT weir)
+install(DIRECTORY schema experiments/scenarios experiments/policies DESTINATION ${data} COMPONENT weir)
 install(DIRECTORY examples DESTINATION ${data} USE_SOURCE_PERMISSIONS COMPONENT weir)
 weir_install_step(weir weir_point_examples_at_prefix ${data}/examples)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT weir)
