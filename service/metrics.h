@@ -3,29 +3,34 @@
 #include <prometheus/metric_family.h>
 
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "weir/service/metric_table.h"
 
 namespace weir::service {
 
-using Labels = std::vector<prometheus::ClientMetric::Label>;
+// One for each of a metric's labels, in the table's order.
+using LabelValues = std::vector<std::string>;
 
 // What one scrape reports. The counts live in eBPF maps and in the controller, and are read when
 // Prometheus asks, so there is no registry.
 class Scrape {
  public:
-  explicit Scrape(std::string_view prefix) : prefix_(prefix) {}
+  explicit Scrape(MetricTable table) : table_(table) {}
 
-  // A counter if its name ends in _total, and otherwise a gauge. The samples that follow are its
-  // own.
-  void family(std::string_view name, std::string_view help);
-  void sample(double value, Labels labels = {});
+  // The samples that follow are this metric's.
+  void family(MetricRow row);
+  // A label whose value is empty is left out, which means the same to Prometheus.
+  void sample(double value, const LabelValues& label_values = {});
 
   std::string text() const;
 
  private:
-  std::string prefix_;
+  MetricTable table_;
+  std::vector<std::string> label_names_;  // of the last family
   std::vector<prometheus::MetricFamily> families_;
 };
+
+std::vector<std::string> label_names(const Metric& metric);
 
 }  // namespace weir::service

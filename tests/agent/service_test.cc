@@ -251,7 +251,8 @@ TEST_F(Service, PromtoolAcceptsTheMetricsTheRulesAndTheDashboardsQueries) {
   here(fmt::format("{0} check metrics <page; {0} check rules queries.yaml {1}; {0} test rules {2}",
                    promtool, alerts, source_path("tests/data/alerts_test.yaml").string()));
 
-  const std::string users = text_of(alerts) + dump(dashboard);
+  const std::string users =
+      text_of(alerts) + dump(dashboard) + text_of(source_path("docs/reference/metrics.md"));
   const std::regex name("weir_agent_[a-z_]+");
   for (std::sregex_iterator used(users.begin(), users.end(), name), end; used != end; ++used)
     EXPECT_THAT(page, HasSubstr("# TYPE " + used->str() + ' '));

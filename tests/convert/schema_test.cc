@@ -25,7 +25,8 @@ print(sum(not validator.is_valid(yaml.safe_load(open(name))) for name in sys.arg
 TEST_F(Schema, TheFilesThatAreGeneratedFromTheTableAreUpToDate) {
   for (const auto& [kind, file] : {std::pair("scenario", "schema/scenario.schema.json"),
                                    std::pair("policy", "schema/policy.schema.json"),
-                                   std::pair("reference", "docs/reference/keys.md")}) {
+                                   std::pair("reference", "docs/reference/keys.md"),
+                                   std::pair("metrics", "docs/reference/metrics.md")}) {
     EXPECT_TRUE(succeed({"schema", kind}) == text_of(source_path(file)))
         << file << " is stale; run ./dev generate";
   }

@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
+#include <stdexcept>
+
 #include "weir/service/metrics.h"
 
 namespace weir::service {
@@ -41,12 +44,23 @@ TEST(Http, SaysWhatItServesAndRefusesWhatIsNotHttp) {
     EXPECT_THAT(http_response_to(header), testing::StartsWith("HTTP/1.1 400")) << header;
 }
 
+constexpr auto kSampleRows =
+    std::to_array<Metric>({{"share", "dev", "A share."}, {"bytes_total", "dev class", "Bytes."}});
+constexpr MetricTable kSampleMetrics{"weir", kSampleRows};
+
+TEST(Scrape, RefusesLabelsThatItsTableDoesNotList) {
+  Scrape scrape(kSampleMetrics);
+  scrape.family(kSampleMetrics["share"]);
+  EXPECT_THROW(scrape.sample(1), std::logic_error);
+  EXPECT_THROW(scrape.sample(1, {"eth0", "bulk"}), std::logic_error);
+}
+
 TEST(Scrape, KeepsLabelsInOrderAndUsersTextAsTextAndCountsWhole) {
-  Scrape scrape("weir");
-  scrape.family("bytes_total", "Bytes.");
-  scrape.sample(123'456'789'012'345, {{"dev", "eth0"}, {"class", "a\"\\\nb"}});
-  scrape.family("share", "A share.");
-  scrape.sample(0.2);
+  Scrape scrape(kSampleMetrics);
+  scrape.family(kSampleMetrics["bytes_total"]);
+  scrape.sample(123'456'789'012'345, {"eth0", "a\"\\\nb"});
+  scrape.family(kSampleMetrics["share"]);
+  scrape.sample(0.2, {""});
   EXPECT_EQ(scrape.text(), R"(# HELP weir_bytes_total Bytes.
 # TYPE weir_bytes_total counter
 weir_bytes_total{dev="eth0",class="a\"\\\nb"} 123456789012345

@@ -4,6 +4,7 @@
 
 #include "weir/core/error.h"
 #include "weir/os/trust.h"
+#include "weir/sdn-controller/drivers/metric_table.h"
 
 namespace weir::sdn {
 namespace {
@@ -52,9 +53,9 @@ void OvsDriver::poll() {
 }
 
 void OvsDriver::add_metrics(service::Scrape& scrape) const {
-  scrape.family("ovsdb_connected", "Whether it is connected to OVSDB.");
+  scrape.family(kMetrics["ovsdb_connected"]);
   scrape.sample(queues_.is_connected() ? 1 : 0);
-  scrape.family("ovsdb_connections_total", "Connections made to OVSDB.");
+  scrape.family(kMetrics["ovsdb_connections_total"]);
   scrape.sample(static_cast<double>(queues_.connections()));
 }
 

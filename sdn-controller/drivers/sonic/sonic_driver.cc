@@ -6,6 +6,7 @@
 #include "weir/formats/counters/messages.h"
 #include "weir/formats/text/text.h"
 #include "weir/json/dcqcn_tuning.h"
+#include "weir/sdn-controller/drivers/metric_table.h"
 #include "weir/service/agent_calls.h"
 #include "weir/service/switch_calls.h"
 
@@ -263,10 +264,10 @@ std::optional<Thresholds> SonicDriver::thresholds(PortId port, ClassId id) const
 }
 
 void SonicDriver::add_metrics(service::Scrape& scrape) const {
-  scrape.family("agent_up", "Whether a switch's or a host's agent answered its last call.");
+  scrape.family(kMetrics["agent_up"]);
   const auto add = [&](const auto& agents) {
     for (const auto& [node, agent] : agents)
-      scrape.sample(agent.is_answering() ? 1 : 0, {{"node", view_.topology().node(node).name}});
+      scrape.sample(agent.is_answering() ? 1 : 0, {view_.topology().node(node).name});
   };
   add(switches_);
   add(hosts_);
