@@ -12,11 +12,31 @@
 namespace weir::cli {
 namespace {
 
-constexpr auto kCommands = std::to_array<Command>({
+constexpr auto kSimulationCommands = std::to_array<Command>({
     {"run", "SCENARIO -o DIR [options]",
      "Run a scenario in ns-3 and in the lab, and compare the two", run_command},
     {"sim", "SCENARIO -o DIR [options]",
      "Simulate a scenario, on the native engine or in ns-3; needs no privileges", sim_command},
+    {"compare", "SCENARIO [POLICY...] [options]",
+     "Say whether one policy or variant does better than another, beyond the noise",
+     compare_command},
+    {"sweep", "SCENARIO --vary KEY=A,B,C -o DIR [options]",
+     "Run a grid of settings, here or on Slurm; run it again to resume", sweep_command},
+    {"tune", "SCENARIO -o POLICY.yaml [options]",
+     "Search for the best thresholds, DCQCN parameters and placement", tune_command},
+    {"replay", "RUN [options]", "Make a stored run again, and say whether it is the same",
+     replay_command},
+});
+
+constexpr auto kResultsCommands = std::to_array<Command>({
+    {"report", "DIR|COUNTERS... [options]",
+     "Write one HTML page for a run, a comparison, a sweep or real counters", report_command},
+    {"explain", "RUN|COUNTERS... [options]",
+     "Say where congestion began, in a run or on real switches", explain_command},
+});
+
+constexpr auto kLabCommands = std::to_array<Command>({
+    {"doctor", "", "Say what this machine can run, and how to get what is missing", doctor_command},
     {"lab run", "SCENARIO -o DIR [options]",
      "Run a scenario on eBPF hosts and Open vSwitch; needs root", lab_run_command},
     {"lab up", "SCENARIO [options]", "Start a lab whose hosts run any program; needs root",
@@ -32,33 +52,9 @@ constexpr auto kCommands = std::to_array<Command>({
      lab_down_command},
     {"top", "[NAME] [options]", "Watch a running lab's queues, marks, pauses, rates and thresholds",
      top_command},
-    {"doctor", "", "Say what this machine can run, and how to get what is missing", doctor_command},
-    {"compare", "SCENARIO [POLICY...] [options]",
-     "Say whether one policy or variant does better than another, beyond the noise",
-     compare_command},
-    {"sweep", "SCENARIO --vary KEY=A,B,C -o DIR [options]",
-     "Run a grid of settings, here or on Slurm; run it again to resume", sweep_command},
-    {"sweep-task", "FILE", "Make one Slurm job's runs; `weir sweep` starts this",
-     sweep_task_command},
-    {"report", "DIR|COUNTERS... [options]",
-     "Write one HTML page for a run, a comparison, a sweep or real counters", report_command},
-    {"replay", "RUN [options]", "Make a stored run again, and say whether it is the same",
-     replay_command},
-    {"explain", "RUN|COUNTERS... [options]",
-     "Say where congestion began, in a run or on real switches", explain_command},
-    {"tune", "SCENARIO -o POLICY.yaml [options]",
-     "Search for the best thresholds, DCQCN parameters and placement", tune_command},
-    {"controller", "SCENARIO [options]",
-     "Run a policy's controller as a daemon, on SONiC or Open vSwitch", controller_command},
-    {"observe", "-o FILE [options]",
-     "Record the counters of SONiC switches and their hosts' NICs; it changes nothing",
-     observe_command},
-    kAgentRun,
-    kAgentStatus,
-    kAgentPolicy,
-    kAgentDetach,
-    kAgentSwitch,
-    kTrace,
+});
+
+constexpr auto kFilesCommands = std::to_array<Command>({
     {"check", "FILE... [options]",
      "Validate and audit scenarios, policies, and SONiC switches and fabrics", check_command},
     {"plan", "--chip NAME --rate RATE --cable METRES [pg_profile_lookup.ini] [options]",
@@ -70,15 +66,44 @@ constexpr auto kCommands = std::to_array<Command>({
      "Fit NCCL's costs to a cluster's logs of nccl-tests", calibrate_command},
     {"export", "FORMAT POLICY [options]", "Write a policy as a switch's or a NIC's configuration",
      export_command},
-    {"schema", "[scenario|policy|reference|figures]",
-     "Print a JSON Schema for editors, or the reference of all keys or figures", schema_command},
-    {"bench", "[engines|learning|tuners|hardware|lab|agent|round|audit|CASE...] [options]",
+    {"schema", "[scenario|policy|reference|figures|metrics]",
+     "Print a JSON Schema for editors, or the reference of keys, figures or metrics",
+     schema_command},
+});
+
+constexpr auto kOperationCommands = std::to_array<Command>({
+    {"observe", "-o FILE [options]",
+     "Record the counters of SONiC switches and their hosts' NICs; it changes nothing",
+     observe_command},
+    {"controller", "SCENARIO [options]",
+     "Run a policy's controller as a daemon, on SONiC or Open vSwitch", controller_command},
+    kAgentRun,
+    kAgentStatus,
+    kAgentPolicy,
+    kAgentDetach,
+    kAgentSwitch,
+    kTrace,
+});
+
+constexpr auto kInternalCommands = std::to_array<Command>({
+    {"sweep-task", "FILE", "Make one Slurm job's runs; `weir sweep` starts this",
+     sweep_task_command},
+    {"bench", "BENCHMARK|CASE... [options]",
      "Run one of the benchmarks, which only a build tree has", bench_command},
+});
+
+constexpr auto kGroups = std::to_array<CommandGroup>({
+    {"Simulate and compare", kSimulationCommands},
+    {"Read results", kResultsCommands},
+    {"Run a lab", kLabCommands},
+    {"Check and convert files", kFilesCommands},
+    {"Operate a fabric", kOperationCommands},
+    {"Internal", kInternalCommands},
 });
 
 }  // namespace
 }  // namespace weir::cli
 
 int main(int argc, char** argv) {
-  return weir::cli::run_program(weir::cli::kCommands, {argv + 1, argv + argc});
+  return weir::cli::run_program(weir::cli::kGroups, {argv + 1, argv + argc});
 }

@@ -11,6 +11,9 @@
 namespace weir::cli {
 namespace {
 
+// A longer option gets a line to itself. Beside it, Boost would break descriptions inside a word.
+constexpr unsigned kWidestOptionColumn = 34;
+
 // What the option was probably meant to be, or else where to look.
 std::string remedy_for_unknown(const std::string& given, const po::options_description& options,
                                const Command& command) {
@@ -97,7 +100,8 @@ std::optional<Parsed> parse(const Command& command, const Arguments& arguments,
         po::command_line_parser(arguments).options(all).positional(positions).style(style).run(),
         parsed.options);
     if (parsed.has("help")) {
-      std::cout << "Usage: " << usage << "\n\n" << command.summary << ".\n\n" << options;
+      std::cout << "Usage: " << usage << "\n\n" << command.summary << ".\n\n";
+      options.print(std::cout, std::min(options.get_option_column_width(), kWidestOptionColumn));
       return std::nullopt;
     }
     parsed.files = parsed.list("file");
