@@ -7,6 +7,7 @@
 
 #include "weir/core/error.h"
 #include "weir/experiments/run_notes.h"
+#include "weir/formats/text/csv.h"
 #include "weir/formats/text/text.h"
 
 namespace weir::experiments {
@@ -20,6 +21,29 @@ bool is_compared_as_text(std::string_view name) {
 std::optional<std::string> stored_text(const formats::StoredRun& run, std::string_view name) {
   if (!std::filesystem::exists(run.folder / name)) return std::nullopt;
   return formats::read_text_file(run.folder / name, formats::kLargestResultFile);
+}
+
+// A later release may give other words for the same decision.
+std::vector<formats::CsvRow> without_reasons(std::string_view decisions) {
+  std::vector<formats::CsvRow> rows = formats::parse_csv(decisions);
+  if (rows.empty()) return rows;
+  const auto column = static_cast<size_t>(std::ranges::find(rows[0], "reason") - rows[0].begin());
+  for (formats::CsvRow& row : rows) {
+    if (column < row.size()) row[column].clear();
+  }
+  return rows;
+}
+
+// From 1.
+std::optional<ptrdiff_t> first_line_that_differs(std::string_view name, const std::string& before,
+                                                 const std::string& now) {
+  if (before == now) return std::nullopt;
+  if (!name.ends_with(formats::kDecisionsFile))
+    return 1 + std::count(now.begin(), std::ranges::mismatch(now, before).in1, '\n');
+  const std::vector<formats::CsvRow> old_rows = without_reasons(before);
+  const std::vector<formats::CsvRow> new_rows = without_reasons(now);
+  if (old_rows == new_rows) return std::nullopt;
+  return 1 + (std::ranges::mismatch(new_rows, old_rows).in1 - new_rows.begin());
 }
 
 }  // namespace
@@ -59,10 +83,8 @@ std::vector<std::string> list_differences(const formats::StoredRun& stored,
     if (!is_compared_as_text(name)) continue;
     const std::optional<std::string> before = stored_text(stored, name);
     const std::string now = stored_text(again, name).value_or("");
-    if (!before || *before == now) continue;
-    const auto first = std::ranges::mismatch(now, *before).in1;
-    lines.push_back(
-        fmt::format("{} differs from line {} on", name, 1 + std::count(now.begin(), first, '\n')));
+    if (const auto line = before ? first_line_that_differs(name, *before, now) : std::nullopt)
+      lines.push_back(fmt::format("{} differs from line {} on", name, *line));
   }
   return lines;
 }

@@ -6,6 +6,7 @@
 #include "weir/sdn-controller/guards/needs.h"
 #include "weir/sdn-controller/guards/scope.h"
 #include "weir/sdn-controller/learning/measurement.h"
+#include "weir/sdn-controller/tuners/change_in_words.h"
 
 namespace weir::sdn {
 namespace {
@@ -68,7 +69,8 @@ SettingsWriter::Progress SettingsWriter::write_thresholds(const Telemetry& telem
           telemetry.at < queue.attempts.next + write_allowance(view_.settings());
       if (may_yet_arrive || !queue.attempts.take(telemetry.at, patience())) continue;
       queue.replaced = sample.thresholds;
-      plan.thresholds.push_back({sample, wanted, reason_});
+      plan.thresholds.push_back(
+          {sample, wanted, reason_ + "; " + change_in_words(sample.thresholds, wanted)});
     } else if (wanted != queue.first) {
       progress.there += in_scope;
     }

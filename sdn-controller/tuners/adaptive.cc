@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "weir/sdn-controller/guards/needs.h"
+#include "weir/sdn-controller/tuners/change_in_words.h"
 
 namespace weir::sdn {
 namespace {
@@ -38,6 +39,51 @@ constexpr double kPoolHasRoom = 0.5;
 constexpr double kPoolIsFull = 0.8;
 constexpr double kPauseSamplesSaved = 5;
 constexpr double kCeilingRecovery = 1.05;
+
+// A new Kmax, and what it was chosen from.
+struct KmaxChoice {
+  const QueueSample& sample;
+  const WaitModel& waits;
+  Time delay_bound;
+  double depth;  // as a share of that bound
+};
+
+// "201 of 223 packets waited over 100 us"
+std::string late_in_words(const KmaxChoice& choice) {
+  const uint64_t late = choice.sample.waited_over[kEdgeOfBound];
+  const uint64_t all = choice.sample.packets;
+  return fmt::format("{} {} packet{} waited over {}",
+                     late == 0                ? "none of"
+                     : late == all && all > 1 ? "all"
+                                              : fmt::format("{} of", late),
+                     all, all == 1 ? "" : "s", approximately(choice.delay_bound));
+}
+
+// The last sample may be clean, and the cause then lies in earlier ones or in Kmax itself.
+std::string why_earlier(const KmaxChoice& choice, double ceiling, Time drain_time) {
+  if (choice.sample.waited_over[kEdgeOfBound] > 0) return late_in_words(choice);
+  const std::string bound = approximately(choice.delay_bound);
+  if (choice.depth >= ceiling) {
+    return fmt::format(
+        "a queue at Kmax takes {} to drain, which {} the bound of {}", approximately(drain_time),
+        drain_time > choice.delay_bound ? "is over" : "leaves new flows too little of", bound);
+  }
+  return fmt::format(
+      "recent waits show that a deeper queue makes {:.1f}% of packets wait over {}, where {:.1f}% "
+      "may",
+      100 * choice.waits.late_share_at(choice.depth + WaitModel::kLevelWidth), bound,
+      100 * choice.waits.allowance());
+}
+
+std::string why_later(const KmaxChoice& choice) {
+  if (choice.waits.late_share_at(choice.depth) > choice.waits.allowance())
+    return "packets have been late, but Kmax is under the least that this tuner sets";
+  if (choice.sample.marks == 0 || choice.sample.waited_over[kEdgeOfBound] > 0) {
+    return fmt::format("recent waits leave room for a deeper queue within the bound of {}",
+                       approximately(choice.delay_bound));
+  }
+  return fmt::format("marks slowed the senders though {}", late_in_words(choice));
+}
 
 }  // namespace
 
@@ -100,7 +146,8 @@ std::string AdaptiveTuner::tune_pfc(const QueueSample& sample, Thresholds& thres
   if (sample.pool_used > kPoolIsFull && !policy.threshold &&
       std::exp2(std::ceil(exponent) - 1) >= policy.alpha) {
     thresholds.pfc_alpha = std::exp2(std::ceil(exponent) - 1);
-    return fmt::format("pause earlier: the pool is {:.0f}% full", 100 * sample.pool_used);
+    return fmt::format("pause earlier: the pool is {:.0f}% full, so {}", 100 * sample.pool_used,
+                       change_in_words(sample.thresholds, thresholds));
   }
   // Behind a slow host more buffer would only fill, and earlier marks would blame the wrong flows.
   if (!pauses_too_much || switch_of(sample).held_by_host) return {};
@@ -112,8 +159,9 @@ std::string AdaptiveTuner::tune_pfc(const QueueSample& sample, Thresholds& thres
   if (!sample.knows(needs::kRoomInPool)) return {};
   thresholds.pfc_alpha = std::exp2(std::floor(exponent) + 1);
   return fmt::format(
-      "pause later: the peer was paused {:.1f}% of the time, with the pool {:.0f}% full",
-      100 * sample.pausing_share(), 100 * sample.pool_used);
+      "pause later: the peer was paused {:.1f}% of the time, with the pool {:.0f}% full, so {}",
+      100 * sample.pausing_share(), 100 * sample.pool_used,
+      change_in_words(sample.thresholds, thresholds));
 }
 
 void AdaptiveTuner::learn(const QueueSample& sample, Queue& queue, Bytes bound) {
@@ -164,17 +212,20 @@ std::string AdaptiveTuner::tune_ecn(const QueueSample& sample, Thresholds& thres
   thresholds.kmin = thresholds.kmax.scaled(ramp.kmin);
   thresholds.pmax = ramp.pmax;
   if (thresholds == before) return {};
-  if (thresholds.kmax == before.kmax) return fmt::format("reshape: to suit {}", ramp.suits);
+  const std::string change = change_in_words(before, thresholds);
+  if (thresholds.kmax == before.kmax)
+    return fmt::format("reshape: the queue carries {}, so {}", ramp.suits, change);
 
-  const auto percent = [](double share) { return std::lround(100 * share); };
-  if (thresholds.kmax < before.kmax && depth < queue.waits.deepest_within(ceiling)) {
-    return "mark earlier: this queue makes its switch pause too much, and alpha cannot rise";
-  }
-  return fmt::format(
-      "mark {}: at {}% of the delay bound, {} in 1000 packets should be late and {} may be, for {}",
-      thresholds.kmax > before.kmax ? "later" : "earlier", percent(depth),
-      percent(10 * queue.waits.late_share_at(depth)), percent(10 * queue.waits.allowance()),
-      ramp.suits);
+  const KmaxChoice choice{sample, queue.waits, traffic_class.bounds().queue_delay_p99, depth};
+  if (thresholds.kmax > before.kmax)
+    return fmt::format("mark later: {}, so {}", why_later(choice), change);
+  const std::string why =
+      depth < queue.waits.deepest_within(ceiling)
+          ? "this queue makes its switch pause too much, and alpha cannot rise"
+      : thresholds.kmax < bound.scaled(depth)
+          ? "the queue could take over half of the pool before it marks every packet"
+          : why_earlier(choice, ceiling, time_to_send(before.kmax, view_.rate(sample.port)));
+  return fmt::format("mark earlier: {}, so {}", why, change);
 }
 
 }  // namespace weir::sdn

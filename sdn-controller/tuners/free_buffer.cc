@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "weir/sdn-controller/guards/needs.h"
+#include "weir/sdn-controller/tuners/change_in_words.h"
 
 namespace weir::sdn {
 namespace {
@@ -21,9 +22,11 @@ void FreeBufferTuner::propose(const Telemetry& telemetry, Plan& plan) {
     next.kmax = std::clamp(pause_point / 2, view_.largest_frame(), view_.pool(queue.port));
     next.kmin = next.kmax / 4;
     if (std::abs(queue.thresholds.kmax.over(next.kmax) - 1) < kWorthAWrite) continue;
-    plan.thresholds.push_back({queue, next,
-                               fmt::format("follow the pool: with {} free, an ingress pauses at {}",
-                                           approximately(free), approximately(pause_point))});
+    plan.thresholds.push_back(
+        {queue, next,
+         fmt::format("follow the pool: with {} free, an ingress pauses at {}, so {}",
+                     approximately(free), approximately(pause_point),
+                     change_in_words(queue.thresholds, next))});
   }
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "weir/sdn-controller/guards/needs.h"
+#include "weir/sdn-controller/tuners/change_in_words.h"
 
 namespace weir::sdn {
 namespace {
@@ -63,7 +64,9 @@ void StepperTuner::propose(const Telemetry& telemetry, Plan& plan) {
     Thresholds next = queue.thresholds;
     next.kmin = start.kmin + shift;
     next.kmax = start.kmax + shift;
-    if (next != queue.thresholds) plan.thresholds.push_back({queue, next, profile.reason});
+    if (next != queue.thresholds)
+      plan.thresholds.push_back(
+          {queue, next, profile.reason + ", so " + change_in_words(queue.thresholds, next)});
   }
 }
 

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
@@ -74,8 +75,21 @@ TEST_F(Tuners, AdaptiveMarksEarlierWhenPacketsAreLateAndSaysWhy) {
   const ThresholdChange change = play(next({busy(0.2, 1.2)})).at(0);
   EXPECT_LT(change.after.kmax, 400_KB);
   EXPECT_EQ(change.at, 2_ms);
-  EXPECT_THAT(change.reason, StartsWith("mark earlier: "));
+  EXPECT_THAT(change.reason,
+              StartsWith(fmt::format(
+                  "mark earlier: {} of {} packets waited over 100 us, so Kmax goes from {} to ",
+                  change.seen.waited_over[kEdgeOfBound], change.seen.packets,
+                  approximately(change.seen.thresholds.kmax))));
   EXPECT_EQ(change.seen.watermark, 1500_KB);
+}
+
+TEST_F(Tuners, AdaptiveSaysWhatIsWrongThoughNoPacketWasLate) {
+  thresholds.kmax = 1600_KB;
+  QueueSample early = busy(0.1, 0.4);
+  early.marks = 10;
+  EXPECT_THAT(play(next({early})).at(0).reason,
+              StartsWith("mark earlier: a queue at Kmax takes 128 us to drain, which is over the "
+                         "bound of 100 us, so Kmax goes from 1.6 MB to "));
 }
 
 TEST_F(Tuners, AdaptiveLeavesAloneAQueueThatDoesNotMarkOrThatItsPeerHoldsBack) {
