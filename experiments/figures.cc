@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "weir/core/results/figure_name.h"
-#include "weir/experiments/evidence.h"
 
 namespace weir::experiments {
 namespace {
@@ -168,28 +167,6 @@ Figure figure_for(const std::string& metric, const Metrics& run) {
 
 std::string backend_title(const Metrics& run) {
   return run.backend() == "sim" ? "simulation" : run.backend();
-}
-
-std::string figure_table(const std::vector<const Metrics*>& runs) {
-  const bool paired = is_compared_pair(runs);
-  std::string table = fmt::format("{:24}", "");
-  for (const Metrics* run : runs)
-    table += fmt::format("{:>12}", run->is_partial() ? "partial" : backend_title(*run));
-  table += paired ? fmt::format("{:>12}\n", "difference") : "\n";
-  std::string group;
-  for (const Figure& figure : headline_figures(*runs.front())) {
-    if (std::exchange(group, figure.group) != figure.group) table += group + '\n';
-    table += fmt::format("  {:22}", figure.label);
-    for (const Metrics* run : runs) table += fmt::format("{:>12}", figure.show(*run));
-    if (paired) {
-      table += fmt::format("{:>12}", figure.show_difference(*runs[0], *runs[1]));
-      if (!figure.agrees(*runs[0], *runs[1])) {
-        table += fmt::format("  over {:.0f}%", 100 * *figure.tolerance);
-      }
-    }
-    table += '\n';
-  }
-  return table;
 }
 
 }  // namespace weir::experiments

@@ -44,7 +44,4 @@ Figure figure_for(const std::string& metric, const formats::Metrics& run);
 // What a backend is called in front of people.
 std::string backend_title(const formats::Metrics& run);
 
-// One column for each run, and with two, the difference.
-std::string figure_table(const std::vector<const formats::Metrics*>& runs);
-
 }  // namespace weir::experiments

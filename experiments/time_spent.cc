@@ -135,14 +135,18 @@ TableRows slowest_link_rows(const Metrics& run) {
 
 std::string where_the_time_went(const Metrics& run) {
   constexpr size_t kSlowestShown = 3;
+  constexpr size_t kJobsShown = 2;
   std::string text;
+  size_t jobs = 0;
   for (const std::string& workload : scripted_workloads(run)) {
     const TableRows parts = iteration_rows(run, workload);
-    if (parts.empty()) continue;
+    if (parts.empty() || ++jobs > kJobsShown) continue;
     text += fmt::format("\n{}\n{}{}", describe_iteration(run, workload),
                         indented_table(parts, parts.size()),
                         indented_table(slowest_rank_rows(run, workload), kSlowestShown));
   }
+  if (jobs > kJobsShown)
+    text += fmt::format("and {}, in the report\n", counted(jobs - kJobsShown, "more job"));
   return text.empty() ? "" : text + indented_table(slowest_link_rows(run), kSlowestShown);
 }
 

@@ -2,10 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <cctype>
+#include <utility>
 
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/evidence.h"
+#include "weir/experiments/repeated_notes.h"
+#include "weir/experiments/time_spent.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments {
@@ -119,6 +124,73 @@ std::string describe_interruption(const Metrics& run, bool has_expectations) {
       has_expectations ? " No expectation counts as met." : "");
 }
 
+// "no drops, 108 pause frames and 938 ECN marks"
+std::string describe_congestion(const Metrics& run) {
+  std::vector<std::string> counts;
+  bool has_any = false;
+  const auto add = [&](FigureName name, std::string_view thing) {
+    const auto count = static_cast<size_t>(std::max(0.0, run.value(name).value_or(0)));
+    counts.push_back(count == 0 ? fmt::format("no {}s", thing) : counted(count, thing));
+    has_any |= count != 0;
+  };
+  add("fabric.drops"_figure, "drop");
+  if (run.value("fabric.trims"_figure) > 0.0) add("fabric.trims"_figure, "trimmed packet");
+  add("fabric.pause_frames"_figure, "pause frame");
+  add("fabric.ecn_marks"_figure, "ECN mark");
+  return has_any ? in_a_list(counts) : "no drops, pause frames or ECN marks";
+}
+
+// Of a run whose workloads all ended: "the job took 2.62 ms".
+std::string describe_time(const Metrics& run) {
+  const auto time = [&](const std::string& metric) {
+    return in_words(run.value(metric).value_or(0), 1_us);
+  };
+  const std::vector<Metrics::Workload>& all = run.workloads();
+  if (all.empty())
+    return fmt::format("the {} ran for {}", backend_title(run), time("duration_us"_figure));
+  if (all.size() == 1) {
+    const std::string& name = all[0].name;
+    const std::string whole = time("workloads[].completion_us"_figure.of(name));
+    const std::string iteration = time("workloads[].iteration_us"_figure.of(name));
+    const bool iterates = !scripted_workloads(run).empty() && iteration != whole;
+    return "the job took " + whole + (iterates ? " (" + iteration + " an iteration)" : "");
+  }
+  // The sizes of a sweep are one workload to whoever wrote it.
+  size_t count = 1;
+  for (size_t i = 1; i < all.size(); ++i)
+    count += all[i].sweep.empty() || all[i].sweep != all[i - 1].sweep ? 1 : 0;
+  return fmt::format(
+      "the {} ended within {}",
+      count == 1 ? "job's " + counted(all.size(), "size") : counted(count, "workload"),
+      time("duration_us"_figure));
+}
+
+std::string describe_outcome(const std::vector<const Metrics*>& runs) {
+  const Metrics& run = *runs.front();
+  const bool has_ended = unfinished_workloads(run).empty();
+  const std::string where = runs.size() == 2 ? "in the simulation, " : "";
+  if (why_nothing_crossed(run)) return has_ended ? where + describe_time(run) : "";
+  return where + (has_ended ? describe_time(run) + ", with " : "until the stop, the fabric had ") +
+         describe_congestion(run);
+}
+
+// One that a pair shares is said once, and the others name their side.
+std::vector<std::string> warnings_of(const std::vector<const Metrics*>& runs) {
+  if (runs.size() == 1) return each_note_once(runs[0]->warnings());
+  const std::array sides{group_notes(runs[0]->warnings()), group_notes(runs[1]->warnings())};
+  std::vector<std::string> lines;
+  for (size_t side = 0; side < sides.size(); ++side) {
+    for (const RepeatedNote& note : sides[side]) {
+      if (std::ranges::count(sides[1 - side], note.pattern, &RepeatedNote::pattern) == 0) {
+        lines.push_back(fmt::format("{}: {}", backend_title(*runs[side]), note.text()));
+      } else if (side == 0) {
+        lines.push_back(note.text());
+      }
+    }
+  }
+  return lines;
+}
+
 // Of the clauses that are not empty.
 std::string sentence_of(std::vector<std::string> clauses, std::string_view separator) {
   std::erase(clauses, "");
@@ -131,11 +203,8 @@ std::string sentence_of(std::vector<std::string> clauses, std::string_view separ
 
 Verdict judge(const std::vector<const Metrics*>& runs, std::span<const Expectation> expectations,
               std::span<const TrafficClass> classes) {
-  Verdict verdict;
+  Verdict verdict{.warnings = warnings_of(runs)};
   for (const Metrics* run : runs) {
-    for (const std::string& warning : run->warnings()) {
-      verdict.warnings.push_back(fmt::format("{}: {}", backend_title(*run), warning));
-    }
     if (!run->failure().empty()) {
       verdict.problems.push_back(fmt::format("{}: {}", backend_title(*run), run->failure()));
     }
@@ -165,14 +234,14 @@ Verdict judge(const std::vector<const Metrics*>& runs, std::span<const Expectati
                   "; ");
   const std::string good_news =
       sentence_of({is_compared_pair(runs) && disagreements == 0 ? "simulation and lab agree" : "",
-                   runs.size() == 1 && bad_news.empty()
-                       ? fmt::format("the {} finished", backend_title(*runs[0]))
-                       : "",
                    expectations.empty() || !is_as_expected ? "" : "every expectation is met"},
                   ", and ");
   verdict.has_caveat = !bad_news.empty();
-  verdict.sentence = bad_news + (bad_news.empty() || good_news.empty() ? "" : " ") + good_news +
-                     describe_speed(*runs[0]);
+  std::vector sentences{bad_news, sentence_of({describe_outcome(runs)}, ""), good_news};
+  // What a pair is asked is whether its sides agree.
+  if (runs.size() == 2) std::swap(sentences[1], sentences[2]);
+  std::erase(sentences, "");
+  verdict.sentence = fmt::format("{}{}", fmt::join(sentences, " "), describe_speed(*runs[0]));
   return verdict;
 }
 

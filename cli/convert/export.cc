@@ -96,8 +96,10 @@ ExitStatus export_fabric(const Parsed& parsed, formats::fabric::FabricFiles file
       formats::bundle::make_bundle(policy, std::move(files), flags, notes);
   flags.refuse_unused();
   formats::bundle::write_bundle(bundle, *folder, force_of(parsed));
+  fmt::print("{}\n", bundle.headline);
+  std::fflush(stdout);
   print_notes(stderr, notes);
-  fmt::print("{} See {}\n", bundle.headline,
+  fmt::print("See {} for the steps.\n",
              (std::filesystem::path(*folder) / formats::bundle::kSummaryFile).string());
   return ExitStatus::done;
 }
@@ -182,9 +184,11 @@ ExitStatus export_command(const Command& self, const Arguments& arguments) {
     fmt::print("{}", draft.text);
     std::fflush(stdout);
   }
-  print_notes(stderr, draft);
   if (output) fmt::print(stderr, "Wrote {}\n", *output);
   if (rollback) fmt::print(stderr, "Wrote {}, which undoes it\n", *rollback);
+  print_notes(stderr, draft);
+  if (output)
+    fmt::print(stderr, "Nothing has been applied. Read {} before you apply it.\n", *output);
   return ExitStatus::done;
 }
 

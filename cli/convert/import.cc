@@ -25,9 +25,10 @@ constexpr auto kImportFacts = std::to_array<FactOption>({
     {"cnp-dscp", "N", "sonic: what the hosts mark CNPs with"},
     {"gpus", "N", "simai, nccl-tests, chakra: how many run the job"},
     {"gpus-per-host", "N",
-     "nccl-tests: of a log that lists no ranks; chakra: of the topology that --rate adds; sonic: "
-     "if not one for each NIC"},
-    {"collective", "NAME", "nccl-tests: the test to take, or that an old log is of"},
+     "GPUs in each host. nccl-tests: where the log lists no ranks; chakra: in the topology that "
+     "--rate adds; sonic: where it is not one for each NIC"},
+    {"collective", "NAME",
+     "nccl-tests: which test to take from the log, or which one an old log holds"},
     {"max-size", "SIZE", "nccl-tests: run no larger size"},
     {"flow-format", "hpcc|ns3-rdma", "hpcc: whose columns the flows have, where they fit both"},
     {"size-unit", "SIZE", "cdf: what a size of 1 stands for"},
@@ -60,24 +61,31 @@ formats::Document read_back(const std::string& text, std::filesystem::path outpu
   throw;
 }
 
-std::string next_step(const formats::Document& document, const std::string& file) {
+struct Imported {
+  std::string what;
+  std::string next_step;
+};
+
+Imported describe_import(const formats::Document& document, const std::string& file) {
   using Kind = formats::Document::Kind;
   switch (document.kind) {
     case Kind::scenario:
-      return fmt::format("a scenario. Run it with: weir sim {} -o out", file);
+      return {"a scenario", fmt::format("Run it with: weir sim {} -o out", file)};
     case Kind::policy:
-      return fmt::format(
-          "a policy. Audit it with `weir check`, or use it in a scenario as `policy: {}`", file);
+      return {
+          "a policy",
+          fmt::format("Audit it with `weir check`, or use it in a scenario as `policy: {}`", file)};
     case Kind::topology:
-      return fmt::format(
-          "a topology{1}. Use it in a scenario as `topology: {0}`, or try:\n  weir sim {0} --set "
-          "'workloads=[{{kind: all-reduce, size: 8MB}}]' -o out",
-          file, document.has_own_policy ? " and its policy" : "");
+      return {document.has_own_policy ? "a topology and its policy" : "a topology",
+              fmt::format("Use it in a scenario as `topology: {0}`, or try:\n  weir sim {0} --set "
+                          "'workloads=[{{kind: all-reduce, size: 8MB}}]' -o out",
+                          file)};
     case Kind::workloads:
-      return fmt::format(
-          "workloads. Use them in a scenario as `workloads: {}`, or add a `topology` to it", file);
+      return {"workloads",
+              fmt::format("Use them in a scenario as `workloads: {}`, or add a `topology` to it",
+                          file)};
     default:
-      return fmt::format("a distribution. Use it in a poisson workload as `sizes: {}`", file);
+      return {"a distribution", fmt::format("Use it in a poisson workload as `sizes: {}`", file)};
   }
 }
 
@@ -110,11 +118,18 @@ ExitStatus import_command(const Command& self, const Arguments& arguments) {
   const formats::Draft draft = format == kChakra
                                    ? formats::import_chakra(paths, flags)
                                    : formats::import_files(format, read_files(paths), flags);
-  print_notes(stdout, draft);
-  std::fflush(stdout);
-  const formats::Document document = read_back(draft.text, output, force_of(*parsed));
+  Imported imported;
+  try {
+    imported = describe_import(read_back(draft.text, output, force_of(*parsed)), output);
+  } catch (const InputError&) {
+    print_notes(stdout, draft);  // which may say why it is not valid
+    std::fflush(stdout);
+    throw;
+  }
   file.write(draft.text);
-  fmt::print("Wrote {}, {}\n", output, next_step(document, output));
+  fmt::print("Wrote {}, {}.\n{}", output, imported.what, draft.notes.empty() ? "" : "\n");
+  print_notes(stdout, draft);
+  fmt::print("\n{}\n", imported.next_step);
   return ExitStatus::done;
 }
 

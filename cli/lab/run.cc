@@ -33,8 +33,8 @@ ExitStatus lab_run_command(const Command& self, const Arguments& arguments) {
   const auto lab = claim_lab(request.name, output);
   const std::vector runs{run_in_lab(loaded, request, *lab, staged.path())};
   staged.publish();
-  print_command_output(loaded.scenario, output);
-  return print_results(runs, judge(runs, loaded.scenario), output / formats::kResultFile);
+  return print_results(runs, judge(runs, loaded.scenario), output / formats::kResultFile,
+                       command_output(loaded.scenario, output));
 }
 
 }  // namespace weir::cli

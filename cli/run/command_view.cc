@@ -30,20 +30,21 @@ std::deque<std::string> last_lines(const std::filesystem::path& file, size_t cou
 
 }  // namespace
 
-void print_command_output(const Scenario& scenario, const std::filesystem::path& folder) {
+std::string command_output(const Scenario& scenario, const std::filesystem::path& folder) {
   std::vector<std::filesystem::path> files;
   for (const std::filesystem::path& name : formats::command_output_files(scenario)) {
     if (std::error_code absent; std::filesystem::file_size(folder / name, absent) > 0 && !absent)
       files.push_back(folder / name);
   }
   const size_t shown = std::min(files.size(), kLinesInAll / kLeastLines);
+  std::string text;
   for (size_t i = 0; i < shown; ++i) {
-    fmt::print("\n{}",
-               printable(fmt::format("{} ends:\n{}\n", files[i].string(),
-                                     fmt::join(last_lines(files[i], kLinesInAll / shown), "\n"))));
+    text += fmt::format("\n{} ends:\n{}\n", files[i].string(),
+                        fmt::join(last_lines(files[i], kLinesInAll / shown), "\n"));
   }
   if (shown < files.size())
-    fmt::print("\n{} more hosts printed something.\n", files.size() - shown);
+    text += fmt::format("\n{} more hosts printed something.\n", files.size() - shown);
+  return printable(text);
 }
 
 }  // namespace weir::cli

@@ -6,6 +6,7 @@
 #include "weir/cli/run/commands.h"
 #include "weir/cli/run/run_output.h"
 #include "weir/cli/run/saved_counters.h"
+#include "weir/cli/run/verdict_view.h"
 #include "weir/experiments/counters/counter_words.h"
 #include "weir/experiments/evidence.h"
 #include "weir/experiments/explain/advice.h"
@@ -15,6 +16,7 @@
 #include "weir/formats/run_folder.h"
 #include "weir/formats/run_record.h"
 #include "weir/formats/scenario_file.h"
+#include "weir/formats/table.h"
 #include "weir/formats/text/text.h"
 
 namespace weir::cli {
@@ -31,6 +33,19 @@ void check_port(const Topology& topology, const std::string& port) {
   throw InputError(fmt::format(
       "--port: the run has no port {}; name one by its node and its neighbour, such as {}",
       formats::in_quotes(port), topology.port_name(topology.switch_ports().front())));
+}
+
+std::optional<std::string> first_changed_port(const fs::path& folder) {
+  std::optional<std::string> port;
+  formats::Table::scan(folder / formats::kDecisionsFile, [&](const formats::Table::Row& row) {
+    if (!port) port = row.text("port");
+  });
+  return port;
+}
+
+void print_explanation(std::string text, const std::string& next) {
+  text.erase(text.find_last_not_of('\n') + 1);
+  fmt::print("{}", printable(fmt::format("{}\n\n{}\n", text, next)));
 }
 
 }  // namespace
@@ -51,7 +66,8 @@ ExitStatus explain_command(const Command& self, const Arguments& arguments) {
     hold.reset();
     const experiments::CounterAnalysis analysis(read_counters(
         parsed->files, "run; give the folder that -o named, or one under a sweep's runs/"));
-    fmt::print("{}", printable(experiments::explain_counters(analysis, most, port)));
+    print_explanation(experiments::explain_counters(analysis, most, port),
+                      fmt::format("See {} for plots.", command_to_try("report", parsed->files)));
     return ExitStatus::done;
   }
   if (parsed->files.size() > 1)
@@ -65,8 +81,7 @@ ExitStatus explain_command(const Command& self, const Arguments& arguments) {
           .scenario;
   if (port) check_port(scenario.topology, *port);
 
-  std::string text =
-      folder == parsed->files.front() ? "" : fmt::format("The run in {}.\n\n", folder.string());
+  std::string text;
   if (!metrics.failure().empty()) text += fmt::format("The run failed: {}\n\n", metrics.failure());
   if (const std::optional<std::string> why = experiments::why_nothing_crossed(metrics))
     text += fmt::format("No frame of the workloads crossed the fabric: {}.\n\n", *why);
@@ -74,8 +89,15 @@ ExitStatus explain_command(const Command& self, const Arguments& arguments) {
   if (!port) text += experiments::explain_losses(scenario, metrics);
   text += experiments::explain_faults(folder) + experiments::explain_lab_changes(folder);
   text += experiments::explain_decisions(folder, port);
+  const std::string& given = parsed->files.front();
+  std::string next = folder == given ? "" : fmt::format("This is the run in {}. ", folder.string());
+  next += fmt::format("See {} for plots", command_to_try("report", {given}));
+  if (const std::optional<std::string> changed = port ? std::nullopt : first_changed_port(folder)) {
+    next += fmt::format(", and {} for a port's changes",
+                        command_to_try("explain", {given, "--port", *changed}));
+  }
   hold.reset();
-  fmt::print("{}", printable(text));
+  print_explanation(text, next + '.');
   return ExitStatus::done;
 }
 

@@ -133,6 +133,11 @@ ExitStatus replay_command(const Command& self, const Arguments& arguments) {
     are_the_same &= is_the_same(runs[i], run_again(scenarios[i], simulators[i], output, folder));
   }
   staged.publish();
+  if (!are_the_same) {
+    fmt::print("\n{}\n", parsed->has("output")
+                             ? fmt::format("See {} for the new run.", output.string())
+                             : "Add -o DIR to keep the new run.");
+  }
   return are_the_same ? ExitStatus::done : ExitStatus::check_failed;
 }
 

@@ -76,8 +76,8 @@ ExitStatus run_and_replay(const Parsed& parsed, const formats::LoadedScenario& l
     if (missing) verdict.problems.push_back(missing->why);
   }
   publish_pair(staged, parsed.files.front(), runs);
-  print_command_output(loaded.scenario, output / "lab");
-  const ExitStatus status = print_results(runs, verdict, output / experiments::kReportFile);
+  const ExitStatus status = print_results(runs, verdict, output / experiments::kReportFile,
+                                          command_output(loaded.scenario, output / "lab"));
   if (missing && missing->interruption) throw os::Interrupted{*missing->interruption};
   return runs.size() == 2 ? status : ExitStatus::run_failed;
 }

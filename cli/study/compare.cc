@@ -4,12 +4,10 @@
 #include "weir/cli/run/backends.h"
 #include "weir/cli/run/verdict_view.h"
 #include "weir/cli/study/commands.h"
+#include "weir/cli/study/study_tables.h"
 #include "weir/cli/study/sweep_options.h"
 #include "weir/experiments/compare/comparison.h"
-#include "weir/experiments/compare/side_by_side.h"
 #include "weir/experiments/report/page.h"
-#include "weir/experiments/text_table.h"
-#include "weir/experiments/time_spent.h"
 #include "weir/formats/document.h"
 #include "weir/formats/stress.h"
 #include "weir/formats/yaml/node.h"
@@ -107,25 +105,6 @@ experiments::Plan plan_comparison(const Parsed& parsed) {
   });
 }
 
-void print_tables(const experiments::SweepResults& results,
-                  const experiments::Comparison& comparison) {
-  const experiments::Design& design = results.design();
-  if (results.sample()) {
-    for (const std::string& workload : experiments::scripted_workloads(*results.sample())) {
-      if (const auto rows = experiments::time_spent_rows(results, workload); !rows.empty())
-        fmt::print("\n{}", experiments::text_table(rows, 1));
-    }
-  }
-  if (design.has_variants()) {
-    fmt::print("\n{}", experiments::text_table(experiments::side_by_side_rows(results), 1));
-    if (design.settings() > 2) return;  // the report has each against the first
-  }
-  for (const experiments::Contrast& contrast : comparison.contrasts) {
-    if (!contrast.differences.empty())
-      fmt::print("\n{}", experiments::text_table(experiments::contrast_rows(design, contrast), 1));
-  }
-}
-
 }  // namespace
 
 ExitStatus compare_command(const Command& self, const Arguments& arguments) {
@@ -153,15 +132,11 @@ ExitStatus compare_command(const Command& self, const Arguments& arguments) {
   if (!scratch) sweep.write_report(results);
 
   const experiments::Comparison comparison = experiments::compare_policies(results);
-  const std::filesystem::path report =
-      scratch ? "" : output_folder(*parsed) / experiments::kReportFile;
-  if (plan.design.stress.empty()) {
-    print_tables(results, comparison);
-    return print_verdict(comparison.verdict, report);
-  }
-  const ExitStatus status = print_verdict(comparison.verdict, report);
-  print_tables(results, comparison);
-  return status;
+  return print_verdict(
+      comparison.verdict, comparison_tables(results, comparison),
+      scratch ? "Add -o DIR to keep the runs and get a report."
+              : fmt::format("See {} for plots and every figure.",
+                            (output_folder(*parsed) / experiments::kReportFile).string()));
 }
 
 }  // namespace weir::cli

@@ -3,17 +3,15 @@
 #include "weir/cli/common/force_option.h"
 #include "weir/cli/run/verdict_view.h"
 #include "weir/cli/study/commands.h"
+#include "weir/cli/study/study_tables.h"
 #include "weir/cli/study/sweep_options.h"
 #include "weir/experiments/report/page.h"
 #include "weir/experiments/slurm/task_file.h"
 #include "weir/experiments/sweep/summary.h"
-#include "weir/experiments/text_table.h"
 #include "weir/formats/text/text.h"
 
 namespace weir::cli {
 namespace {
-
-constexpr size_t kSettingsShown = 10;
 
 experiments::Plan plan_sweep(const Parsed& parsed) {
   const std::filesystem::path file = parsed.files.front();
@@ -56,15 +54,11 @@ ExitStatus sweep_command(const Command& self, const Arguments& arguments) {
   sweep.write_report(results);
 
   const std::vector<experiments::SettingSummary> ranked = experiments::rank_settings(results);
-  if (!ranked.empty()) {
-    const auto best = std::span(ranked).first(std::min(ranked.size(), kSettingsShown));
-    fmt::print("\n{}", experiments::text_table(experiments::ranking_rows(results, best),
-                                               plan.design.axes.size()));
-    if (best.size() < ranked.size())
-      fmt::print("and {} more, in {}\n", ranked.size() - best.size(), experiments::kResultsFile);
-  }
-  return print_verdict(experiments::judge_sweep(results, ranked),
-                       output_folder(*parsed) / experiments::kReportFile);
+  const std::filesystem::path folder = output_folder(*parsed);
+  return print_verdict(experiments::judge_sweep(results, ranked), {ranking_table(results, ranked)},
+                       fmt::format("See {} for plots and {} for every run.",
+                                   (folder / experiments::kReportFile).string(),
+                                   (folder / experiments::kResultsFile).string()));
 }
 
 ExitStatus sweep_task_command(const Command& self, const Arguments& arguments) {

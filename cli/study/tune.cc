@@ -4,8 +4,11 @@
 #include <boost/program_options/value_semantic.hpp>
 
 #include "weir/cli/common/force_option.h"
+#include "weir/cli/run/verdict_view.h"
 #include "weir/cli/study/commands.h"
 #include "weir/cli/study/trial_options.h"
+#include "weir/experiments/repeated_notes.h"
+#include "weir/experiments/text_table.h"
 #include "weir/experiments/tuning/static_search.h"
 #include "weir/experiments/wording.h"
 #include "weir/os/files.h"
@@ -16,20 +19,32 @@ namespace {
 
 constexpr size_t kRowsShown = 8;
 
-std::string row(const std::string& title, const experiments::Score& score) {
-  if (!score.failure.empty()) return fmt::format("{:<48} failed: {}\n", title, score.failure);
-  const experiments::Estimate goal = experiments::estimate(score.goals);
-  return fmt::format("{:<48}{:>12.1f} {:<11}{:>8.0f}%{:>8.0f}%  {}\n", title, goal.mean,
-                     score.goals.size() > 1 ? fmt::format("+-{:.1f}", goal.margin) : "",
-                     100 * score.delay, 100 * score.pauses,
-                     score.meets_objective() ? "met" : "missed");
-}
+struct ScoreTable {
+  std::vector<std::vector<std::string>> rows;
+  std::vector<std::string> failures{};
+
+  void add(const std::string& title, const experiments::Score& score) {
+    if (!score.failure.empty()) {
+      rows.push_back({title, "-", "-", "-", "failed"});
+      failures.push_back(score.failure);
+      return;
+    }
+    const experiments::Estimate goal = experiments::estimate(score.goals);
+    rows.push_back(
+        {title,
+         score.goals.size() > 1 ? fmt::format("{:.1f} \u00b1 {:.1f}", goal.mean, goal.margin)
+                                : fmt::format("{:.1f}", goal.mean),
+         fmt::format("{:.0f}", 100 * score.delay), fmt::format("{:.0f}", 100 * score.pauses),
+         score.meets_objective() ? "met" : "missed"});
+  }
+};
 
 // The first of a table looks like a gain, and need not be one.
 std::string_view against_own(const std::string& goal, const experiments::Score& own,
                              const experiments::Score& best) {
   using experiments::Finding;
-  if (!own.meets_objective()) return "";
+  if (!own.failure.empty()) return "";
+  if (!own.meets_objective()) return " The scenario's own policy misses it.";
   const Finding finding =
       experiments::compare_means(experiments::figure_for(goal), own.goals, best.goals).finding;
   return finding == Finding::lower    ? " It is better than the scenario's own policy."
@@ -37,6 +52,19 @@ std::string_view against_own(const std::string& goal, const experiments::Score& 
          : finding == Finding::same
              ? " The scenario's own policy is as good."
              : " The seeds are too few to tell it from the scenario's own policy.";
+}
+
+std::string answer_of_search(const Scenario& scenario, const experiments::Candidate& best,
+                             const experiments::Score& own) {
+  const experiments::Figure goal = experiments::figure_for(scenario.goal);
+  const std::string setting =
+      fmt::format("'{}', with a mean {} of {} over {}.", describe(scenario, best), goal.name(),
+                  goal.with_unit(experiments::rounded(best.score.goal())),
+                  experiments::counted(best.score.goals.size(), "seed"));
+  if (!best.score.meets_objective())
+    return "No static setting meets the objective. The nearest is " + setting;
+  return fmt::format("The best static setting that meets the objective is {}{}", setting,
+                     against_own(scenario.goal, own, best.score));
 }
 
 experiments::Levers levers_of(const Parsed& parsed) {
@@ -54,7 +82,8 @@ ExitStatus tune_command(const Command& self, const Arguments& arguments) {
   po::options_description options = trial_options(5);
   options.add_options()("output,o", text_value("POLICY.yaml")->required(),
                         "write the best policy here")(
-      "levers", text_value("LIST")->default_value("thresholds,nics,paths"), "what it may change");
+      "levers", text_value("LIST")->default_value("thresholds,nics,paths"),
+      "what the search may change");
   add_force_option(options);
   const std::optional<Parsed> parsed = parse(self, arguments, options, 1);
   if (!parsed) return ExitStatus::done;
@@ -74,17 +103,6 @@ ExitStatus tune_command(const Command& self, const Arguments& arguments) {
   const std::vector<experiments::Candidate> ranked =
       experiments::search_static(trials, seeds, levers);
   const Scenario& scenario = trials.scenario();
-  std::string table = fmt::format("{:<48}{:>24}{:>9}{:>9}\n", "Kmin-Kmax, as time of the link",
-                                  scenario.goal + " (95%)", "delay", "pauses");
-  for (size_t i = 0; i < std::min(kRowsShown, ranked.size()); ++i)
-    table += row(describe(scenario, ranked[i]), ranked[i].score);
-  if (ranked.size() > kRowsShown) table += fmt::format("and {} more\n", ranked.size() - kRowsShown);
-  table += row("the scenario's own policy", own);
-  fmt::print("{}\nDelay and pauses are means of {} seeds, as shares of their bounds.\n", table,
-             seeds);
-  if (scenario.is_fast)
-    fmt::print("These were fast runs, which {}.\n",
-               experiments::what_was_skipped(trials.shares_skipped()));
   const experiments::Candidate& best = ranked.front();
   if (!best.score.failure.empty())
     throw RunError("no setting gave a valid run: " + best.score.failure);
@@ -95,13 +113,23 @@ ExitStatus tune_command(const Command& self, const Arguments& arguments) {
       met ? "the best that meets the objective" : "the nearest to the objective", scenario.seed,
       scenario.seed + seeds - 1, scenario.is_fast ? ", in fast runs" : "");
   output.write(header + formats::policy_file_of(trials.load(best.overrides)));
-  if (!met)
-    throw Error(
-        ExitStatus::check_failed,
-        "no static setting meets the objective; the nearest is in " + *parsed->text("output"));
-  fmt::print("The first is in {}.{}\n", *parsed->text("output"),
-             against_own(scenario.goal, own, best.score));
-  return ExitStatus::done;
+
+  ScoreTable table{{{"Kmin-Kmax, as drain times", experiments::figure_for(scenario.goal).title(),
+                     "delay (% of bound)", "pauses (% of bound)", "objective"}}};
+  for (size_t i = 0; i < std::min(kRowsShown, ranked.size()); ++i)
+    table.add(describe(scenario, ranked[i]), ranked[i].score);
+  table.add("the scenario's own policy", own);
+  experiments::Verdict verdict{.status = met ? ExitStatus::done : ExitStatus::check_failed,
+                               .sentence = answer_of_search(scenario, best, own),
+                               .warnings = experiments::each_note_once(table.failures)};
+  if (scenario.is_fast) {
+    verdict.sentence += fmt::format(" These were fast runs, which {}.",
+                                    experiments::what_was_skipped(trials.shares_skipped()));
+  }
+  return print_verdict(
+      verdict, {experiments::text_table(table.rows, 1)},
+      fmt::format("The first is in {}. Try it with {}.", file.string(),
+                  command_to_try("compare", {parsed->files.front(), file.string()})));
 }
 
 }  // namespace weir::cli

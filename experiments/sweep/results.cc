@@ -54,25 +54,26 @@ void SweepResults::add(Run run, const std::optional<formats::Metrics>& metrics) 
     }
     run.unfinished = unfinished_workloads(*metrics);
     if (!sample_ && run.status <= RunStatus::unmet) sample_ = metrics;
-    for (const std::string& warning : metrics->warnings()) add_warning(warning);
+    for (const RepeatedNote& note : group_notes(metrics->warnings())) add_warning(note);
   }
   runs_.push_back(std::move(run));
 }
 
-void SweepResults::add_warning(const std::string& text) {
+void SweepResults::add_warning(const RepeatedNote& note) {
   constexpr size_t kMostWarnings = 12;
-  // One setting's warnings, which may differ by the seed, must leave room for the others'.
+  // One setting's warnings must leave room for the others'.
   constexpr ptrdiff_t kMostOfASetting = 3;
   const size_t each = design_.runs_of_setting();
   const auto is_of_this_setting = [&](const Warning& other) {
     return other.first_run / each == runs_.size() / each;
   };
-  if (const auto known = std::ranges::find(warnings_, text, &Warning::text);
-      known != warnings_.end()) {
+  const auto is_alike = [&](const Warning& other) { return other.note.pattern == note.pattern; };
+  if (const auto known = std::ranges::find_if(warnings_, is_alike); known != warnings_.end()) {
     ++known->runs;
+    known->differs_by_run |= known->note.first != note.first;
   } else if (warnings_.size() < kMostWarnings &&
              std::ranges::count_if(warnings_, is_of_this_setting) < kMostOfASetting) {
-    warnings_.push_back({text, runs_.size(), 1});
+    warnings_.push_back({note, runs_.size()});
   } else {
     ++warnings_left_out_;
   }
@@ -80,11 +81,14 @@ void SweepResults::add_warning(const std::string& text) {
 
 std::vector<std::string> SweepResults::warnings() const {
   std::vector<std::string> lines;
-  for (const auto& [text, first_run, count] : warnings_) {
-    const std::string others = count == 1 ? "" : fmt::format(", and {} more", count - 1);
-    lines.push_back(count == runs_.size()
-                        ? text
-                        : fmt::format("{}{}: {}", name_of_run(first_run), others, text));
+  for (const auto& [note, first_run, count, differs_by_run] : warnings_) {
+    const std::string others = count == 1
+                                   ? ""
+                                   : fmt::format(", and {}{}", differs_by_run ? "likewise " : "",
+                                                 counted(count - 1, "more run"));
+    lines.push_back(count == runs_.size() && !differs_by_run
+                        ? note.text()
+                        : fmt::format("{}{}: {}", name_of_run(first_run), others, note.text()));
   }
   if (warnings_left_out_ != 0)
     lines.push_back(fmt::format("and {}; each run's result.json has its own",

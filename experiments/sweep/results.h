@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 
+#include "weir/experiments/repeated_notes.h"
 #include "weir/experiments/sweep/plan.h"
 #include "weir/formats/results/metrics.h"
 
@@ -54,14 +55,14 @@ class SweepResults {
   std::vector<double> values(size_t setting, const std::string& metric, bool in_lab = false) const;
   // The first finished run, for the names of its workloads and classes.
   const std::optional<formats::Metrics>& sample() const { return sample_; }
-  // The first few, each with the runs that gave it unless all did; and a count of the rest.
+  // The first few, each once, with the runs that gave it unless all did; and a count of the rest.
   std::vector<std::string> warnings() const;
 
   // A row for each run. It holds nothing that depends on when or where they were made.
   std::string csv() const;
 
  private:
-  void add_warning(const std::string& text);
+  void add_warning(const RepeatedNote& note);
 
   std::filesystem::path folder_;
   Design design_;
@@ -69,9 +70,10 @@ class SweepResults {
   std::map<std::string, size_t> columns_;
   std::optional<formats::Metrics> sample_;
   struct Warning {
-    std::string text;
+    RepeatedNote note;  // as the first run gave it
     size_t first_run;
-    size_t runs;
+    size_t runs = 1;
+    bool differs_by_run = false;  // in its figures or places
   };
   std::vector<Warning> warnings_;
   size_t warnings_left_out_ = 0;

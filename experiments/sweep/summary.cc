@@ -4,6 +4,7 @@
 #include <set>
 
 #include "weir/core/results/figure_name.h"
+#include "weir/experiments/repeated_notes.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments {
@@ -244,7 +245,8 @@ Verdict judge_runs(const SweepResults& results) {
     return static_cast<size_t>(
         std::ranges::count(results.runs(), status, &SweepResults::Run::status));
   };
-  Verdict verdict{.problems = list_problems(results), .warnings = results.warnings()};
+  Verdict verdict{.problems = each_note_once(list_problems(results)),
+                  .warnings = results.warnings()};
   if (are_objectives_mixed(results))
     verdict.warnings.emplace_back(
         "some of these have no objective, and rank as if they met one; give each the same");

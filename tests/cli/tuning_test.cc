@@ -38,7 +38,8 @@ TEST_F(Tune, WritesAPolicyThatMeetsTheObjectiveWhichTheDefaultsMiss) {
 TEST_F(Tune, SaysSoWhenNothingMeetsTheObjectiveAndKeepsOtherFiles) {
   const Outcome outcome = tune({"--set", "policy.controller.objective.queue_delay_p99=10ns"});
   EXPECT_EQ(outcome.status, 3);
-  EXPECT_THAT(outcome.errors, HasSubstr("no static setting meets the objective"));
+  EXPECT_THAT(outcome.output,
+              ::testing::StartsWith("No static setting meets the objective. The nearest"));
   write("best.yaml", "classes: []\n");
   EXPECT_EQ(tune().status, 2);
   EXPECT_EQ(text_of(path("best.yaml")), "classes: []\n");

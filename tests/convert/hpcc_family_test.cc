@@ -123,8 +123,7 @@ TEST_F(HpccFamily, AConfigurationWhoseFlowsAreAbsentOrEmptyGivesItsTopologyAndPo
   write("none.txt", "0\n");
   for (const std::string flows : {"gone/flows.txt", "empty.txt", "none.txt"}) {
     const Outcome outcome = import({"hpcc", config("FLOW_FILE " + flows + '\n'), two_racks()});
-    EXPECT_THAT(outcome.output,
-                AllOf(HasSubstr(flows), HasSubstr("a topology and its policy. Use it")))
+    EXPECT_THAT(outcome.output, AllOf(HasSubstr(flows), HasSubstr("a topology and its policy.\n")))
         << outcome.errors;
     EXPECT_THAT(text_of(path("i.yaml")), HasSubstr("kmin: 400KB"));
   }

@@ -4,6 +4,7 @@
 
 #include "weir/benchmarks/suite_tables.h"
 #include "weir/experiments/compare/comparison.h"
+#include "weir/experiments/repeated_notes.h"
 
 namespace weir::experiments {
 namespace {
@@ -122,8 +123,35 @@ TEST(SweepWording, ASeedWithoutPacketsDoesNotHideAnothersMiss) {
 TEST(SweepWording, WarningsThatAreLeftOutAreCounted) {
   std::vector<MadeUpRun> runs(5);
   for (size_t seed = 0; seed < runs.size(); ++seed)
-    runs[seed].warning = fmt::format("\"alarm {}\"", seed);
+    runs[seed].warning = fmt::format("\"alarm {}\"", std::string(1 + seed, 'x'));
   EXPECT_THAT(made_up_results({runs}).warnings().back(), HasSubstr("and 2 more warnings"));
+}
+
+TEST(SweepWording, AWarningIsSaidOnceWhateverItsFiguresAndPorts) {
+  const auto run = [](const char* warning) { return MadeUpRun{.warning = warning}; };
+  EXPECT_THAT(made_up_results({{run(R"("at 900 us: leaf0-h0 stalls", "at 1 ms: sw1-h3 stalls")"),
+                                run(R"("at 1.8 ms: spine1-leaf0 stalls")")},
+                               {run(R"("at 2 s: leaf0-h0 stalls")"), run(R"("no class marks")")}})
+                  .warnings(),
+              ElementsAre(AllOf(HasSubstr("and likewise 2 more runs: at 900 us: leaf0-h0 stalls"),
+                                HasSubstr("(and 1 more like it)")),
+                          HasSubstr(": no class marks")));
+  EXPECT_NE(pattern_of_note("fabric.queue_delay_p99_us is 7"),
+            pattern_of_note("flows.fct_us.p99 is 7"));
+}
+
+TEST(RunWording, AWarningThatAPairSharesIsSaidOnce) {
+  const auto run = [](const char* backend, const char* warnings) {
+    return formats::Metrics(
+        fmt::format(
+            R"({{"format": 1, "backend": "{}", "warnings": [{}], "workloads": [], "classes": []}})",
+            backend, warnings),
+        "");
+  };
+  const formats::Metrics sim = run("sim", R"("h0 is slow at 5 us")");
+  const formats::Metrics lab = run("lab", R"("h0 is slow at 6 us", "a daemon died")");
+  EXPECT_THAT(judge({&sim, &lab}, {}).warnings,
+              ElementsAre("h0 is slow at 5 us", "lab: a daemon died"));
 }
 
 TEST(SuiteTables, TheyOpenWithEveryScenarioAndTheWorstLoss) {

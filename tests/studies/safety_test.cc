@@ -24,7 +24,7 @@ TEST_F(SafeChange, TheFirstSentenceAnswersAndTheReportHasIt) {
       "Safe: with an incast of 5 to h0, a slow h5 and the loss of leaf0-spine0, tomorrow drops 0 "
       "packets, pauses ";
   EXPECT_EQ(outcome.status, 0) << outcome.errors;
-  EXPECT_THAT(outcome.output, StartsWith('\n' + answer));
+  EXPECT_THAT(outcome.output, StartsWith(answer));
   EXPECT_THAT(outcome.output,
               testing::ContainsRegex("ports and ends the job in [0-9.]+ us, against 0, "
                                      "[1-9][0-9.]* and [0-9.]+ us under today\\."));
@@ -36,13 +36,13 @@ TEST_F(SafeChange, TheFirstSentenceAnswersAndTheReportHasIt) {
 TEST_F(SafeChange, ADropWhereThereWasNoneIsNotSafe) {
   const Outcome outcome = compare("classes: [{name: a, pfc: {headroom: 2KB}}]", "incast=h3");
   EXPECT_EQ(outcome.status, 3);
-  EXPECT_THAT(outcome.output, testing::AllOf(StartsWith("\nNot safe in drops"),
+  EXPECT_THAT(outcome.output, testing::AllOf(StartsWith("Not safe in drops"),
                                              HasSubstr("with an incast of 5 to h3, tomorrow")));
 }
 
 TEST_F(SafeChange, ASlowerJobIsNotSafe) {
   EXPECT_THAT(compare("classes: [{name: a, max_rate: 20G}]", "link-down=leaf1-spine1").output,
-              StartsWith("\nNot safe in job time: with the loss of leaf1-spine1,"));
+              StartsWith("Not safe in job time: with the loss of leaf1-spine1,"));
 }
 
 TEST_F(SafeChange, TheWorkloadThatFaresWorstStandsForTheJob) {
@@ -57,7 +57,7 @@ TEST_F(SafeChange, TheWorkloadThatFaresWorstStandsForTheJob) {
             write("tomorrow.yaml", classes + ", max_rate: 20G}]"), "--stress", "slow-receiver",
             "--seeds", "3", "--set", "workloads.long.class=a"})
           .output,
-      testing::AllOf(StartsWith("\nNot safe in job time"), HasSubstr("ends workload 'long' in")));
+      testing::AllOf(StartsWith("Not safe in job time"), HasSubstr("ends workload 'long' in")));
   EXPECT_THAT(compare("topology: {kind: star, hosts: 6}\npolicy: {}", "all").errors,
               HasSubstr("has other buffers or links"));
 }

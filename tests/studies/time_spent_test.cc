@@ -28,7 +28,7 @@ TEST_F(TimeSpent, ThePartsAddUpAndOnAnIdleFabricOnlyTheStragglerIsNamed) {
   EXPECT_THAT(output, Not(HasSubstr("slowest links")));
   EXPECT_LT(figure("workloads.job.per_iteration.congestion_us"),
             0.01 * figure("workloads.job.iteration_us"));
-  EXPECT_THAT(output, ::testing::EndsWith("out/trace.json; open it at ui.perfetto.dev.\n"));
+  EXPECT_THAT(output, HasSubstr("out/trace.json; open it at ui.perfetto.dev.\nSee "));
   EXPECT_EQ(figure("workloads.job.per_iteration.compute_us"), 112.5);
   double sum = 112.5 + figure("workloads.job.per_iteration.bubble_us");
   for (const std::string_view kind : kParallelismNames)

@@ -49,7 +49,7 @@ TEST_F(Verdicts, AMissedObjectiveComesFirstWithItsFigure) {
   succeed(sim + "'{queue_delay_p99: 5ms, pause_share: 0.1%}'; $WEIR report out");
   EXPECT_THAT(first_sentence(), AllOf(HasSubstr("a pause share of"), HasSubstr("against 0.1%")));
   EXPECT_THAT(succeed(sim + "'{queue_delay_p99: 5ms, pause_share: 100%}'"),
-              HasSubstr("The simulation finished, and every expectation is met."));
+              AllOf(StartsWith("The job took "), HasSubstr(". Every expectation is met.\n")));
 }
 
 TEST_F(Verdicts, APairInWhichNoFrameCrossedComparesNothing) {
@@ -78,8 +78,9 @@ TEST_F(Verdicts, AStoppedRunSaysWhatWasUnfinishedAndIsNotRanked) {
 
 TEST_F(Verdicts, NoPacketsGiveNoFigure) {
   write("s.yaml", kInsideOneServer);
-  EXPECT_THAT(succeed("$WEIR sim s.yaml -o out"),
-              testing::ContainsRegex("latency p99 \\(us\\) +-\n"));
+  EXPECT_THAT(
+      succeed("$WEIR sim s.yaml -o out"),
+      AllOf(StartsWith("No frame of the workloads crossed"), Not(HasSubstr("queue delay"))));
   const nlohmann::json figures = result();
   for (const char* pointer :
        {"/fabric/queue_delay_p99_us", "/classes/0/queue_delay_p99_us", "/classes/0/latency_us/p50",
