@@ -145,6 +145,8 @@ class Server::Sockets {
 
   std::optional<asio::ssl::context> tls_;
   asio::io_context io_;
+  // Or a daemon that listens nowhere would never sleep in run_for.
+  asio::executor_work_guard<asio::io_context::executor_type> keeps_waiting_{io_.get_executor()};
   std::list<Listener> listeners_;
   std::vector<fs::path> socket_files_;
 };
