@@ -37,8 +37,8 @@ ExitStatus simulator_command(const Command& self, const Arguments& arguments) {
   const std::optional<Parsed> parsed = cli::parse(self, arguments, options, -1, "case");
   if (!parsed) {
     fmt::print(
-        "\nThe other benchmarks are `weir bench engines`, `fast`, `tuners`, `lab`, `agent` and "
-        "`round`.\n");
+        "\nThe other benchmarks are `weir bench engines`, `fast`, `learning`, `tuners`, "
+        "`hardware`, `lab`, `agent`, `round` and `audit`.\n");
     return ExitStatus::done;
   }
   const BenchmarkPlan plan{os::own_program("bin/weir"), program_option(*parsed, "hpcc"),

@@ -4,7 +4,7 @@
 
 namespace weir::bench {
 
-// In Markdown, as docs/measurements/tuning-results.md has them.
+// In Markdown, as docs/measurements/model-tuning-results.md has them.
 std::string suite_tables(const std::vector<SuiteEntry>& entries);
 
 // Whether each backend orders the first four contenders alike, wherever either tells two apart.

@@ -157,8 +157,9 @@ ExitStatus observe_command(const Command& self, const Arguments& arguments) {
       "agent", po::value<Arguments>()->value_name("HOST=ADDRESS"),
       "read this host's NICs through its agent; may be repeated")(
       "redis", text_value("ADDRESS"),
-      "read this machine's own SONiC databases, as it does with neither of those")(
-      "for", text_value("TIME")->default_value("60s"), "how long to record; Ctrl-C ends it sooner")(
+      "read the SONiC databases at this address; without --switch or --agent, the default is this "
+      "machine's")("for", text_value("TIME")->default_value("60s"),
+                   "how long to record; Ctrl-C ends it sooner")(
       "interval", text_value("TIME")->default_value("1s"), "between readings");
   add_tls_options(options);
   add_force_option(options);

@@ -52,8 +52,10 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT weir)
 weir_install_step(weir-agent weir_write_unit lib/systemd/system)
 install(FILES packaging/weir-agent.default packaging/alerts.yaml packaging/dashboard.json
         DESTINATION ${data} COMPONENT weir-agent)
-install(FILES docs/reference/agent.md docs/reference/agent-calls.md docs/reference/install.md docs/reference/keys.md docs/reference/policy.md
-        docs/reference/trace.md DESTINATION ${CMAKE_INSTALL_DOCDIR}-agent COMPONENT weir-agent)
+foreach(page agent agent-calls install keys metrics options policy switch-agent trace)
+  install(FILES docs/reference/${page}.md DESTINATION ${CMAKE_INSTALL_DOCDIR}-agent
+          COMPONENT weir-agent)
+endforeach()
 
 # Installs a layer, its headers and the layers under it, for find_package(Weir).
 function(weir_install_layer target)

@@ -43,7 +43,8 @@ po::options_description agent_options() {
 
 po::options_description remote_agent_options() {
   po::options_description options = agent_options();
-  options.add_options()("connect", text_value("ADDRESS"), "in place of that, an agent's --listen");
+  options.add_options()("connect", text_value("ADDRESS"),
+                        "reach an agent at its --listen address, and not by its folder");
   add_tls_options(options);
   return options;
 }

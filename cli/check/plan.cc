@@ -14,18 +14,20 @@ namespace {
 using formats::Field;
 
 constexpr auto kPlanFacts = std::to_array<FactOption>({
-    {"chip", "NAME", "the switch's"},
-    {"rate", "RATE", "of its ports"},
-    {"cable", "METRES", "the longest on those ports"},
-    {"mtu", "BYTES", "of the ports; by default 9100"},
-    {"ports", "N", "how many; by default as many as the chip has, less the uplinks"},
+    {"chip", "NAME", "the switching chip, such as tomahawk5"},
+    {"rate", "RATE", "the speed of its ports"},
+    {"cable", "METRES", "the longest cable on those ports"},
+    {"mtu", "BYTES", "the ports' MTU; by default 9100"},
+    {"ports", "N", "how many ports; by default as many as the chip has, less the uplinks"},
     {"uplinks", "N", "further ports, with a speed or a cable of their own"},
-    {"uplink-rate", "RATE", "by default --rate"},
-    {"uplink-cable", "METRES", "by default --cable"},
-    {"classes", "N", "that are lossless; by default 1"},
+    {"uplink-rate", "RATE", "the speed of the uplinks; by default --rate"},
+    {"uplink-cable", "METRES", "the longest cable on the uplinks; by default --cable"},
+    {"classes", "N", "how many classes are lossless; by default 1"},
     {"oversubscription", "N", "the ports share 1/N of their headroom; by default each has its own"},
-    {"small-frames", "SHARE", "of the bytes, in the frames that waste most; by default the chip's"},
-    {"buffer", "SIZE", "by default the chip's"},
+    {"small-frames", "SHARE",
+     "the share of bytes that come in the frames that waste most of a cell; by default the chip's "
+     "usual share"},
+    {"buffer", "SIZE", "the size of the packet buffer; by default the chip's"},
     {"round-trip", "TIME", "from NIC to NIC, for the size of a burst; by default 10us"},
 });
 

@@ -7,7 +7,7 @@ namespace weir::cli {
 
 void add_tls_options(po::options_description& options) {
   options.add_options()("tls-cert", text_value("FILE"),
-                        "this end's certificate; with the next two, TCP is over mutual TLS")(
+                        "this end's certificate; with --tls-key and --tls-ca, TCP uses mutual TLS")(
       "tls-key", text_value("FILE"), "its key")(
       "tls-ca", text_value("FILE"), "the authority that signs the other end's certificate");
 }

@@ -10,13 +10,13 @@ namespace weir::cli {
 po::options_description sweep_options(int default_seeds) {
   po::options_description options = trial_options(default_seeds);
   options.add_options()("keep", text_value("all|summary")->default_value("all"),
-                        "each run's files, or only its scenario and figures; if written out, `all` "
-                        "also makes again the runs that lack theirs")(
+                        "keep all of each run's files, or only its scenario and figures; giving "
+                        "--keep all also repeats earlier runs that lack their files")(
       "executor", text_value("local|slurm")->default_value("local"), "where the runs are made")(
       "sbatch", po::value<Arguments>()->value_name("OPTION"),
       "passed on, as in --sbatch=--partition=cpu; may be repeated")(
       "runs-per-job", po::value<int>()->value_name("N"),
-      "on Slurm; by default as few as fit one job array");
+      "how many runs each Slurm job makes; by default as few as fit one job array");
   add_force_option(options);
   return options;
 }

@@ -12,7 +12,7 @@ namespace weir::cli {
 po::options_description trial_options(int default_seeds) {
   po::options_description options = override_options();
   options.add_options()("seeds", po::value<int>()->default_value(default_seeds)->value_name("N"),
-                        "run each on this many seeds, from the scenario's own on")(
+                        "run each on this many seeds, starting at the scenario's")(
       "jobs,j", po::value<int>()->value_name("N"),
       "make this many runs at a time, which share the cores; by default as many as fit");
   add_fast_option(options);

@@ -82,8 +82,9 @@ ExitStatus trace(const Arguments& arguments) {
       "json", "print a JSON object a line");
   const std::optional<Parsed> parsed = parse(kTrace, arguments, options, -1, nullptr);
   if (!parsed) {
-    fmt::print("\nA KIND is {}, or cnp for both. An EXPRESSION is C, over:\n\n{}",
-               fmt::join(agent::kEventNames, ", "), agent::describe_fields());
+    fmt::print(
+        "\nA KIND is {}, or cnp for CNPs both sent and received. An EXPRESSION is C, over:\n\n{}",
+        fmt::join(agent::kEventNames, ", "), agent::describe_fields());
     return ExitStatus::done;
   }
   const std::optional<Time> duration = parsed->quantity("duration", 1_ms, 1_s * 86'400 * 30);

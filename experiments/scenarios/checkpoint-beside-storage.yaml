@@ -1,6 +1,6 @@
 # What do a fabric's ECN thresholds trade, when long transfers and short requests share one class?
 #
-# docs/guides/first-run.md compares and sweeps policies on it.
+# docs/guides/compare-policies.md compares and sweeps policies on it.
 version: 1
 topology: {kind: leaf-spine, leaves: 4, spines: 2, hosts_per_leaf: 4, rate: 100Gbps, buffer: 8MB}
 policy:

@@ -1,6 +1,6 @@
 # All-to-all through one spine, at 400G.
 version: 1
-calibration: ideal  # as in docs/measurements/tuning-results.md
+calibration: ideal  # as in docs/measurements/model-tuning-results.md
 topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 2, rate: 400Gbps}
 policy: ../policies/suite.yaml
 workloads:

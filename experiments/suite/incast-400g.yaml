@@ -1,6 +1,6 @@
 # Four long writes to one host, at 400G.
 version: 1
-calibration: ideal  # as in docs/measurements/tuning-results.md
+calibration: ideal  # as in docs/measurements/model-tuning-results.md
 topology: {kind: star, hosts: 5, rate: 400Gbps}
 policy: ../policies/suite.yaml
 workloads:

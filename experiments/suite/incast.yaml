@@ -1,6 +1,6 @@
 # Eight long writes to one host.
 version: 1
-calibration: ideal  # as in docs/measurements/tuning-results.md
+calibration: ideal  # as in docs/measurements/model-tuning-results.md
 topology: {kind: star, hosts: 9}
 policy: ../policies/suite.yaml
 workloads:

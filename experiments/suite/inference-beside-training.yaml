@@ -1,6 +1,6 @@
 # Inference has a class and a delay bound of its own, on the links of a training job.
 version: 1
-calibration: ideal  # as in docs/measurements/tuning-results.md
+calibration: ideal  # as in docs/measurements/model-tuning-results.md
 topology: {kind: leaf-spine, leaves: 2, spines: 2, hosts_per_leaf: 3}
 policy:
   classes:

@@ -1,6 +1,6 @@
 # Large exchanges, and then a checkpoint beside an all-reduce.
 version: 1
-calibration: ideal  # as in docs/measurements/tuning-results.md
+calibration: ideal  # as in docs/measurements/model-tuning-results.md
 topology: {kind: leaf-spine, leaves: 2, spines: 2, hosts_per_leaf: 4}
 policy: ../policies/suite.yaml
 workloads:

@@ -1,6 +1,6 @@
 # A burst of storage traffic, and then small exchanges between experts.
 version: 1
-calibration: ideal  # as in docs/measurements/tuning-results.md
+calibration: ideal  # as in docs/measurements/model-tuning-results.md
 topology: {kind: leaf-spine, leaves: 2, spines: 2, hosts_per_leaf: 4}
 policy: ../policies/suite.yaml
 workloads:

@@ -1,6 +1,6 @@
 # Reads and writes from kilobytes to tens of megabytes, arriving at random.
 version: 1
-calibration: ideal  # as in docs/measurements/tuning-results.md
+calibration: ideal  # as in docs/measurements/model-tuning-results.md
 topology: {kind: leaf-spine, leaves: 2, spines: 2, hosts_per_leaf: 4}
 policy: ../policies/suite.yaml
 workloads:

@@ -1,6 +1,6 @@
 # Two training jobs of the same period share the one path between two leaves.
 version: 1
-calibration: ideal  # as in docs/measurements/tuning-results.md
+calibration: ideal  # as in docs/measurements/model-tuning-results.md
 topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 2}
 policy: ../policies/suite.yaml
 workloads:

@@ -11,7 +11,7 @@ namespace weir::sdn {
 
 // For each port and class, the deepest Kmax that is predicted to keep the delay objective, a ramp
 // below it that suits the flows there, and a PFC alpha that keeps the pause objective.
-// docs/reference/controller.md gives the rules and their reasons.
+// docs/reference/model-telemetry.md gives the rules and their reasons.
 class AdaptiveTuner final : public Tuner {
  public:
   explicit AdaptiveTuner(const FabricView& view)

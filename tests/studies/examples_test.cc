@@ -1,4 +1,4 @@
-// The tutorial, the labs of examples/ and the ns-3 program have tests of their own.
+// The guides, the labs of examples/ and the ns-3 program have tests of their own.
 #include <sstream>
 
 #include "studies/study_test.h"
