@@ -10,6 +10,7 @@
 #include "weir/benchmarks/commands.h"
 #include "weir/experiments/calibration/fit.h"
 #include "weir/experiments/calibration/points.h"
+#include "weir/experiments/statistics.h"
 #include "weir/formats/calibration_file.h"
 
 namespace weir::bench {

@@ -1,5 +1,6 @@
 #include "weir/experiments/statistics.h"
 
+#include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
@@ -61,6 +62,12 @@ Estimate ratio_of_means(std::span<const double> a, std::span<const double> b) {
   residuals.reserve(a.size());
   for (size_t i = 0; i < a.size(); ++i) residuals.push_back(a[i] - ratio * b[i]);
   return {ratio, estimate(residuals).margin / std::abs(below)};
+}
+
+double quantile_of(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  const double rank = std::ceil(share * static_cast<double>(values.size()));
+  return values[std::max<size_t>(1, static_cast<size_t>(rank)) - 1];
 }
 
 }  // namespace weir::experiments

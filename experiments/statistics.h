@@ -1,10 +1,14 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 namespace weir::experiments {
 
 inline constexpr double kUsualRisk = 0.05;
+
+// By the nearest rank. There must be at least one.
+double quantile_of(std::vector<double> values, double share);
 
 // A mean, and the half-width of its confidence interval by Student's t; 0 for a lone value. The
 // interval misses the truth with the probability `risk`.

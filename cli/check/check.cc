@@ -4,8 +4,10 @@
 #include "weir/cli/check/check_variants.h"
 #include "weir/cli/check/check_view.h"
 #include "weir/cli/check/commands.h"
+#include "weir/cli/common/force_option.h"
 #include "weir/cli/common/scenario_options.h"
 #include "weir/cli/convert/conversion_options.h"
+#include "weir/experiments/report/page.h"
 #include "weir/experiments/wording.h"
 #include "weir/formats/audit/audit.h"
 #include "weir/formats/fabric/audit/fabric_audit.h"
@@ -199,9 +201,17 @@ ExitStatus check_command(const Command& self, const Arguments& arguments) {
   options.add_options()("json", "print JSON")("strict", "fail on warnings too")(
       "ignore", po::value<Arguments>()->value_name("RULE"),
       "leave out this rule's findings; may be repeated");
+  options.add_options()("output,o", text_value("FILE.html"), "also write the findings as a page");
+  add_force_option(options);
   add_facts(options, kCheckFacts);
   const std::optional<Parsed> parsed = parse(self, arguments, options, -1, "file");
   if (!parsed) return ExitStatus::done;
+  const os::Force force = force_of(*parsed, parsed->has("output"));
+  std::optional<os::OutputFile> page;
+  if (const std::optional<std::string> output = parsed->text("output")) {
+    check_output(*output, parsed->files);
+    page.emplace(*output, experiments::report_kind(), force);
+  }
   const Checker checker(*parsed);
 
   ExitStatus status = ExitStatus::done;
@@ -221,6 +231,7 @@ ExitStatus check_command(const Command& self, const Arguments& arguments) {
   } else {
     print_as_text(checker.all(), fabric);
   }
+  if (page) page->write(as_page(checker.all(), fabric, status));
   return status;
 }
 

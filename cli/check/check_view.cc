@@ -1,8 +1,10 @@
 #include "weir/cli/check/check_view.h"
 
 #include <algorithm>
+#include <map>
 
 #include "weir/cli/common/printable.h"
+#include "weir/experiments/report/report.h"
 #include "weir/experiments/wording.h"
 #include "weir/json/json.h"
 
@@ -43,46 +45,64 @@ void print_input(const Checked& checked) {
     fmt::print("  {}: {}\n", heading_of(note), note.text);
 }
 
-// Each once, with the switches that have it unless all do.
-void print_notes_of_switches(const std::vector<Checked>& all, size_t switches) {
+// Each once, with the switches that have it unless all do. What was not checked comes first.
+std::vector<std::string> notes_of_fabric(const std::vector<Checked>& all,
+                                         const CheckedFabric& fabric) {
   constexpr size_t kMostNotes = 20;
-  std::map<std::pair<std::string_view, std::string_view>, std::vector<std::string>> having;
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<std::string>, std::greater<>>
+      having;
   for (const Checked& checked : all) {
     for (const formats::Note& note : checked.notes.notes) {
       if (!checked.switch_name.empty())
         having[{heading_of(note), note.text}].push_back(checked.switch_name);
     }
   }
-  size_t shown = 0;
-  // What was not checked sorts last, and matters most.
-  for (auto note = having.rbegin(); note != having.rend() && shown < kMostNotes; ++note, ++shown) {
-    fmt::print("  {}: {}{}\n", note->first.first, note->first.second,
-               note->second.size() == switches ? "" : " (" + formats::some_of(note->second) + ')');
+  std::vector<std::string> lines;
+  if (fabric.links == 0)
+    lines.emplace_back("not checked: the links, for want of DEVICE_NEIGHBOR or a list of them");
+  for (const auto& [note, switches] : having) {
+    lines.push_back(fmt::format(
+        "{}: {}{}", note.first, note.second,
+        switches.size() == fabric.switches ? "" : " (" + formats::some_of(switches) + ')'));
   }
-  if (having.size() > shown)
-    fmt::print("  and {} more notes, which --json has\n", having.size() - shown);
+  if (const size_t count = lines.size(); count > kMostNotes) {
+    lines.resize(kMostNotes);
+    lines.push_back(fmt::format("and {} more notes, which --json has", count - kMostNotes));
+  }
+  return lines;
+}
+
+// `subject` is what was audited.
+std::string headline_of(const std::vector<Checked>& all, const std::string& subject,
+                        const std::vector<formats::Finding>& findings) {
+  using experiments::counted;
+  const auto errors = static_cast<size_t>(
+      std::ranges::count(findings, formats::Severity::error, &formats::Finding::severity));
+  const auto unread = static_cast<size_t>(std::ranges::count(all, false, &Checked::is_valid));
+  return fmt::format(
+      "{}{}: {}.",
+      unread == 0 ? ""
+                  : counted(unread, "input") + " could not be read, so the audit is not whole. ",
+      subject,
+      findings.empty()
+          ? "nothing was found"
+          : counted(errors, "error") + " and " + counted(findings.size() - errors, "warning"));
+}
+
+std::string subject_of(const CheckedFabric& fabric) {
+  using experiments::counted;
+  return fmt::format("A fabric of {}, {} and {}", counted(fabric.switches, "switch", "es"),
+                     counted(fabric.hosts, "host"), counted(fabric.links, "link"));
 }
 
 void print_fabric(const std::vector<Checked>& all, const CheckedFabric& fabric) {
-  using experiments::counted;
-  const auto errors = static_cast<size_t>(
-      std::ranges::count(fabric.findings, formats::Severity::error, &formats::Finding::severity));
-  const auto unread = static_cast<size_t>(std::ranges::count(all, false, &Checked::is_valid));
-  if (unread != 0)
-    fmt::print("{} could not be read, so the audit is not whole.\n", counted(unread, "input"));
-  fmt::print("A fabric of {}, {} and {}: {}.\n", counted(fabric.switches, "switch", "es"),
-             counted(fabric.hosts, "host"), counted(fabric.links, "link"),
-             fabric.findings.empty() ? "nothing was found"
-                                     : counted(errors, "error") + " and " +
-                                           counted(fabric.findings.size() - errors, "warning"));
+  fmt::print("{}\n", headline_of(all, subject_of(fabric), fabric.findings));
   for (const formats::Finding& finding : fabric.findings) {
     fmt::print("\n");
     print_finding(finding);
   }
   if (!fabric.findings.empty()) fmt::print("\n");
-  if (fabric.links == 0)
-    fmt::print("  not checked: the links, for want of DEVICE_NEIGHBOR or a list of them\n");
-  print_notes_of_switches(all, fabric.switches);
+  for (const std::string& note : notes_of_fabric(all, fabric)) fmt::print("  {}\n", note);
 }
 
 Json as_json(const formats::Finding& finding) {
@@ -102,6 +122,33 @@ void print_as_text(const std::vector<Checked>& all, const std::optional<CheckedF
     std::fflush(stdout);
   }
   if (fabric) print_fabric(all, *fabric);
+}
+
+std::string as_page(const std::vector<Checked>& all, const std::optional<CheckedFabric>& fabric,
+                    ExitStatus status) {
+  std::vector<formats::Finding> findings;
+  std::vector<std::string> notes;
+  if (fabric) {
+    findings = fabric->findings;
+    notes = notes_of_fabric(all, *fabric);
+  }
+  experiments::Verdict verdict{status};
+  for (const Checked& checked : all) {
+    findings.insert(findings.end(), checked.findings.begin(), checked.findings.end());
+    verdict.warnings.insert(verdict.warnings.end(), checked.warnings.begin(),
+                            checked.warnings.end());
+    if (!checked.is_valid) verdict.problems.push_back(checked.summary);
+    for (const formats::Note& note : checked.notes.notes) {
+      if (checked.switch_name.empty())
+        notes.push_back(fmt::format("{}: {} ({})", heading_of(note), note.text,
+                                    formats::some_of(checked.files)));
+    }
+  }
+  std::ranges::stable_sort(findings, std::greater(), &formats::Finding::severity);
+  verdict.sentence = headline_of(
+      all, fabric ? subject_of(*fabric) : experiments::counted(all.size(), "input"), findings);
+  verdict.has_caveat = !findings.empty();
+  return experiments::audit_report("Audit", verdict, findings, notes);
 }
 
 void print_as_json(const std::vector<Checked>& all, const std::optional<CheckedFabric>& fabric,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "weir/core/error.h"
 #include "weir/formats/audit/finding.h"
 #include "weir/formats/convert/conversion.h"
 
@@ -25,6 +26,8 @@ struct CheckedFabric {
 };
 
 void print_as_text(const std::vector<Checked>& all, const std::optional<CheckedFabric>& fabric);
+std::string as_page(const std::vector<Checked>& all, const std::optional<CheckedFabric>& fabric,
+                    ExitStatus status);
 void print_as_json(const std::vector<Checked>& all, const std::optional<CheckedFabric>& fabric,
                    bool has_passed);
 

@@ -18,10 +18,10 @@ namespace weir::cli {
 namespace {
 
 constexpr auto kLogFacts = std::to_array<FactOption>({
-    {"rate", "RATE", "of a host's NICs together, over its GPUs: 400G for 8 GPUs with 8 x 400G"},
-    {"collective", "NAME", "the test to take, or that an old log is of"},
-    {"gpus", "N", "how many ran a test whose log lists no ranks"},
-    {"gpus-per-host", "N", "of a log that lists no ranks; by default 1"},
+    {"rate", "RATE", "the network rate for each GPU: 400G for 8 GPUs with 8 x 400G"},
+    {"collective", "NAME", "which test to take from the logs, or which one an old log holds"},
+    {"gpus", "N", "how many GPUs ran the test, where the log lists no ranks"},
+    {"gpus-per-host", "N", "GPUs in each host, where the log lists no ranks; by default 1"},
 });
 
 }  // namespace
@@ -54,11 +54,11 @@ ExitStatus calibrate_command(const Command& self, const Arguments& arguments) {
   const experiments::Fit fit = experiments::fit_calibration(measurements);
   const experiments::Verdict verdict = experiments::judge_fit(measurements, fit);
 
-  fmt::print("{}\n{}", fit_view(measurements, fit), fit_verdict_lines(verdict, ""));
+  fmt::print("{}\n{}", fit_verdict_lines(verdict, ""), fit_view(measurements, fit));
   calibration_file.write(fit_verdict_lines(verdict, "# ") +
                          formats::calibration_file_of(fit.calibration));
   page_file.write(experiments::fit_report(output.filename(), measurements, fit));
-  fmt::print("Wrote {0}, and its plots to {1}. Use it in a scenario as `calibration: {0}`\n",
+  fmt::print("\nWrote {0}; use it in a scenario as `calibration: {0}`. Its plots are in {1}\n",
              output.string(), page.string());
   return verdict.status;
 }

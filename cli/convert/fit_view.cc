@@ -54,7 +54,7 @@ std::string sizes_with_plot(const formats::nccl::MeasuredTest& test,
 }  // namespace
 
 std::string fit_view(const formats::nccl::Measurements& measurements, const experiments::Fit& fit) {
-  std::string text;
+  std::string text = experiments::text_table(experiments::errors_table(fit), 1) + '\n';
   for (size_t i = 0; i < fit.tests.size(); ++i)
     text += sizes_with_plot(measurements.tests[i], fit.tests[i]);
   text += "The plot is of bus bandwidth: = is measured, and | is predicted.\n";
@@ -67,7 +67,6 @@ std::string fit_view(const formats::nccl::Measurements& measurements, const expe
     text += fmt::format("\n{}\n{}", experiments::kUndeterminedNote,
                         experiments::text_table(runs, runs.front().size()));
   }
-  text += '\n' + experiments::text_table(experiments::errors_table(fit), 1);
   return printable(std::move(text));
 }
 

@@ -6,6 +6,7 @@
 
 #include <utility>
 #include "weir/core/random.h"
+#include "weir/experiments/statistics.h"
 #include "weir/formats/keys/calibration.h"
 
 namespace weir::experiments {

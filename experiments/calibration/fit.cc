@@ -6,6 +6,7 @@
 
 #include "weir/core/error.h"
 #include "weir/experiments/calibration/cost_search.h"
+#include "weir/experiments/statistics.h"
 #include "weir/formats/keys/calibration.h"
 
 namespace weir::experiments {

@@ -15,7 +15,7 @@ namespace {
 template <class Height>
 std::vector<report::Series> curves_of_fit(const std::vector<Prediction>& rows, Height height) {
   std::vector<report::Series> curves{
-      {"measured", "dots", 0}, {"predicted", "line", 1}, {"by the preset", "dashed", 2}};
+      {"measured", "dots", 1}, {"predicted", "line", 0}, {"by the preset", "dashed", 7}};
   for (const Prediction& row : rows) {
     const double size = row.size.over(1_B);
     curves[0].add(size, height(row.size, row.measured));
@@ -35,8 +35,8 @@ report::Blocks blocks_of_test(const formats::nccl::MeasuredTest& test,
                                         error_in_words(errors_in(rows).median))),
           report::chart("Bus bandwidth", sizes, {"bus bandwidth (GB/s)", "busbw_GBps"},
                         curves_of_fit(rows, busbw)),
-          report::chart("Time, over the measured time", sizes,
-                        {"time over the measured time", "time_over_measured"},
+          report::chart("Error in time", sizes,
+                        {"predicted time / measured time", "time_over_measured"},
                         curves_of_fit(rows, over_measured)),
           report::table("Each size", sizes_table(rows), {5}),
           std::ranges::all_of(rows, &Prediction::is_simulated)
@@ -56,8 +56,12 @@ std::string fit_report(const std::string& title, const formats::nccl::Measuremen
       fmt::format("A calibration, fitted to {} with {} for each GPU. {}",
                   counted(fit.tests.size(), "test"), to_string(measurements.rate),
                   features_in_words(fit.calibration)),
-      {report::section("Measured and predicted", "", {tests.json()}),
-       report::section("Errors", "", {report::table("Over all rows", errors_table(fit), {0})}),
+      {report::section("Errors",
+                       "These are the errors on the logs that were fitted. Other sizes of job, and "
+                       "other collectives, are predicted less well.",
+                       {report::table("Errors over all rows", errors_table(fit), {0})}),
+       report::section("Measured and predicted",
+                       "The preset is what Weir predicts with no calibration.", {tests.json()}),
        report::section("Parameters", "",
                        {report::table("What was fitted", parameters_table(fit), {0, 3, 4})}),
        report::section("Not determined", std::string(kUndeterminedNote),

@@ -58,7 +58,7 @@ std::string signed_percent(double error) {
 }  // namespace
 
 FitTable sizes_table(const std::vector<Prediction>& rows) {
-  FitTable table{{"size", "measured us", "predicted us", "error", "preset's", "method"}};
+  FitTable table{{"size", "measured (us)", "predicted (us)", "error", "preset's error", "method"}};
   for (const Prediction& row : rows) {
     table.push_back({to_string(row.size), rounded(to_us(row.measured)),
                      (row.is_simulated ? "" : "~") + rounded(to_us(row.predicted)),

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "weir/experiments/calibration/points.h"
+#include "weir/experiments/statistics.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments {

@@ -99,10 +99,4 @@ std::vector<double> errors_of(std::span<const Point> points, const Calibration& 
   return errors;
 }
 
-double quantile_of(std::vector<double> errors, double share) {
-  std::ranges::sort(errors);
-  const double rank = std::ceil(share * static_cast<double>(errors.size()));
-  return errors[std::max<size_t>(1, static_cast<size_t>(rank)) - 1];
-}
-
 }  // namespace weir::experiments

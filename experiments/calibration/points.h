@@ -36,7 +36,5 @@ void simulate_points(std::span<Point> points, const Calibration& calibration, do
 
 // The size of each point's error, as a share of what was measured.
 std::vector<double> errors_of(std::span<const Point> points, const Calibration& calibration);
-// By the nearest rank. There must be at least one.
-double quantile_of(std::vector<double> errors, double share);
 
 }  // namespace weir::experiments

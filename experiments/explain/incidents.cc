@@ -173,6 +173,10 @@ IncidentStory story_of(const Json& incident, const Diagnosis& diagnosis) {
   for (const Json& pause : incident.at("pauses"))
     story.pauses.push_back(
         {text(pause, "port"), text(pause, "behind"), number(pause, "paused_us")});
+  const Cause cause = facts_of(incident).cause;
+  story.is_caused_by_peer = cause == Cause::slow_receiver || cause == Cause::storm;
+  for (const Json& flow : incident.at("victims"))
+    story.victims.insert(story.victims.end(), {text(flow, "src"), text(flow, "dst")});
   return story;
 }
 

@@ -26,6 +26,8 @@ struct IncidentStory {
   std::string heading;
   std::string account;
   std::vector<Pause> pauses;
+  bool is_caused_by_peer = false;      // the host that paused the port
+  std::vector<std::string> victims{};  // the GPUs at both ends of each flow that it held up
 };
 
 // The same, for a report.

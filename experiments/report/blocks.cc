@@ -57,6 +57,16 @@ Json chart(const std::string& title, const Scale& x, const Scale& y,
           {"series", drawn}};
 }
 
+Json with_choice_of_series(Json chart) {
+  constexpr size_t kShownAtFirst = 3;
+  if (!chart.is_null() && chart["series"].size() > 2) chart["shownAtFirst"] = kShownAtFirst;
+  return chart;
+}
+
+Json records(const std::string& title, const Rows& rows) {
+  return rows.size() < 2 ? Json() : Json{{"type", "records"}, {"title", title}, {"rows", rows}};
+}
+
 Json table(const std::string& title, const Rows& rows, const std::vector<size_t>& text) {
   if (rows.size() < 2) return nullptr;
   return {{"type", "table"}, {"title", title}, {"rows", rows}, {"text", text}};
@@ -103,6 +113,14 @@ Json stacked_bars(const std::string& title, const std::string& axis,
     for (double& length : lengths) length = trimmed(length);
     block["bars"].push_back({{"label", bar.label}, {"lengths", lengths}});
   }
+  return block;
+}
+
+Json pause_tree(const std::string& root, const std::vector<IncidentStory::Pause>& pauses) {
+  if (pauses.empty()) return paragraph("It paused no other port.");
+  Json block{{"type", "tree"}, {"title", "Pause tree"}, {"root", root}};
+  for (const IncidentStory::Pause& pause : pauses)
+    block["pauses"].push_back({pause.port, pause.behind, trimmed(pause.paused_us)});
   return block;
 }
 

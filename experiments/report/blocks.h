@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
+#include "weir/experiments/explain/incidents.h"
 #include "weir/experiments/verdict.h"
 
 namespace weir::experiments::report {
@@ -27,12 +28,18 @@ class Series {
   void add(double x, double y, double margin = 0, const std::string& note = "");
   const Json& json() const { return json_; }
   // Each value holds until the next.
-  Series& in_steps() {
-    json_["inSteps"] = true;
+  Series& in_steps() { return with("inSteps"); }
+  // Such as a threshold, which need not fit the axis.
+  Series& as_guide() { return with("isGuide"); }
+  // Each point's note is written beside it, where there is room.
+  Series& with_named_points() { return with("namesPoints"); }
+
+ private:
+  Series& with(const char* flag) {
+    json_[flag] = true;
     return *this;
   }
 
- private:
   Json json_;
 };
 
@@ -43,8 +50,12 @@ double trimmed(double value);
 // all.
 Json chart(const std::string& title, const Scale& x, const Scale& y,
            const std::vector<Series>& series);
+// The chart, with a box to tick for each series if it has more than a few. The first are ticked.
+Json with_choice_of_series(Json chart);
 // The first row has the headings. The columns of `text` are aligned to the left.
 Json table(const std::string& title, const Rows& rows, const std::vector<size_t>& text);
+// The same rows, each as a heading over a list, for cells that are sentences.
+Json records(const std::string& title, const Rows& rows);
 Json paragraph(const std::string& text);
 // "These are the first 100 of 240 decisions. " and then `rest`; or null, if all are shown.
 Json cut_note(std::string_view which, size_t shown, size_t all, std::string_view things,
@@ -70,6 +81,9 @@ struct Bar {
 // A part that no bar has is left out. Each keeps its colour, which goes by its place.
 Json stacked_bars(const std::string& title, const std::string& axis,
                   const std::vector<std::string>& parts, const std::vector<Bar>& bars);
+
+// The ports that `root` paused, and under each those that it paused in turn.
+Json pause_tree(const std::string& root, const std::vector<IncidentStory::Pause>& pauses);
 
 // One at a time, from a list.
 class Choice {

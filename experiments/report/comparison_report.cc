@@ -1,4 +1,4 @@
-#include <numeric>
+#include <algorithm>
 
 #include "weir/experiments/compare/comparison.h"
 #include "weir/experiments/compare/side_by_side.h"
@@ -7,8 +7,6 @@
 
 namespace weir::experiments::report {
 namespace {
-
-constexpr size_t kMostPoliciesInDetail = 6;
 
 // Of those that have a change in percent.
 void add_interval(std::vector<Interval>& rows, const std::string& label,
@@ -22,8 +20,74 @@ void add_interval(std::vector<Interval>& rows, const std::string& label,
                   merit});
 }
 
-Json differences_section(const Design& design, const Comparison& comparison) {
+std::string describe_runner_up(const SweepResults& results, const SettingSummary& first,
+                               const SettingSummary& second, const Difference& gap) {
+  const std::string leader = results.design().name_of(first.setting);
+  const std::string other = results.design().name_of(second.setting);
+  const auto amount = [&](double value) {
+    return gap.change.is_percent ? rounded(value, 3) + '%'
+                                 : gap.figure.with_unit(rounded(value, 3));
+  };
+  std::string text = fmt::format("{} ranks first, and {} second. ", leader, other);
+  if (gap.finding == Finding::higher) {
+    text += fmt::format("The second's {} is {} higher ({}).", gap.figure.name(),
+                        amount(gap.change.value),
+                        gap.change.is_alike_on_every_seed()
+                            ? "on every seed"
+                            : amount(gap.change.low) + " to " + amount(gap.change.high));
+  } else if (gap.finding == Finding::lower) {
+    text += fmt::format("The second has a lower {}, but misses an objective or an expectation.",
+                        gap.figure.name());
+  } else {
+    text += gap.finding == Finding::same
+                ? fmt::format("They do not differ in {}.", gap.figure.name())
+                : fmt::format("{} seeds are too few to tell them apart.", results.design().seeds);
+  }
+  if (!first.delay_us || !second.delay_us || !first.paused_percent || !second.paused_percent)
+    return text;
+  return text + fmt::format(
+                    " At its worst queue the first has a p99 delay of {} us against {} us, and is "
+                    "paused for {}% of the time against {}%.",
+                    rounded(first.delay_us->mean, 3), rounded(second.delay_us->mean, 3),
+                    rounded(first.paused_percent->mean, 3),
+                    rounded(second.paused_percent->mean, 3));
+}
+
+// Each against the one that ranks first, which need not be the first that was given.
+Blocks against_the_leader(const SweepResults& results, std::span<const SettingSummary> ranked) {
+  if (ranked.size() < 2) return {};
+  const Design& design = results.design();
+  const Figure goal = goal_of(results);
   Blocks blocks;
+  std::vector<Interval> rows;
+  for (const SettingSummary& each : ranked.subspan(1)) {
+    const Difference gap =
+        compare_means(goal, values_of(results, ranked.front().setting, goal),
+                      values_of(results, each.setting, goal),
+                      design.has_disjoint_seeds ? Seeds::disjoint : Seeds::shared,
+                      kUsualRisk / 2 / static_cast<double>(design.settings() - 1));
+    if (blocks.empty())
+      blocks.push_back(paragraph(describe_runner_up(results, ranked.front(), each, gap)));
+    add_interval(rows, design.name_of(each.setting), gap, -gap.sign());
+  }
+  if (ranked.size() > 2)
+    blocks.push_back(intervals("Each against " + design.name_of(ranked.front().setting),
+                               "change in " + goal.name() + " (%)", rows));
+  return blocks;
+}
+
+// Those that have no rank come last.
+std::vector<size_t> in_order_of_rank(const Design& design, std::span<const SettingSummary> ranked) {
+  std::vector<size_t> settings(ranked.size());
+  std::ranges::transform(ranked, settings.begin(), &SettingSummary::setting);
+  for (size_t setting = 0; setting < design.settings(); ++setting) {
+    if (std::ranges::count(settings, setting) == 0) settings.push_back(setting);
+  }
+  return settings;
+}
+
+Json differences_section(const Design& design, const Comparison& comparison) {
+  Choice choice("Of");
   for (const Contrast& contrast : comparison.contrasts) {
     const std::string title =
         fmt::format("{} against {}", design.name_of(contrast.setting), design.name_of(0));
@@ -32,16 +96,16 @@ Json differences_section(const Design& design, const Comparison& comparison) {
       const Difference& each = contrast.differences[place];
       add_interval(rows, each.figure.name(), each, contrast.merit(place));
     }
-    if (comparison.contrasts.size() > 1) blocks.push_back(paragraph(contrast.sentence));
-    blocks.insert(blocks.end(), {intervals(title, title + " (%)", rows),
-                                 table(title, contrast_rows(design, contrast), {0, 5})});
+    choice.add(title, {comparison.contrasts.size() > 1 ? paragraph(contrast.sentence) : Json(),
+                       intervals(title, "change (%)", rows),
+                       table(title + ", in figures", contrast_rows(design, contrast), {0, 5})});
   }
   return section("Differences",
-                 "Green is better and red is worse. Grey is a change too small to matter, or one "
+                 "A circle is a change too small to matter, or one "
                  "that these seeds are too few to tell; a dotted interval is too wide to draw. All "
                  "the intervals hold together with 95% confidence. A figure that is zero on some "
                  "seed has no ratio, and is only in the table.",
-                 std::move(blocks));
+                 {choice.json()});
 }
 
 Json side_by_side_section(const SweepResults& results) {
@@ -89,15 +153,15 @@ std::string comparison_page(const SweepResults& results) {
   const Design& design = results.design();
   const Comparison comparison = compare_policies(results);
   const std::vector<SettingSummary> ranked = rank_settings(results);
-  std::vector<size_t> settings(std::min(design.settings(), kMostPoliciesInDetail));
-  std::iota(settings.begin(), settings.end(), 0);
-
-  Blocks sections{side_by_side_section(results),    differences_section(design, comparison),
-                  seeds_section(results),           frontier_section(design, ranked),
-                  ranking_section(results, ranked), lab_section(results),
-                  problems_section(results)};
+  Blocks sections{ranking_section(results, ranked, against_the_leader(results, ranked)),
+                  problems_section(results),
+                  side_by_side_section(results),
+                  differences_section(design, comparison),
+                  seeds_section(results),
+                  frontier_section(design, ranked),
+                  lab_section(results)};
   Verdict verdict = comparison.verdict;
-  add_first_runs(results, settings, sections, verdict);
+  add_first_runs(results, in_order_of_rank(design, ranked), sections, verdict);
   return page(design.title, verdict,
               fmt::format("{} {}, each on {} {}.", design.settings(),
                           design.has_variants() ? "variants" : "policies",

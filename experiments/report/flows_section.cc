@@ -87,8 +87,11 @@ Json flows_section(const ShownRuns& shown) {
     }
   }
   Choice workloads("Workload");
-  for (const std::string& name : names)
-    workloads.add(name, distribution_charts(charts[name][0], charts[name][1]));
+  for (const std::string& name : names) {
+    Blocks both = distribution_charts(charts[name][0], charts[name][1]);
+    if (!is_alone) std::ranges::transform(both, both.begin(), with_choice_of_series);
+    workloads.add(name, std::move(both));
+  }
   return section("Flows",
                  "The share of completed flows that took no longer than this. Slowdown is over "
                  "what a flow would take alone; collectives' flows have none.",

@@ -6,14 +6,6 @@ namespace {
 
 constexpr size_t kMostIncidents = 10;
 
-Json draw_incident(const IncidentStory& incident) {
-  Json block{
-      {"type", "tree"}, {"title", "Pause tree of " + incident.port}, {"root", incident.port}};
-  for (const IncidentStory::Pause& pause : incident.pauses)
-    block["pauses"].push_back({pause.port, pause.behind, trimmed(pause.paused_us)});
-  return incident.pauses.empty() ? paragraph("It paused no other port.") : block;
-}
-
 }  // namespace
 
 Json pauses_section(const ShownRuns& shown) {
@@ -26,7 +18,8 @@ Json pauses_section(const ShownRuns& shown) {
     Choice incidents("Incident");
     for (const IncidentStory& story :
          std::span(stories).first(std::min(stories.size(), kMostIncidents)))
-      incidents.add(story.heading, {paragraph(story.account), draw_incident(story)});
+      incidents.add(story.heading,
+                    {paragraph(story.account), pause_tree(story.port, story.pauses)});
     runs.add(
         run.name,
         {stories.empty()

@@ -2,7 +2,7 @@
 
 #include "weir/core/results/figure_name.h"
 #include "weir/core/topology/port_classes.h"
-#include "weir/experiments/report/run_sections.h"
+#include "weir/experiments/report/queue_depths.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments::report {
@@ -12,18 +12,12 @@ constexpr size_t kMostQueues = 16;
 constexpr size_t kMostChangesOfAQueue = 100;
 constexpr size_t kMostChangesListed = 1000;
 
-using Queue = std::pair<std::string, std::string>;  // its port and class
-using Depths = std::vector<std::pair<double, double>>;
 using Row = formats::Table::Row;
 
 // What one run has of its queues. The rows point into `decisions`.
 struct QueueRecords {
-  explicit QueueRecords(const ShownRun& run) : decisions(run.table(formats::kDecisionsFile)) {
-    if (const std::optional<formats::Table> queues = run.table(formats::kQueuesFile)) {
-      for (const Row& row : queues->rows())
-        depths[{row.text("port"), row.text("class")}].emplace_back(row.number("time_us"),
-                                                                   row.number("peak_bytes") / 1000);
-    }
+  explicit QueueRecords(const ShownRun& run)
+      : decisions(run.table(formats::kDecisionsFile)), depths(read_depths(run)) {
     if (decisions) all_changes = decisions->rows();
     for (const Row& row : all_changes)
       changes[{row.text("port"), row.text("class")}].push_back(row);
@@ -34,15 +28,6 @@ struct QueueRecords {
   std::map<Queue, std::vector<Row>> changes;
   std::map<Queue, Depths> depths;
 };
-
-void add_depths(const Depths& depths, Series& series) {
-  for (size_t i = 0; i < depths.size(); ++i) {
-    const bool is_inside_a_level = i > 0 && i + 1 < depths.size() &&
-                                   depths[i - 1].second == depths[i].second &&
-                                   depths[i + 1].second == depths[i].second;
-    if (!is_inside_a_level) series.add(depths[i].first, depths[i].second);
-  }
-}
 
 // The peak of the period that has this time.
 double depth_at(const Depths& depths, double time) {
@@ -67,6 +52,36 @@ std::string reason_of(const Row& change) {
   return (outcome == "applied" ? "" : '(' + outcome + ") ") + change.text("reason");
 }
 
+// "938 → 859", or one figure if it stayed.
+std::string from_and_to(const Row& change, const std::string& column, double unit = 1) {
+  const std::string before = rounded(change.number("old_" + column) / unit);
+  const std::string after = rounded(change.number(column) / unit);
+  return before == after ? after : before + " \u2192 " + after;
+}
+
+// A figure that the controller did not know is an empty cell.
+std::string what_was_seen(const Row& change) {
+  const auto known = [&](const char* column) { return !change.text(column).empty(); };
+  std::vector<std::string> parts;
+  if (known("watermark_bytes"))
+    parts.push_back("a peak of " + in_words(change.number("watermark_bytes"), 1_B));
+  if (known("late_packets") && known("packets"))
+    parts.push_back(
+        fmt::format("{} of {} packets late", change.text("late_packets"), change.text("packets")));
+  if (known("marks")) parts.push_back(change.text("marks") + " marked");
+  if (known("pausing_share") && change.number("pausing_share") > 0)
+    parts.push_back(fmt::format("pauses for {}% of the time",
+                                rounded(100 * change.number("pausing_share"), 2)));
+  return in_a_list(parts);
+}
+
+std::string describe_change(const Row& change) {
+  return fmt::format("Kmin {} KB, Kmax {} KB, Pmax {}, alpha {}. Seen: {}. {}",
+                     from_and_to(change, "kmin_bytes", 1000),
+                     from_and_to(change, "kmax_bytes", 1000), from_and_to(change, "pmax"),
+                     from_and_to(change, "pfc_alpha"), what_was_seen(change), reason_of(change));
+}
+
 void add_thresholds(const ShownRun& run, const Queue& queue, const Depths& depths,
                     const std::vector<Row>& changes, std::vector<Series>& series) {
   const std::optional<Thresholds> first = policy_thresholds(run.scenario, queue);
@@ -88,10 +103,11 @@ void add_thresholds(const ShownRun& run, const Queue& queue, const Depths& depth
     time = change.number("time_us");
     const std::pair next(change.number("kmin_bytes") / 1000, change.number("kmax_bytes") / 1000);
     if (change.text("outcome") == "applied" && std::exchange(now, next) != next) step(time);
-    if (i < kMostChangesOfAQueue) decisions.add(time, depth_at(depths, time), 0, reason_of(change));
+    if (i < kMostChangesOfAQueue)
+      decisions.add(time, depth_at(depths, time), 0, describe_change(change));
   }
   step(std::max(time, run.metrics.value("duration_us"_figure).value_or(0)));
-  series.insert(series.end(), {kmin.in_steps(), kmax.in_steps(), decisions});
+  series.insert(series.end(), {kmin.in_steps().as_guide(), kmax.in_steps().as_guide(), decisions});
 }
 
 Json changes_table(const std::string& title, const std::vector<Row>& changes,
@@ -100,9 +116,9 @@ Json changes_table(const std::string& title, const std::vector<Row>& changes,
   Rows rows{{"time (us)", "port", "class", "Kmin (KB)", "Kmax (KB)", "Pmax", "PFC alpha", "why"}};
   for (const Row& change : std::span(changes).first(std::min(changes.size(), most))) {
     rows.push_back({change.text("time_us"), change.text("port"), change.text("class"),
-                    rounded(change.number("kmin_bytes") / 1000),
-                    rounded(change.number("kmax_bytes") / 1000), rounded(change.number("pmax")),
-                    rounded(change.number("pfc_alpha")), reason_of(change)});
+                    from_and_to(change, "kmin_bytes", 1000),
+                    from_and_to(change, "kmax_bytes", 1000), from_and_to(change, "pmax"),
+                    from_and_to(change, "pfc_alpha"), reason_of(change)});
   }
   if (!is_of_one_queue) return table(title, rows, {1, 2, 7});
   for (std::vector<std::string>& row : rows) row.erase(row.begin() + 1, row.begin() + 3);
@@ -131,17 +147,6 @@ Json copy_log(const std::string& what, const ShownRun& run, std::string_view fil
   return fold_log(what, run, all.size(), table(what, rows, {1, 2, columns.size() - 1}));
 }
 
-std::vector<Queue> deepest_first(const QueueRecords& records, size_t most) {
-  std::multimap<double, Queue, std::greater<>> by_peak;
-  for (const auto& [queue, depths] : records.depths)
-    by_peak.emplace(std::ranges::max(depths, {}, &std::pair<double, double>::second).second, queue);
-  std::vector<Queue> queues;
-  for (const auto& [peak, queue] : by_peak) {
-    if (queues.size() < most) queues.push_back(queue);
-  }
-  return queues;
-}
-
 // Of the run `first`, and with a pair, of both.
 Blocks queue_choice(const ShownRuns& shown, size_t first, size_t most) {
   const ShownRun& run = shown.runs[first];
@@ -149,19 +154,19 @@ Blocks queue_choice(const ShownRuns& shown, size_t first, size_t most) {
   std::optional<QueueRecords> lab;
   if (shown.is_pair) lab.emplace(shown.runs[1]);
   Choice queues("Queue");
-  for (const Queue& queue : deepest_first(own, most)) {
-    std::vector series{shown.series(0, lab ? run.name : "depth")};
+  for (const Queue& queue : deepest_first(own.depths, most)) {
+    std::vector series{lab ? shown.series(0, run.name) : Series("depth", "line", 0)};
     add_depths(own.depths[queue], series[0]);
     if (lab)
       add_depths(lab->depths[queue], series.emplace_back(shown.series(1, shown.runs[1].name)));
     const std::vector<Row>& changes = own.changes[queue];
     add_thresholds(run, queue, own.depths[queue], changes, series);
-    const std::string name = fmt::format("{}, class {}", queue.first, queue.second);
-    queues.add(
-        name, {chart("Queue " + name, {"time (us)", "time_us"}, {"queue (KB)", "queue_KB"}, series),
-               changes_table("Decisions for " + name, changes, true),
-               cut_note("first", kMostChangesOfAQueue, changes.size(), "decisions for this queue",
-                        fmt::format("`weir explain --port {}` lists all.", queue.first))});
+    const std::string name = name_of(queue);
+    queues.add(name,
+               {depth_chart("Queue " + name, series),
+                changes_table("Decisions for " + name, changes, true),
+                cut_note("first", kMostChangesOfAQueue, changes.size(), "decisions for this queue",
+                         fmt::format("`weir explain --port {}` lists all.", queue.first))});
   }
   if (own.depths.empty()) return {paragraph("No queue formed on any switch.")};
   return {queues.json(), cut_note("deepest", most, own.depths.size(), "queues that the run kept",
@@ -196,7 +201,7 @@ Json queues_section(const ShownRuns& shown) {
                   "starts at Kmin, "
                   "and takes every packet from Kmax. Drag to zoom, and double-click to go back.",
                   kMostQueues),
-      {runs.json()});
+      {overlaid_queues(shown), runs.json()});
 }
 
 }  // namespace weir::experiments::report

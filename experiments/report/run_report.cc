@@ -1,9 +1,12 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/evidence.h"
+#include "weir/experiments/measured_times.h"
 #include "weir/experiments/report/report.h"
 #include "weir/experiments/report/run_sections.h"
+#include "weir/experiments/time_spent.h"
 #include "weir/experiments/wording.h"
 #include "weir/formats/run_record.h"
 
@@ -11,18 +14,20 @@ namespace weir::experiments {
 namespace report {
 namespace {
 
+// What follows the verdict: why the run took as long as it did, and then its size.
 std::string summarise_run(const ShownRun& run) {
-  const auto count = [&](FigureName metric, const char* thing) {
-    return counted(static_cast<size_t>(run.metrics.value(metric).value_or(0)), thing);
-  };
+  std::vector<std::string> sentences;
+  if (const std::vector<std::string> jobs = scripted_workloads(run.metrics); jobs.size() == 1)
+    sentences.push_back(describe_iteration(run.metrics, jobs.front()));
+  if (const std::vector<IncidentStory> incidents = run.incidents(); !incidents.empty())
+    sentences.push_back("The worst incident: " + incidents.front().heading + '.');
   const Topology& topology = run.scenario.topology;
-  return fmt::format(
-      "{} on {} ran for {}, with {}, {} and {}. The deepest queue reached {}.",
+  sentences.push_back(fmt::format(
+      "The fabric has {} and {}, and its deepest queue reached {}.",
       counted(topology.host_count(), "host"), counted(topology.switch_count(), "switch", "es"),
-      in_words(run.metrics.value("duration_us"_figure).value_or(0), 1_us),
-      count("fabric.ecn_marks"_figure, "ECN mark"),
-      count("fabric.pause_frames"_figure, "pause frame"), count("fabric.drops"_figure, "drop"),
-      in_words(run.metrics.value("fabric.queue_peak_bytes"_figure).value_or(0), 1_B));
+      in_words(run.metrics.value("fabric.queue_peak_bytes"_figure).value_or(0), 1_B)));
+  std::erase(sentences, "");
+  return fmt::to_string(fmt::join(sentences, " "));
 }
 
 Json ports_section(const ShownRuns& shown) {
@@ -91,16 +96,10 @@ std::string run_report(const std::string& title, const std::vector<formats::Stor
   }
   Verdict verdict =
       judge(metrics, shown.runs[0].scenario.expectations, shown.runs[0].scenario.policy.classes);
+  add_error_against_log(verdict, runs[0].metrics, shown.runs[0].scenario.workloads);
   if (const std::string why = formats::why_lab_is_missing(runs[0].folder);
       !shown.is_pair && !why.empty())
     add_missing_lab(verdict, why);
-  std::string summary = report::summarise_run(shown.runs[0]);
-  if (const std::vector<IncidentStory> incidents = shown.runs[0].incidents(); !incidents.empty()) {
-    // That a lone run finished is little news.
-    (shown.is_pair || verdict.status != ExitStatus::done || verdict.has_caveat
-         ? summary
-         : verdict.sentence) += " The worst incident: " + incidents.front().heading + '.';
-  }
 
   report::Blocks sections = report::detail_sections(shown);
   sections.push_back(report::ports_section(shown));
@@ -108,7 +107,7 @@ std::string run_report(const std::string& title, const std::vector<formats::Stor
   if (is_compared) sections.push_back(report::agreement_section(runs[0].metrics, runs[1].metrics));
   sections.insert(sections.end(),
                   {report::figures_section(shown, is_compared), report::scenario_section(shown)});
-  return report::page(title, verdict, summary, std::move(sections));
+  return report::page(title, verdict, report::summarise_run(shown.runs[0]), std::move(sections));
 }
 
 }  // namespace weir::experiments

@@ -26,7 +26,7 @@ std::vector<IncidentStory> ShownRun::incidents() const {
 
 // The lab is drawn thin over a broad simulation, so that both show where they coincide.
 Series ShownRuns::series(size_t run, const std::string& name) const {
-  return {name, is_pair && run == 0 ? "broad" : "line", run};
+  return {name, is_pair && run == 0 ? "broad" : "line", colours.empty() ? run : colours[run]};
 }
 
 Blocks detail_sections(const ShownRuns& shown) {
@@ -40,13 +40,13 @@ Blocks detail_sections(const ShownRuns& shown) {
 }
 
 Json scenario_section(const ShownRuns& shown) {
-  constexpr size_t kLongestShown = 100'000;
+  const size_t longest = std::min<size_t>(100'000, 600'000 / shown.runs.size());
   Blocks blocks;
   for (const ShownRun& run : std::span(shown.runs).first(shown.is_pair ? 1 : shown.runs.size())) {
     std::string text = formats::read_text_file(run.folder / formats::kScenarioFile);
     text.erase(0, text.starts_with(formats::kResolvedMarker) ? formats::kResolvedMarker.size() : 0);
-    if (text.size() > kLongestShown)
-      text = text.substr(0, text.rfind('\n', kLongestShown)) + "\n# The rest is in scenario.yaml.";
+    if (text.size() > longest)
+      text = text.substr(0, text.rfind('\n', longest)) + "\n# The rest is in scenario.yaml.";
     blocks.push_back(folded(shown.which.empty() ? "With every default filled in"
                                                 : run.name + ", with every default filled in",
                             {listing(text)}));

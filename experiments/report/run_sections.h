@@ -32,16 +32,21 @@ struct ShownRuns {
   bool is_pair = false;  // a simulation and its lab, which are drawn over each other
   std::string which{};   // a sentence on which they are, if the report has more
 
+  std::vector<size_t>
+      colours{};  // by run, where they are not in the order of the report's other charts
+
   Series series(size_t run, const std::string& name) const;
 };
 
 Json time_section(const ShownRuns& shown);
 Json topology_section(const ShownRuns& shown);
 Json queues_section(const ShownRuns& shown);
+// Several runs' queues on one chart.
+Json overlaid_queues(const ShownRuns& shown);
 Json pauses_section(const ShownRuns& shown);
 Json flows_section(const ShownRuns& shown);
 Json bandwidth_section(const ShownRuns& shown);
-// Those six.
+// The six sections.
 Blocks detail_sections(const ShownRuns& shown);
 Json scenario_section(const ShownRuns& shown);
 

@@ -117,8 +117,8 @@ std::string sweep_report(const SweepResults& results) {
   if (design.is_comparison) return report::comparison_page(results);
   const std::vector<SettingSummary> ranked = rank_settings(results);
   report::Blocks sections{
-      report::responses_section(results, ranked), report::frontier_section(design, ranked),
-      report::ranking_section(results, ranked), report::problems_section(results)};
+      report::ranking_section(results, ranked), report::problems_section(results),
+      report::responses_section(results, ranked), report::frontier_section(design, ranked)};
   Verdict verdict = judge_sweep(results, ranked);
   report::add_first_runs(results, {ranked.empty() ? 0 : ranked.front().setting}, sections, verdict);
   return report::page(design.title, verdict,

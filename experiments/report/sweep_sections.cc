@@ -19,7 +19,7 @@ Json frontier_section(const Design& design, std::span<const SettingSummary> sett
   });
   const bool has_objective = std::ranges::any_of(
       settings, [](const SettingSummary& each) { return each.seeds_met.has_value(); });
-  std::vector<Series> series{{"frontier", "dashed", 7}};
+  std::vector series{Series("frontier", "dashed", 7).with_named_points()};
   if (design.is_comparison) {
     for (size_t i = 0; i < design.settings(); ++i)
       series.emplace_back(design.name_of(i), "dots", i);
@@ -32,7 +32,8 @@ Json frontier_section(const Design& design, std::span<const SettingSummary> sett
     const SettingSummary& each = by_delay[i];
     const double delay = trimmed(each.delay_us->mean);
     const bool is_on_frontier = each.throughput_gbps->mean > best;
-    if (is_on_frontier) series[0].add(delay, best = each.throughput_gbps->mean);
+    if (is_on_frontier)
+      series[0].add(delay, best = each.throughput_gbps->mean, 0, design.name_of(each.setting));
     if (!is_on_frontier && i % (1 + by_delay.size() / kMostPoints) != 0) continue;
     series[design.is_comparison   ? 1 + each.setting
            : each.meets_objective ? 1
@@ -44,7 +45,8 @@ Json frontier_section(const Design& design, std::span<const SettingSummary> sett
   return section(
       "Throughput and delay",
       std::string("All payload over the run's duration, against the p99 wait at the worst queue; "
-                  "means over the seeds. Up and left is better. Hover for a point's name.") +
+                  "means over the seeds. Up and left is better. Those on the frontier are named; "
+                  "hover for the rest.") +
           (by_delay.size() < kMostPoints ? "" : " Off the frontier, only a sample is drawn.") +
           (left_out == 0 ? ""
                          : fmt::format(" Left out, for lack of one of the two figures: {}.",
@@ -53,17 +55,21 @@ Json frontier_section(const Design& design, std::span<const SettingSummary> sett
              {"throughput (Gb/s)", "throughput_Gbps"}, series)});
 }
 
-Json ranking_section(const SweepResults& results, std::span<const SettingSummary> ranked) {
+Json ranking_section(const SweepResults& results, std::span<const SettingSummary> ranked,
+                     Blocks first) {
   constexpr size_t kMostRows = 500;
   std::vector<size_t> names(results.design().axes.size());
   std::iota(names.begin(), names.end(), 0);
+  first.insert(
+      first.end(),
+      {table("Ranking", ranking_rows(results, ranked.first(std::min(ranked.size(), kMostRows))),
+             names),
+       cut_note("best", kMostRows, ranked.size(), "settings", "results.csv has every run.")});
   return section(
       "Ranking",
       "Means over the seeds, each with its own 95% interval. Any that meet their objective on most "
       "seeds come first.",
-      {table("Ranking", ranking_rows(results, ranked.first(std::min(ranked.size(), kMostRows))),
-             names),
-       cut_note("best", kMostRows, ranked.size(), "settings", "results.csv has every run.")});
+      std::move(first));
 }
 
 Json problems_section(const SweepResults& results) {
@@ -83,19 +89,16 @@ void add_first_runs(const SweepResults& results, const std::vector<size_t>& sett
   ShownRuns shown{{}, false, "On the first seed."};
   if (settings.size() == 1)
     shown.which = fmt::format("Of {}, on the first seed.", results.design().name_of(settings[0]));
-  if (const size_t all = results.design().settings(); settings.size() > 1 && settings.size() < all)
-    shown.which = fmt::format(
-        "Of the first {} of {}, on the first seed; `weir report` draws any other run from its "
-        "folder in runs/.",
-        settings.size(), all);
   bool has_details = true;
   for (const size_t setting : settings) {
     const SweepResults::Run& run = results.runs_of(setting).front();
     if (run.status > RunStatus::failed) continue;
     const std::filesystem::path folder = RunStore::folder_of(results.folder(), run.key);
     has_details = has_details && std::filesystem::exists(folder / formats::kFlowsFile);
-    if (std::filesystem::exists(folder / formats::kResultFile))
+    if (std::filesystem::exists(folder / formats::kResultFile)) {
       shown.runs.emplace_back(results.design().name_of(setting), formats::read_run(folder));
+      if (settings.size() > 1) shown.colours.push_back(setting);
+    }
   }
   if (!has_details) {
     verdict.warnings.emplace_back(

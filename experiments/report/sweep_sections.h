@@ -9,7 +9,9 @@ namespace weir::experiments::report {
 // Each setting's throughput against its queue delay, with a line through those that none beats in
 // both.
 Json frontier_section(const Design& design, std::span<const SettingSummary> settings);
-Json ranking_section(const SweepResults& results, std::span<const SettingSummary> ranked);
+// `first` goes above its table.
+Json ranking_section(const SweepResults& results, std::span<const SettingSummary> ranked,
+                     Blocks first = {});
 Json problems_section(const SweepResults& results);
 // The sections of each setting's first run; or a warning, if its files are gone or damaged.
 void add_first_runs(const SweepResults& results, const std::vector<size_t>& settings,

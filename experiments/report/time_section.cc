@@ -94,7 +94,9 @@ Blocks time_of_workload(const ShownRuns& shown, const std::string& workload) {
   const TimeBars bars(shown, workload);
   const Json overview = bars.of_runs(shown);
   if (overview.is_null()) return {};
-  const bool is_alone = shown.runs.size() == 1;
+  // Then the page has opened with the answer.
+  const bool is_alone = shown.which.empty() && shown.runs.size() == 1 &&
+                        scripted_workloads(shown.runs[0].metrics).size() == 1;
   Choice runs("Run");
   for (const ShownRun& run : shown.runs) {
     const std::string answer = describe_iteration(run.metrics, workload);
@@ -112,8 +114,7 @@ Blocks time_of_workload(const ShownRuns& shown, const std::string& workload) {
              : table("Slowest links", slowest_link_rows(run.metrics), {0})});
     runs.add(run.name, std::move(blocks));
   }
-  return {is_alone ? paragraph(describe_iteration(shown.runs[0].metrics, workload)) : Json(),
-          overview, runs.json()};
+  return {overview, runs.json()};
 }
 
 }  // namespace

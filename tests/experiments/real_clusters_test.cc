@@ -7,6 +7,7 @@
 #include "weir/benchmarks/clusters.h"
 #include "weir/experiments/calibration/fit.h"
 #include "weir/experiments/calibration/points.h"
+#include "weir/experiments/statistics.h"
 
 namespace weir::test {
 namespace {

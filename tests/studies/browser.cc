@@ -47,6 +47,28 @@ Browser::Json Browser::evaluate(const std::string& expression) {
   return answer["result"]["value"];
 }
 
+void Browser::resize(int width) {
+  const bool is_phone = width < 600;
+  call("Emulation.setDeviceMetricsOverride",
+       {{"width", width}, {"height", 800}, {"deviceScaleFactor", 1}, {"mobile", is_phone}});
+  call("Emulation.setTouchEmulationEnabled", {{"enabled", is_phone}});
+}
+
+void Browser::press(const std::string& key) {
+  for (const char* type : {"keyDown", "keyUp"})
+    call("Input.dispatchKeyEvent", {{"type", type}, {"key", key}});
+}
+
+void Browser::swipe(double x, double y) {
+  const auto touch = [&](const char* type, const Json& points) {
+    call("Input.dispatchTouchEvent", {{"type", type}, {"touchPoints", points}});
+  };
+  for (int step = 0; step <= 10; ++step)
+    touch(step == 0 ? "touchStart" : "touchMove",
+          Json::array({{{"x", x + 2 * step}, {"y", y - 15 * step}}}));
+  touch("touchEnd", Json::array());
+}
+
 void Browser::mouse(const std::string& type, double x, double y, int clicks) {
   call("Input.dispatchMouseEvent", {{"type", type},
                                     {"x", x},

@@ -17,6 +17,11 @@ class Browser {
   void open(const std::filesystem::path& file);
   // The value of a JavaScript expression, or of the promise that it gives.
   Json evaluate(const std::string& expression);
+  // As a phone, if it is narrower than 600 pixels.
+  void resize(int width);
+  void press(const std::string& key);
+  // A finger goes up the screen from there.
+  void swipe(double x, double y);
   void mouse(const std::string& type, double x, double y, int clicks = 1);
 
   // Console messages, exceptions, and requests for anything but the page itself.

@@ -1,60 +1,7 @@
-#include "studies/browser.h"
-#include "studies/study_test.h"
+#include "studies/report_test.h"
 
 namespace weir::test {
 namespace {
-
-using ::testing::IsEmpty;
-using ::testing::IsSupersetOf;
-using Texts = std::vector<std::string>;
-
-// Shows every choice, presses every button, and gives what they would save, by file name.
-constexpr const char* kSaveEverything = R"js((async () => {
-  const blobs = new Map(), saved = {};
-  URL.createObjectURL = (blob) => { const url = `blob:${blobs.size}`; blobs.set(url, blob); return url; };
-  HTMLAnchorElement.prototype.click = function () { saved[this.download] = blobs.get(this.href); };
-  const visit = (place) => {
-    place.querySelectorAll("button").forEach((button) => button.click());
-    for (const list of place.querySelectorAll("select")) {
-      for (let i = 1; i < list.length && list.isConnected; ++i) {
-        list.selectedIndex = i;
-        list.dispatchEvent(new Event("change"));
-        visit(list.parentNode.nextSibling);
-      }
-    }
-  };
-  visit(document);
-  for (const name in saved) {
-    saved[name] = await saved[name].text();
-    if (/NaN|undefined|Infinity/.test(saved[name])) console.error(name + " has a bad number");
-    if (name.endsWith(".svg") && new DOMParser().parseFromString(saved[name], "image/svg+xml").querySelector("parsererror"))
-      console.error(name + " is not XML");
-  }
-  return saved;
-})())js";
-
-class Report : public StudyTest {
- protected:
-  void SetUp() override {
-    if (std::getenv("WEIR_REQUIRE_LAB") == nullptr && !os::find_program("chromium"))
-      GTEST_SKIP() << "this needs Chromium";
-  }
-  void TearDown() override { EXPECT_THAT(browser ? browser->complaints() : Texts(), IsEmpty()); }
-
-  void open(const std::string& commands) {
-    succeed("S=" + source_path("experiments/scenarios").string() + "; " + commands);
-    browser.emplace().open(path("out/report.html"));
-  }
-  Texts texts(const std::string& selector) {
-    return browser->evaluate("[...document.querySelectorAll('" + selector +
-                             "')].map((e) => e.textContent)");
-  }
-  std::map<std::string, std::string> save_everything() {
-    return browser->evaluate(kSaveEverything);
-  }
-
-  std::optional<Browser> browser;
-};
 
 TEST_F(Report, TheBrowserTestHearsOfErrorsAndRequests) {
   Browser own;
@@ -152,9 +99,114 @@ TEST_F(Report, ASweepShowsItsKeysItsFrontierAndItsFailures) {
   EXPECT_EQ(texts("#failed-runs td").size(), 12);
   std::map<std::string, std::string> saved = save_everything();
   EXPECT_THAT(saved["throughput-delay-frontier.csv"], HasSubstr("\"kmin=10KB, faults=null\""));
+  EXPECT_THAT(saved["throughput-delay-frontier.svg"], HasSubstr("faults=null</text>"));
+  EXPECT_THAT(saved["ranking.csv"],
+              testing::AllOf(HasSubstr("duration (us),\"duration (us), margin\""),
+                             Not(HasSubstr("\u00b1"))));
   const formats::Table curve(write("curve.csv", saved["duration-us-by-kmin.csv"]));
   EXPECT_NEAR(curve.rows().at(0).number("duration (us)"),
               (std::stod(column("duration_us")[0]) + std::stod(column("duration_us")[1])) / 2, 0.1);
+}
+
+TEST_F(Report, AComparisonOpensWithItsRankingAndOverlaysAnyVariants) {
+  std::string variants;
+  for (int gbps = 10; gbps <= 100; gbps += 10)
+    variants += fmt::format("  at {0}G: [policy.classes.training.max_rate={0}G]\n", gbps);
+  write("s.yaml",
+        "topology: {kind: star, hosts: 4}\nworkloads: [{name: job, kind: incast, receiver: h0, "
+        "size: 100KB}, "
+        "{name: other, kind: flows, flows: [{src: h1, dst: h2, size: 4KB}]}]\nvariants:\n" +
+            variants);
+  open("$WEIR compare s.yaml --seeds 2 -o out");
+  EXPECT_EQ(texts("h2").at(0), "Ranking");
+  const Texts ranked = texts("#ranking tbody td:first-child");
+  ASSERT_EQ(ranked.size(), 10);
+  EXPECT_EQ(ranked.back(), "at 10G");
+  EXPECT_THAT(texts("#ranking p").at(1),
+              testing::AllOf(HasSubstr(ranked[0] + " ranks first, and " + ranked[1] + " second."),
+                             HasSubstr("p99 delay")));
+  EXPECT_EQ(texts("#differences svg").size(), 1);
+  EXPECT_EQ(browser->evaluate(
+                "new Set([...document.querySelectorAll('#each-seed [clip-path] > g')].map((g) => "
+                "g.getAttribute('stroke') + g.querySelector('g path').getAttribute('d'))).size"),
+            10);
+
+  const Texts boxes = texts("#queues fieldset label");
+  const Texts axes = texts("#queues fieldset + figure .tick");
+  ASSERT_GE(boxes.size(), 7);
+  EXPECT_THAT(boxes[0], testing::StartsWith(ranked[0]));
+  EXPECT_THAT(texts("#queues fieldset + figure text"), Not(testing::Contains(boxes.back())));
+  browser->evaluate("[...document.querySelectorAll('#queues fieldset input')].pop().click()");
+  EXPECT_THAT(texts("#queues fieldset + figure text"), IsSupersetOf({boxes[0], boxes.back()}));
+  EXPECT_EQ(texts("#queues fieldset + figure .tick"), axes);
+
+  std::map<std::string, std::string> saved = save_everything();
+  EXPECT_THAT(saved["the-deepest-queue-of-each.csv"], HasSubstr(boxes.back()));
+  EXPECT_THAT(saved["queue-sw0-h0-class-training-at-90g.svg"],
+              HasSubstr("Queue sw0-h0, class training, at 90G</text>"));
+  EXPECT_THAT(saved["flow-completion-time-other.svg"],
+              HasSubstr("Flow completion time, other</text>"));
+  EXPECT_THAT(saved["at-20g-against-at-10g-in-figures.csv"],
+              testing::StartsWith("name,at 10G,at 20G,change,"));
+}
+
+TEST_F(Report, TheTopologyMarksACulpritAndItsVictims) {
+  open("$WEIR sim $S/slow-receiver.yaml -o out; $WEIR report out");
+  EXPECT_THAT(texts("#topology svg text"),
+              IsSupersetOf({"where the worst incident began", "a host whose flow it held up",
+                            "its pauses and victims' path"}));
+  const auto marked = [&](const char* role) {
+    return browser
+        ->evaluate(fmt::format(
+            "[...document.querySelectorAll('#topology path')].filter((e) => e.describe).map((e) => "
+            "e.describe()).filter((text) => text.includes('{}')).map((text) => text.split(':')[0])",
+            role))
+        .get<Texts>();
+  };
+  EXPECT_EQ(marked("began"), Texts{"h0"});
+  EXPECT_EQ(marked("held up"), (Texts{"h1", "h3"}));
+}
+
+TEST_F(Report, AShallowQueueSetsItsOwnAxis) {
+  write("s.yaml",
+        "topology: {kind: star, hosts: 3}\nworkloads: [{kind: incast, receiver: h0, size: 40KB}]");
+  open("$WEIR sim s.yaml -o out; $WEIR report out");
+  EXPECT_LT(std::stod(texts("#queues .y text").back()),
+            2 * figure("fabric.queue_peak_bytes") / 1000);
+  EXPECT_THAT(texts("#queues svg text"), IsSupersetOf({"Kmin, at 400", "Kmax, at 1,600"}));
+}
+
+TEST_F(Report, TheKeyboardReadsAndZoomsAChartAndAFingerScrollsPastIt) {
+  open("$WEIR sim $S/checkpoint.yaml --set calibration=ideal -o out; $WEIR report out");
+  const Texts whole = texts("#queues .x text");
+  browser->evaluate("document.querySelector('#queues svg').focus()");
+  browser->press("ArrowUp");
+  EXPECT_THAT(texts("#tip:not([hidden])"), testing::ElementsAre(testing::ContainsRegex(
+                                               "Kmax [0-9.]+ \u2192 [0-9.]+ KB.*Seen: a peak of")));
+  browser->press("+");
+  EXPECT_NE(texts("#queues .x text"), whole);
+  browser->press("-");
+  EXPECT_EQ(texts("#queues .x text"), whole);
+  EXPECT_THAT(save_everything()["threshold-changes.csv"],
+              HasSubstr("\"Kmax (KB), before\",\"Kmax (KB), after\""));
+
+  show_at(390);
+  const Texts narrow = texts("#queues .x text");
+  const double before = browser->evaluate(
+      "document.querySelector('#queues svg').scrollIntoView({block: 'center'}), scrollY");
+  browser->swipe(200, 430);
+  os::Deadline(std::chrono::seconds(30))
+      .wait_until([&] { return browser->evaluate("scrollY") > before; }, "the page to scroll");
+  EXPECT_EQ(texts("#queues .x text"), narrow);
+}
+
+TEST_F(Report, AnAuditOpensWithItsAnswerAndHasEachFix) {
+  open("mkdir out; ! $WEIR check " + source_path("examples/fabric").string() +
+       " -o out/report.html");
+  EXPECT_EQ(texts("#verdict:not(.passed)"),
+            Texts{"A fabric of 6 switches, 16 hosts and 32 links: 1 error and 1 warning."});
+  EXPECT_THAT(texts("#errors dd"), testing::Contains("in PORT|Ethernet32, set mtu to 9100"));
+  EXPECT_THAT(save_everything()["warnings.csv"], HasSubstr("leaf1"));
 }
 
 TEST_F(Report, AFailedRunSaysSoFirst) {
@@ -174,24 +226,37 @@ TEST_F(Report, AnNcclLogsBandwidthIsDrawnBesideTheSimulations) {
   EXPECT_THAT(points, ::testing::AllOf(HasSubstr("simulation,"), HasSubstr("measured,")));
 }
 
-TEST_F(Report, OneOfAThousandHostsIsUnderFiveMegabytes) {
+TEST_F(Report, AFabricOf4096GpusIsDrawnInGroupsWithItsCulpritApart) {
   write("s.yaml", R"(
-topology: {kind: fat-tree, k: 16, rate: 400Gbps, buffer: 8MB}
+topology: {kind: rail-optimised, hosts: 512, hosts_per_leaf: 32, rate: 400Gbps}
+calibration: ideal
+stop: 150us
 policy: {controller: {kind: adaptive, interval: 20us}}
+faults: [{kind: slow-receiver, host: h70, drain: 10%}]
 workloads:
-- {name: storage, kind: poisson, sizes: storage, load: 60%, duration: 100us}
-- {name: checkpoint, kind: incast, senders: h1-h64, receiver: h0, size: 1MB})");
+- {name: storage, kind: poisson, sizes: storage, load: 20%, duration: 10us}
+- {name: checkpoint, kind: incast, senders: h1-h16, receiver: h70.0, size: 500KB})");
   open("$WEIR sim s.yaml -o out; $WEIR report out");
-  std::cout << std::filesystem::file_size(path("out/report.html")) << " bytes\n";
   EXPECT_LT(std::filesystem::file_size(path("out/report.html")), 5'000'000);
-  EXPECT_EQ(std::ranges::count(save_everything()["topology-simulation.csv"], '\n'), 1 + 2 * 3072);
+  EXPECT_THAT(texts("#topology svg text"), IsSupersetOf({"\u00d732", "h70"}));
+  EXPECT_LT(texts("#topology svg path").size(), 1000);
+  EXPECT_EQ(texts("#topology tbody tr").size(), 10);
+  const formats::Table bundles(write("bundles.csv", save_everything()["topology-simulation.csv"]));
+  double ports = 0;
+  double peak = 0;
+  for (const formats::Table::Row& row : bundles.rows()) {
+    ports += row.number("links");
+    peak = std::max(peak, row.number("queue_peak_bytes"));
+  }
+  EXPECT_EQ(ports, 2 * (4096 + 4096));
+  EXPECT_EQ(peak, figure("fabric.queue_peak_bytes"));
 }
 
 TEST_F(Report, APairDrawsTheLabOverTheSimulationWithItsError) {
   require_lab();
   if (IsSkipped()) return;
   open("$WEIR run s.yaml -o out; $WEIR report out -o again.html");
-  EXPECT_EQ(texts("#verdict.passed"), Texts{"Simulation and lab agree."});
+  EXPECT_THAT(texts("#verdict.passed").at(0), testing::StartsWith("Simulation and lab agree."));
   EXPECT_THAT(texts("#queues svg text"), IsSupersetOf({"simulation", "lab", "Kmin", "Kmax"}));
   EXPECT_THAT(save_everything()["the-lab-against-the-simulation.csv"],
               HasSubstr("completion of workload copy,0,0,0,2"));

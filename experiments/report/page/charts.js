@@ -1,50 +1,58 @@
-// Figures with axes.
-/* global WIDTH, INK, FAINT, GOOD, BAD, colourOf, formatNumber, shorten, withMicro, showTip,
-   hideTip, onHover, addSvg, addText, addLegend, addExports */
-/* exported drawChart, drawIntervals, drawBars */
+// Series on two axes.
+/* global INK, LETTER_WIDTH, pageWidth, isNarrow, colourOf, formatNumber, shorten, withMicro,
+   showTip, hideTip, addSvg, addText, addLines, addLegend, addExports, styleAxis, spaced */
+/* exported drawChart */
 
 const STYLES = {
-  line: { width: 1.5 },
+  line: { width: 1.5, varies: true },
   broad: { width: 5, opacity: 0.35 },
   dashed: { width: 1.3, dashes: "7 4" },
   dotted: { width: 1.5, dashes: "2 3" },
-  joined: { width: 1.5, symbol: d3.symbolCircle, area: 30 },
-  dots: { symbol: d3.symbolCircle, area: 45, opacity: 0.8 },
-  rings: { symbol: d3.symbolCircle, area: 170, isHollow: true },
+  joined: { width: 1.5, area: 36, varies: true },
+  dots: { area: 50, opacity: 0.8, varies: true },
+  rings: { area: 170, isHollow: true, varies: true },
   diamonds: { symbol: d3.symbolDiamond, area: 40 },
 };
-const PLOT = { left: 72, right: WIDTH - 24, height: 240 };
+const DASHES = [null, "9 3", "3 2", "9 2 2 2", "1 3"];
+const PLOT_HEIGHT = 240;
 let chartCount = 0;
+
+// Its dashes and its symbol change with its colour, and tell it from others of that colour.
+function looksOf(series) {
+  const style = STYLES[series.style];
+  const turn = style.varies ? (series.colour % 8) + Math.floor(series.colour / 8) : 0;
+  return { dashes: style.area ? null : DASHES[turn % 5], symbol: d3.symbols[turn % 7], ...style };
+}
 
 // Each spot is [x, y, half of the interval], in pixels.
 function drawSeries(parent, series, spots) {
-  const style = STYLES[series.style];
+  const style = looksOf(series);
   const colour = colourOf(series.colour);
   const group = parent.append("g").attr("fill", "none").attr("stroke", colour)
     .attr("opacity", style.opacity);
   if (style.width) {
     const line = d3.line().curve(series.inSteps ? d3.curveStepAfter : d3.curveLinear);
+    const isLone = spots.length === 1;
     // A lone point shows as the round end of a line.
-    group.append("path").attr("d", line(spots.length === 1 ? [spots[0], spots[0]] : spots))
-      .attr("stroke-width", style.width * (spots.length === 1 ? 3 : 1))
-      .attr("stroke-dasharray", style.dashes).attr("stroke-linejoin", "round")
-      .attr("stroke-linecap", style.dashes ? null : "round");
+    group.append("path").attr("d", line(isLone ? [spots[0], spots[0]] : spots))
+      .attr("stroke-width", style.width * (isLone ? 3 : 1))
+      .attr("stroke-dasharray", isLone ? null : style.dashes).attr("stroke-linejoin", "round")
+      .attr("stroke-linecap", style.dashes && !isLone ? null : "round");
   }
   const bars = spots.filter((spot) => spot[2] > 0)
     .map(([x, y, half]) => `M${x},${y - half}v${2 * half}`);
   if (bars.length > 0) group.append("path").attr("d", bars.join(""));
-  if (!style.symbol) return;
+  if (!style.area) return;
   const shape = d3.symbol().type(style.symbol).size(style.area / (spots.length > 200 ? 3 : 1))();
   group.append("g").attr("fill", style.isHollow ? "none" : colour)
     .selectAll("path").data(spots).join("path")
     .attr("d", shape).attr("transform", ([x, y]) => `translate(${x},${y})`);
 }
 
-function scaleOfX(axis, values) {
-  const range = [PLOT.left, PLOT.right];
+function scaleOfX(axis, values, range) {
   const places = axis.categories.length;
   if (places > 0) return d3.scaleLinear([-0.5, places - 0.5], range);
-  const [low, high] = d3.extent(values);
+  const [low = 0, high = 0] = d3.extent(values);
   if (axis.isLog && low > 0) {
     const room = Math.max((high / low) ** 0.03, high === low ? 2 : 1.01);
     return d3.scaleLog([low / room, high * room], range);
@@ -55,25 +63,32 @@ function scaleOfX(axis, values) {
 
 function ticksOfX(axis, x) {
   const [low, high] = x.domain();
+  const ticked = (ticks, format) =>
+    d3.axisBottom(x).tickValues(spaced(ticks, x, format)).tickFormat(format);
   if (axis.categories.length > 0) {
     const shown = d3.range(axis.categories.length).filter((i) => i >= low && i <= high);
-    const ticks = shown.filter((i) => i % Math.ceil(shown.length / 12) === 0);
-    const room = Math.floor(120 / Math.max(ticks.length, 1));
-    return d3.axisBottom(x).tickValues(ticks).tickFormat((i) => shorten(axis.categories[i], room));
+    const room = (x.range()[1] - x.range()[0]) / shown.length / LETTER_WIDTH - 1;
+    return ticked(shown, (i) => shorten(axis.categories[i], Math.max(8, Math.floor(room))));
   }
   const format = high >= 1e6 || axis.column.endsWith("bytes") ? d3.format(".4~s") : formatNumber;
   if (!x.base || high / low < 8) {
-    const ticks = d3.ticks(low, high, 8).filter((t) => axis.column !== "seed" || t % 1 === 0);
-    return d3.axisBottom(x).tickValues(ticks).tickFormat(format);
+    const ticks = d3.ticks(low, high, isNarrow() ? 4 : 8);
+    return ticked(ticks.filter((t) => axis.column !== "seed" || t % 1 === 0), format);
   }
   const steps = high / low > 2000 ? [1] : [1, 2, 5];
   const ticks = d3.range(-9, 16).flatMap((power) => steps.map((step) => step * 10 ** power));
-  return d3.axisBottom(x).tickValues(ticks.filter((t) => t >= low && t <= high)).tickFormat(format);
+  return ticked(ticks.filter((t) => t >= low && t <= high), format);
+}
+
+// A guide, such as a threshold, is left off the axis where it would flatten the data.
+function isOffAxis(series, all) {
+  const top = (own) => d3.max(own.points, ([, y]) => y);
+  return series.isGuide && top(series) > 2.5 * d3.max(all.filter((own) => !own.isGuide), top);
 }
 
 // It starts at zero, unless that would hide how the values differ.
-function domainOfY(block, [from, until]) {
-  const heights = block.series.flatMap(({ points, inSteps }) =>
+function domainOfY(all, [from, until]) {
+  const heights = all.filter((series) => !isOffAxis(series, all)).flatMap(({ points, inSteps }) =>
     points
       .filter(([x], i) => x <= until && (inSteps ? (points[i + 1] || [x])[0] : x) >= from)
       .flatMap(([, y, margin = 0]) => [Math.max(0, y - margin), y + margin]));
@@ -82,7 +97,23 @@ function domainOfY(block, [from, until]) {
   return [low - (high - low) / 20, high + (high - low) / 20];
 }
 
+function legendOf(series, all) {
+  const ends = [...new Set(d3.extent(series.points, ([, y]) => y))].map(formatNumber);
+  return {
+    name: isOffAxis(series, all) ? `${series.name}, at ${ends.join(" to ")}` : series.name,
+    draw: (entry) =>
+      drawSeries(entry, series, STYLES[series.style].width ? [[0, 0], [22, 0]] : [[11, 0]]),
+  };
+}
+
 const nameOfX = (axis, x) => (axis.categories.length > 0 ? axis.categories[x] : x);
+
+function describePoint(block, series, [atX, atY, margin, note]) {
+  const place = block.x.categories.length > 0 ? block.x.categories[atX] : formatNumber(atX);
+  const spread = margin ? ` \u00b1 ${formatNumber(margin)}` : "";
+  return [note || series.name, withMicro(`${block.x.label}: ${place}`),
+    withMicro(`${block.y.label}: ${formatNumber(atY)}${spread}`)].join("\n");
+}
 
 function describeNearest(block, x, y, [mouseX, mouseY]) {
   let best = { distance: 30 };
@@ -93,62 +124,95 @@ function describeNearest(block, x, y, [mouseX, mouseY]) {
       if (distance < best.distance) best = { distance, series, point };
     }
   }
-  if (!best.point) return "";
-  const [atX, atY, margin, note] = best.point;
-  const place = block.x.categories.length > 0 ? block.x.categories[atX] : formatNumber(atX);
-  const spread = margin ? ` \u00b1 ${formatNumber(margin)}` : "";
-  return [note || best.series.name, withMicro(`${block.x.label}: ${place}`),
-    withMicro(`${block.y.label}: ${formatNumber(atY)}${spread}`)].join("\n");
+  return best.point ? describePoint(block, best.series, best.point) : "";
 }
 
 function rowsOfChart(block) {
   const rows = block.series.flatMap((series) =>
     series.points.map(([x, y, margin = 0, note = ""]) =>
       [series.name, nameOfX(block.x, x), y, margin || "", note]));
-  return [["series", block.x.column, block.y.column, "margin", "note"], ...rows];
+  return [["series", block.x.column, block.y.column, `${block.y.column} margin`, "note"], ...rows];
 }
 
-function styleAxis(group) {
-  group.attr("font-size", null).attr("font-family", null).attr("color", INK);
-  group.select(".domain").remove();
-  group.selectAll("line").attr("stroke", FAINT);
+// Each goes on the side that has more room, and only where no other is.
+function namePoints(plot, series, x, y) {
+  const [left, right] = x.range();
+  const taken = [];
+  for (const [atX, atY, , note] of series.points.filter((point) => point[3])) {
+    const goesLeft = x(atX) > (left + right) / 2;
+    const room = (goesLeft ? x(atX) - left : right - x(atX)) - 8;
+    const text = shorten(note, Math.floor(room / LETTER_WIDTH));
+    const from = x(atX) + (goesLeft ? -8 - LETTER_WIDTH * text.length : 8);
+    const box = { from, to: from + LETTER_WIDTH * text.length, y: y(atY) + 12 };
+    const meets = (other) =>
+      Math.abs(other.y - box.y) < 13 && other.from < box.to && box.from < other.to;
+    if (taken.some(meets)) continue;
+    taken.push(box);
+    addText(plot, goesLeft ? box.to : box.from, box.y, text, goesLeft ? "end" : "start")
+      .attr("fill", INK);
+  }
 }
 
-function plotChart(svg, block) {
-  const top = addLegend(svg, PLOT.left, block.series.map((series) => ({
-    name: series.name,
-    draw: (entry) =>
-      drawSeries(entry, series, STYLES[series.style].width ? [[0, 0], [22, 0]] : [[11, 0]]),
-  })));
-  const bottom = top + PLOT.height;
-  const x = scaleOfX(block.x, block.series.flatMap((series) => series.points.map(([at]) => at)));
+// Left and right go along a series, and up and down to the next. + zooms in there, and - back out.
+function addChartKeys(svg, area, block, { x, y, show, whole }) {
+  let [own, place] = [0, -1];
+  svg.on("keydown.tour", () => {
+    const { key } = d3.event;
+    const along = { ArrowRight: 1, ArrowLeft: -1 }[key] || 0;
+    const across = { ArrowDown: 1, ArrowUp: -1 }[key] || 0;
+    if (block.series.length === 0 || d3.event.ctrlKey || d3.event.metaKey) return;
+    if (!along && !across && key !== "+" && key !== "-") return;
+    d3.event.preventDefault();
+    own = (own + across + block.series.length) % block.series.length;
+    const series = block.series[own];
+    place = Math.max(0, Math.min(place + along, series.points.length - 1));
+    const point = series.points[place];
+    if (key === "+") show(x.range().map((end) => x.invert((end + x(point[0])) / 2)));
+    if (key === "-") show(whole);
+    const at = new DOMPoint(x(point[0]), Math.max(y.range()[1], y(point[1])))
+      .matrixTransform(area.node().getScreenCTM());
+    showTip(describePoint(block, series, point), { clientX: at.x, clientY: at.y });
+  });
+}
+
+// `all` has the series that are not shown too, so that the axes stay as they are.
+function plotChart(area, svg, block, all) {
+  const [left, right] = [isNarrow() ? 64 : 72, pageWidth() - (isNarrow() ? 10 : 24)];
+  const top = addLegend(area, isNarrow() ? 2 : left,
+    block.series.map((series) => legendOf(series, all)));
+  const bottom = top + PLOT_HEIGHT;
+  const x = scaleOfX(block.x, all.flatMap((own) => own.points.map(([at]) => at)), [left, right]);
   const y = d3.scaleLinear().range([bottom, top]);
   const whole = x.domain();
 
-  addText(svg, (PLOT.left + PLOT.right) / 2, bottom + 36, withMicro(block.x.label), "middle");
-  addText(svg, -(top + bottom) / 2, 10, shorten(withMicro(block.y.label), 44), "middle")
+  const below = addLines(area, (left + right) / 2, bottom + 36, withMicro(block.x.label),
+    right - left, "middle");
+  addText(area, -(top + bottom) / 2, 8, shorten(withMicro(block.y.label), 40), "middle")
     .attr("transform", "rotate(-90)");
-  const xAxis = svg.append("g").attr("class", "x").attr("transform", `translate(0,${bottom})`);
-  const yAxis = svg.append("g").attr("transform", `translate(${PLOT.left},0)`);
+  const xAxis = area.append("g").attr("class", "x").attr("transform", `translate(0,${bottom})`);
+  const yAxis = area.append("g").attr("class", "y").attr("transform", `translate(${left},0)`);
   const clip = `clip${++chartCount}`;
-  svg.append("clipPath").attr("id", clip).append("rect").attr("x", PLOT.left - 4)
-    .attr("y", top - 8).attr("width", PLOT.right - PLOT.left + 8).attr("height", PLOT.height + 14);
-  const plot = svg.append("g").attr("clip-path", `url(#${clip})`);
+  area.append("clipPath").attr("id", clip).append("rect").attr("x", left - 4)
+    .attr("y", top - 8).attr("width", right - left + 8).attr("height", PLOT_HEIGHT + 14);
+  const plot = area.append("g").attr("clip-path", `url(#${clip})`);
 
   const show = (domain) => {
     x.domain(domain);
-    y.domain(domainOfY(block, domain)).nice(5);
-    xAxis.call(ticksOfX(block.x, x).tickSize(-PLOT.height).tickPadding(8)).call(styleAxis);
-    yAxis.call(d3.axisLeft(y).ticks(5).tickFormat(formatNumber).tickSize(PLOT.left - PLOT.right)
+    y.domain(domainOfY(all, domain)).nice(5);
+    xAxis.call(ticksOfX(block.x, x).tickSize(-PLOT_HEIGHT).tickPadding(8)).call(styleAxis);
+    yAxis.call(d3.axisLeft(y).ticks(5).tickFormat(formatNumber).tickSize(left - right)
       .tickPadding(6)).call(styleAxis);
     plot.selectAll("*").remove();
     for (const series of block.series) {
       drawSeries(plot, series, series.points.map(([atX, atY, margin = 0]) =>
         [x(atX), y(atY), y(0) - y(margin)].map((pixels) => Math.round(pixels * 10) / 10)));
     }
+    block.series.filter((own) => own.namesPoints).forEach((own) => namePoints(plot, own, x, y));
   };
-  const surface = svg.append("g");
-  const brush = d3.brushX().extent([[PLOT.left, top], [PLOT.right, bottom]]).on("end", () => {
+  const surface = area.append("g");
+  // A finger scrolls the page.
+  const brush = d3.brushX().touchable(false).extent([[left, top], [right, bottom]]);
+  brush.on("end", () => {
     const { selection } = d3.event;
     if (!selection) return;
     if (selection[1] - selection[0] > 4) show(selection.map(x.invert));
@@ -156,101 +220,33 @@ function plotChart(svg, block) {
   });
   surface.call(brush).on("dblclick", () => show(whole)).on("mouseleave", hideTip);
   surface.on("mousemove.tip", () => {
-    const text = describeNearest(block, x, y, d3.mouse(svg.node()));
+    const text = describeNearest(block, x, y, d3.mouse(area.node()));
     (text ? showTip : hideTip)(text);
   });
+  addChartKeys(svg, area, block, { x, y, show, whole });
   show(whole);
-  return bottom + 48;
+  return bottom + 32 + below;
 }
 
+// One with `shownAtFirst` has a box to tick for each series.
 function drawChart(parent, block) {
+  const chosen = new Set(block.series.slice(0, block.shownAtFirst));
+  const boxes = block.shownAtFirst && parent.append("fieldset");
   const figure = parent.append("figure");
-  addSvg(figure, block.title, (svg) => plotChart(svg, block));
-  addExports(figure, block.title, () => rowsOfChart(block));
-}
-
-function plotIntervals(svg, { rows, axis }) {
-  const [left, step] = [290, 24];
-  const bottom = 6 + step * rows.length;
-  const ends = rows.flatMap((row) => [row.value, row.low, row.high, -row.allowed, row.allowed]);
-  const [low, high] = d3.extent([-1, 1, ...ends]);
-  // One huge change must not flatten the rest.
-  const isWide = high - low > 300;
-  const x = (isWide ? d3.scaleSymlog().constant(20) : d3.scaleLinear()).range([left, PLOT.right]);
-  x.domain([low * 1.1, high * 1.1]);
-  const wideTicks = [-100, -50, -20, 0, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 1e5, 1e6];
-  const ticks = isWide ? wideTicks.filter((t) => t >= low * 1.1 && t <= high * 1.1) : x.ticks(8);
-  svg.append("g").attr("transform", `translate(0,${bottom})`)
-    .call(d3.axisBottom(x).tickValues(ticks).tickFormat(formatNumber).tickSize(-bottom)
-      .tickPadding(8)).call(styleAxis);
-  addText(svg, (left + PLOT.right) / 2, bottom + 36, shorten(axis, 90), "middle");
-  rows.forEach(({ label, value, low: from, high: to, merit, allowed }, i) => {
-    const isOpen = from === null;
-    const colour = [BAD, colourOf(7), GOOD][merit + 1];
-    const row = svg.append("g").attr("transform", `translate(0,${(i + 0.6) * step})`);
-    addText(row, left - 12, 0, shorten(label, 42), "end");
-    row.append("rect").attr("x", x(-allowed)).attr("width", x(allowed) - x(-allowed))
-      .attr("y", -8).attr("height", 16).attr("fill", "#d6e4f2");
-    row.append("path").attr("d", `M${isOpen ? left : x(from)},0H${isOpen ? PLOT.right : x(to)}`)
-      .attr("stroke", colour).attr("stroke-width", isOpen ? 1 : 2.5)
-      .attr("stroke-dasharray", isOpen ? "2 4" : null);
-    row.append("circle").attr("cx", x(value)).attr("r", 4.5).attr("fill", colour);
-    const spread = isOpen ? "too few seeds to tell" : [from, to].map(formatNumber).join(" to ");
-    const aside = !isOpen && from === to ? "" : ` (${spread})`;
-    onHover(row, () => `${label}: ${formatNumber(value)}%${aside}`);
-  });
-  svg.append("path").attr("d", `M${x(0)},0V${bottom}`).attr("stroke", INK);
-  return bottom + 48;
-}
-
-function drawIntervals(parent, block) {
-  const figure = parent.append("figure");
-  addSvg(figure, block.title, (svg) => plotIntervals(svg, block));
-  addExports(figure, block.title, () => [
-    ["figure", "change_percent", "low_percent", "high_percent", "allowed_percent"],
-    ...block.rows.map((row) => [row.label, row.value, row.low, row.high, row.allowed || ""]),
-  ]);
-}
-
-// Compute is blue, the kinds of communication follow, and the bubble is grey.
-const PART_COLOURS = [0, 1, 2, 4, 5, 6, 7];
-
-function plotBars(svg, { bars, parts, axis }) {
-  const [left, step] = [230, bars.length > 8 ? 18 : 30];
-  const shown = d3.range(parts.length).filter((i) => bars.some((bar) => bar.lengths[i] > 0));
-  const top = addLegend(svg, left, shown.map((i) => ({
-    name: parts[i],
-    draw: (entry) => entry.append("rect").attr("y", -6).attr("width", 22).attr("height", 12)
-      .attr("fill", colourOf(PART_COLOURS[i])),
-  })));
-  const bottom = top + step * bars.length;
-  const longest = d3.max(bars, (bar) => d3.sum(bar.lengths));
-  const x = d3.scaleLinear([0, longest || 1], [left, PLOT.right]);
-  svg.append("g").attr("transform", `translate(0,${bottom})`)
-    .call(d3.axisBottom(x).ticks(8).tickFormat(formatNumber).tickSize(top - bottom).tickPadding(8))
-    .call(styleAxis);
-  addText(svg, (left + PLOT.right) / 2, bottom + 36, withMicro(axis), "middle");
-  bars.forEach(({ label, lengths }, place) => {
-    const row = svg.append("g").attr("transform", `translate(0,${top + (place + 0.5) * step})`);
-    addText(row, left - 12, 0, shorten(label, 34), "end");
-    for (const i of shown.filter((part) => lengths[part] > 0)) {
-      const [from, width] = [x(d3.sum(lengths.slice(0, i))), x(lengths[i]) - left];
-      const share = d3.format(".1%")(lengths[i] / d3.sum(lengths));
-      const piece = row.append("g");
-      piece.append("rect").attr("x", from).attr("width", width).attr("y", 2 - step / 2)
-        .attr("height", step - 4).attr("fill", colourOf(PART_COLOURS[i]));
-      if (width > 48) addText(piece, from + width / 2, 0, share, "middle").attr("fill", "white");
-      onHover(piece, () => `${label}\n${parts[i]}: ${formatNumber(lengths[i])} (${share})`);
-    }
-  });
-  return bottom + 48;
-}
-
-function drawBars(parent, block) {
-  const figure = parent.append("figure");
-  addSvg(figure, block.title, (svg) => plotBars(svg, block));
-  addExports(figure, block.title, () => [
-    [block.axis, ...block.parts],
-    ...block.bars.map((bar) => [bar.label, ...bar.lengths]),
-  ]);
+  const draw = () => {
+    const shown = { ...block, series: block.series.filter((series) => chosen.has(series)) };
+    addSvg(figure.text(""), block.title, (area, svg) => plotChart(area, svg, shown, block.series));
+    addExports(figure, block.title, () => rowsOfChart(shown));
+  };
+  if (boxes) {
+    boxes.append("legend").text("Show");
+    const labels = boxes.selectAll("label").data(block.series).join("label");
+    labels.append("input").attr("type", "checkbox").property("checked", (own) => chosen.has(own))
+      .on("change", (own) => {
+        if (!chosen.delete(own)) chosen.add(own);
+        draw();
+      });
+    labels.append("span").text((own) => own.name);
+  }
+  draw();
 }
