@@ -14,6 +14,7 @@
 #include "weir/experiments/runs/simulator.h"
 #include "weir/experiments/text_table.h"
 #include "weir/formats/run_folder.h"
+#include "weir/formats/text/counted.h"
 #include "weir/os/files.h"
 
 namespace weir::bench {
@@ -50,7 +51,7 @@ std::vector<TimedEngine> engines_to_time(const Parsed& parsed) {
   if (const auto baseline = program_option(parsed, "baseline"))
     engines.push_back({"baseline", *baseline, {}, true});
   for (const unsigned count : thread_counts(parsed)) {
-    engines.push_back({fmt::format("native, {} thread{}", count, count == 1 ? "" : "s"),
+    engines.push_back({"native, " + formats::counted(count, "thread"),
                        own,
                        {"--threads", std::to_string(count)}});
   }

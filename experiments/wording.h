@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "weir/core/units.h"
+#include "weir/formats/text/counted.h"
 
 namespace weir::experiments {
 
@@ -18,9 +19,7 @@ std::string in_words(double count, Q unit) {
   return approximately(Q(static_cast<int64_t>(std::clamp(count * unit.over(Q(1)), 0.0, kLargest))));
 }
 
-inline std::string counted(size_t count, std::string_view thing, std::string_view ending = "s") {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : ending);
-}
+using formats::counted;
 
 // "a, b and c". Past `most`, the last ones are counted: "a, b and 5 more".
 inline std::string in_a_list(std::vector<std::string> items, size_t most = SIZE_MAX) {

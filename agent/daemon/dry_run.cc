@@ -3,14 +3,15 @@
 #include <fmt/format.h>
 
 #include "weir/agent/daemon/nic/managed_nic.h"
+#include "weir/formats/text/counted.h"
 
 namespace weir::agent {
 namespace {
 
 std::string describe_class(const TrafficClass& own) {
   std::string text =
-      fmt::format("class {}: {} rule{}, DSCP {}, priority {}", own.name, own.rules.size(),
-                  own.rules.size() == 1 ? "" : "s", own.dscp, own.priority);
+      fmt::format("class {}: {}, DSCP {}, priority {}", own.name,
+                  formats::counted(own.rules.size(), "rule"), own.dscp, own.priority);
   if (own.lossless) text += ", lossless";
   if (own.cc == RateControl::dcqcn) text += ", DCQCN";
   if (own.max_rate) text += ", at most " + to_string(*own.max_rate);

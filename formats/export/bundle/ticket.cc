@@ -4,6 +4,8 @@
 #include <array>
 #include <boost/algorithm/string.hpp>
 
+#include "weir/formats/text/counted.h"
+
 namespace weir::formats::bundle {
 namespace {
 
@@ -15,10 +17,6 @@ std::string escaped(std::string_view text) {
     out += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
   }
   return out;
-}
-
-std::string of_count(size_t count, std::string_view one, std::string_view several) {
-  return fmt::format("{} {}", count, count == 1 ? one : several);
 }
 
 std::string value_text(const sonic::Json& config, const sonic::Json::json_pointer& place) {
@@ -112,18 +110,18 @@ std::string headline_of(const fabric::Fabric& fabric, const FabricChange& change
       static_cast<size_t>(std::ranges::count(change.patches, false, &SwitchPatch::is_empty));
   if (patched == 0)
     return fmt::format("All {} are as the policy has them already.",
-                       of_count(fabric.switches.size(), "switch", "switches"));
+                       counted(fabric.switches.size(), "switch", "es"));
   const auto disturbing = static_cast<size_t>(
       std::ranges::count_if(steps, [](const Step& step) { return !step.disturbance.empty(); }));
   return fmt::format(
-      "{} of {} {}, in {}. {}{}", patched, of_count(fabric.switches.size(), "switch", "switches"),
-      patched == 1 ? "changes" : "change", of_count(steps.size(), "step", "steps"),
+      "{} of {} {}, in {}. {}{}", patched, counted(fabric.switches.size(), "switch", "es"),
+      patched == 1 ? "changes" : "change", counted(steps.size(), "step"),
       disturbing == 0 ? "No step disturbs traffic."
-                      : of_count(disturbing, "step disturbs", "steps disturb") + " traffic.",
+                      : counted(disturbing, "step") +
+                            (disturbing == 1 ? " disturbs traffic." : " disturb traffic."),
       audit.added.empty()
           ? ""
-          : " The audit has " + of_count(audit.added.size(), "new finding", "new findings") +
-                " after it.");
+          : " The audit has " + counted(audit.added.size(), "new finding") + " after it.");
 }
 
 }  // namespace
