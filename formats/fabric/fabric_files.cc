@@ -17,12 +17,7 @@ constexpr size_t kMostFolderEntries = 100'000;
 // Not a README, and not a change that was written into the same folder.
 bool is_of_fabric(const fs::path& file) {
   const std::string name = file.filename();
-  if (name.ends_with(".txt")) {
-    // What a failed command left is kept, so that it is named.
-    const SourceFile own = SourceFile::read(file);
-    return has_nic_settings(own) || own.text.empty() ||
-           own.text.find("mlnx_qos: ") != std::string::npos;
-  }
+  if (name.ends_with(".txt")) return is_nic_output(SourceFile::read(file));
   if (name == kStepsFile || name.ends_with(kPatchEnding) || name.ends_with(kRollbackEnding))
     return false;
   return name.ends_with(".json") || name.ends_with(".ini") || name.ends_with(".csv");
@@ -78,7 +73,7 @@ bool FabricFiles::add(const SourceFile& file) {
     append(fragments, sonic::read_fragments(file));
   } else if (is_cable_list(file) && file.path.extension() != ".yaml") {
     append(cables, read_cables(file));
-  } else if (has_nic_settings(file)) {
+  } else if (is_nic_output(file)) {
     append(nics, read_nic_settings(file));
   } else {
     return false;

@@ -8,6 +8,12 @@ namespace weir::formats::fabric {
 namespace {
 
 constexpr std::string_view kTrustLine = "Priority trust state:";
+// As the shell, sudo and the command itself start their complaints.
+constexpr std::string_view kComplaint = "mlnx_qos: ";
+
+bool has_only_spaces(std::string_view text) {
+  return text.find_first_not_of(" \t\n") == std::string_view::npos;
+}
 
 // "prio:3 dscp:31,30,29,"
 void read_dscps(const Row& row, NicSettings& out) {
@@ -25,13 +31,26 @@ void read_pfc(const Row& row, NicSettings& out) {
   }
 }
 
+[[noreturn]] void refuse_failed_output(const SourceFile& file) {
+  const std::string remedy =
+      "; save what `mlnx_qos -i NIC` prints on that host, or remove the file";
+  for_each_line(file, [&](std::string_view line, const Location& where) {
+    if (line.find(kComplaint) != std::string_view::npos)
+      where.fail("the command failed with " + in_quotes(line) + remedy);
+  });
+  start_of(file).fail("this file is empty" + remedy);
+}
+
 }  // namespace
 
-bool has_nic_settings(const SourceFile& file) {
-  return file.text.find(kTrustLine) != std::string::npos && file.path.extension() != ".yaml";
+bool is_nic_output(const SourceFile& file) {
+  if (file.text.find(kTrustLine) != std::string::npos) return file.path.extension() != ".yaml";
+  return file.path.extension() == ".txt" &&
+         (has_only_spaces(file.text) || file.text.find(kComplaint) != std::string::npos);
 }
 
 std::vector<NicSettings> read_nic_settings(const SourceFile& file) {
+  if (file.text.find(kTrustLine) == std::string::npos) refuse_failed_output(file);
   const std::string stem = file.path.stem();
   const size_t dot = std::min(stem.find('.'), stem.size());
   std::string nic = stem.substr(std::min(dot + 1, stem.size()));

@@ -18,7 +18,8 @@ struct NicSettings {
   Placed<PriorityMask> pfc_enabled{};
 };
 
-bool has_nic_settings(const SourceFile& file);
+// Also a .txt that a failed command left, empty or with its complaint, so that it is named.
+bool is_nic_output(const SourceFile& file);
 // The file is HOST.txt or HOST.NIC.txt. A line with the command names the NIC whose output follows.
 // Throws InputError.
 std::vector<NicSettings> read_nic_settings(const SourceFile& file);

@@ -227,6 +227,23 @@ TEST_F(FabricAudit, AHostsNicIsHeldToItsSwitch) {
   EXPECT_THAT(found({write("gpu77.txt", sound)}), ElementsAre(HasSubstr("name the file HOST.txt")));
 }
 
+TEST_F(FabricAudit, WhatAFailedCommandLeftIsNamedAndOtherTextIsPassedOver) {
+  const std::string folder = saved(fabric);
+  write("configs/README.txt", "Saved before the upgrade.\n");
+  succeed({"check", "--strict", folder});
+  for (const auto& [text, message] :
+       {std::pair("", "gpu5.txt:1: this file is empty"),
+        std::pair("\nsudo: mlnx_qos: command not found\n",
+                  "gpu5.txt:2: the command failed with 'sudo: mlnx_qos: command not found'")}) {
+    write("configs/gpu5.txt", text);
+    for (const Outcome& outcome : {weir({"check", folder}), import({"sonic", folder})}) {
+      EXPECT_EQ(outcome.status, 2);
+      EXPECT_THAT(outcome.errors,
+                  AllOf(HasSubstr(message), HasSubstr("save what `mlnx_qos -i NIC` prints")));
+    }
+  }
+}
+
 TEST_F(SharedFabricTest, TheElevenPlantedFaultsAreElevenFindings) {
   EXPECT_EQ(weir({"check", "--strict", generate("clean")}).status, 0);
   std::map<std::string, std::string> fixes;
