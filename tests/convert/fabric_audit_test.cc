@@ -204,6 +204,15 @@ TEST_F(FabricAudit, AListOfLinksStandsInForTheSwitchesOwnRows) {
                                          HasSubstr("set name to spine0, or correct the list")));
 }
 
+TEST_F(FabricAudit, AListsSpeedIsReadAsASpreadsheetSavesIt) {
+  const std::string list = list_cables();
+  const auto with_speed = [&](const char* speed) {
+    return write("links.csv", boost::replace_first_copy(list, "400000", speed));
+  };
+  EXPECT_THAT(found({with_speed("4E+05")}), IsEmpty());
+  EXPECT_THAT(found({with_speed("2E+05")}), ElementsAre(HasSubstr("set speed to 200000")));
+}
+
 TEST_F(FabricAudit, AHostsNicIsHeldToItsSwitch) {
   const auto output = [](const char* nic, const char* trust, const char* of_26, const char* pfc) {
     return fmt::format(
