@@ -69,8 +69,10 @@ void FabricSettings::find_links(const Fabric& fabric, Draft& notes) {
       const WorkingLink link{device, &port, neighbour,
                              far.device ? &port_named(switches_[*far.device], far.port) : nullptr};
       if (const std::string why = why_idle(fabric, link, payload_); !why.empty()) {
-        notes.warning(fmt::format("the link from {}:{} to {} is left out: {}", own.name, port.name,
-                                  far.text(), why));
+        broken_links_.push_back({device, far.device,
+                                 fmt::format("the link from {}:{} to {} is left out: {}", own.name,
+                                             port.name, far.text(), why)});
+        notes.warning(broken_links_.back().note);
         continue;
       }
       links_.push_back(link);

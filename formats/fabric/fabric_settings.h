@@ -4,6 +4,8 @@
 #include <set>
 #include <vector>
 
+#include <optional>
+#include <string>
 #include "weir/formats/fabric/fabric.h"
 
 namespace weir::formats::fabric {
@@ -16,6 +18,13 @@ struct WorkingLink {
   const PortSettings* far_port;  // null at a host
 };
 
+// A cable that carries no RoCE.
+struct BrokenLink {
+  size_t device;
+  std::optional<size_t> far_device;  // nothing at a host
+  std::string note;                  // which link it is, and why
+};
+
 class FabricSettings {
  public:
   // The fabric must outlive it. `notes` gets each link that carries no RoCE, and why. Throws
@@ -25,6 +34,7 @@ class FabricSettings {
   const SwitchSettings& of(size_t device) const { return switches_[device]; }
   // Each once, by switch and port.
   const std::vector<WorkingLink>& links() const { return links_; }
+  const std::vector<BrokenLink>& broken_links() const { return broken_links_; }
   // Whether it is at a working link. Where no cables are known, every port with QoS counts.
   bool is_in_use(const PortSettings& port) const { return in_use_.contains(&port); }
   // One of each kind of port in use, with the count of those like it.
@@ -43,6 +53,7 @@ class FabricSettings {
 
   std::vector<SwitchSettings> switches_;
   std::vector<WorkingLink> links_;
+  std::vector<BrokenLink> broken_links_;
   std::set<const PortSettings*> in_use_;
   SwitchSettings kinds_;
   std::vector<size_t> owners_of_kinds_;

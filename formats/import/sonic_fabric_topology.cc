@@ -143,6 +143,7 @@ void write_fabric_topology(fabric::Fabric& fabric, const fabric::FabricSettings&
                            const Policy& policy, Flags& flags, Draft& out) {
   FabricConfig unsized;
   unsized.topology = wire(fabric, in_order_of_hosts(settings.links()), out);
+  refuse_cut_off_switches(fabric, settings, unsized.topology);
   unsized.policy = policy;
   unsized.transport.mtu = settings.payload();
   std::vector<std::string> lines{fmt::format("mtu: {}", settings.payload().count())};

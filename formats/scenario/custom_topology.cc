@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/pending/disjoint_sets.hpp>
 #include <map>
 #include <unordered_set>
 
 #include "weir/formats/keys/topology.h"
+#include "weir/formats/scenario/islands.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/text/text.h"
 
@@ -58,32 +58,13 @@ void read_link(const Setting& item, LinkSpec link, std::unordered_set<std::strin
   }
 }
 
-// A connection joins the NICs in one place of two hosts, so planes need not meet.
-bool are_planes(const Topology& topology, boost::disjoint_sets_with_storage<>& islands) {
-  const auto island_of = [&](PortId nic) { return islands.find_set(topology.neighbour(nic)); };
-  const std::vector<PortId>& first = topology.node(0).ports;
-  for (NodeId node = 1; node < topology.node_count(); ++node) {
-    const bool fits =
-        topology.is_host(node)
-            ? std::ranges::equal(topology.node(node).ports, first, {}, island_of, island_of)
-            : std::ranges::count(first, islands.find_set(node), island_of) != 0;
-    if (!fits) return false;
-  }
-  return true;
-}
-
 // Hosts do not forward, so the switches must hang together by themselves.
 void check_connected(const Setting& links, Topology& topology) {
-  boost::disjoint_sets_with_storage<> islands(topology.node_count());
-  for (const PortId port : topology.switch_ports()) {
-    if (!topology.is_nic(far_port(port)))
-      islands.union_set(topology.port(port).node, topology.neighbour(port));
-  }
-  if (const std::vector<PortId>& nics = topology.node(0).ports;
-      !nics.empty() && are_planes(topology, islands)) {
+  const Islands islands(topology);
+  if (islands.are_planes()) {
+    const std::vector<PortId>& nics = topology.node(0).ports;
     const auto is_apart = [&](PortId nic) {
-      return islands.find_set(topology.neighbour(nic)) !=
-             islands.find_set(topology.neighbour(nics.front()));
+      return islands.of_nic(nic) != islands.of_nic(nics.front());
     };
     topology.set_layout({.has_planes = std::ranges::any_of(nics, is_apart)});
     return;
@@ -92,7 +73,7 @@ void check_connected(const Setting& links, Topology& topology) {
   for (NodeId node = 0; node < topology.node_count(); ++node) {
     const std::string& name = topology.node(node).name;
     if (topology.node(node).ports.empty()) links.fail(name + " has no link; add one, or remove it");
-    if (node > first_switch && islands.find_set(node) != islands.find_set(first_switch)) {
+    if (node > first_switch && islands.of(node) != islands.of(first_switch)) {
       links.fail(fmt::format("no path of switches leads from {} to {}; add a link",
                              topology.node(first_switch).name, name));
     }

@@ -92,6 +92,36 @@ TEST_F(FabricImport, ALinkThatCarriesNothingIsLeftOutAndNamed) {
   EXPECT_EQ(scenario().topology.port_count(), 2 * 30);
 }
 
+TEST_F(FabricImport, ALeafThatIsCutOffIsNamedWithTheCause) {
+  const Configs sound = fabric;
+  const auto errors = [&] {
+    const Outcome outcome = import({"sonic", saved(fabric)});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_FALSE(std::filesystem::exists(path("i.yaml")));
+    fabric = sound;
+    return outcome.errors;
+  };
+  const Arguments uplinks{"Ethernet32", "Ethernet40", "Ethernet48", "Ethernet56"};
+  const std::string start = "leaf0.json:1: leaf0 is cut off from the other switches: ";
+
+  for (const std::string& port : uplinks) fabric["leaf0"]["PORT"][port]["speed"] = "100000";
+  EXPECT_THAT(errors(), HasSubstr(start + "the link from leaf0:Ethernet32 to spine0:Ethernet0 is "
+                                          "left out: its ends differ in speed"));
+
+  const auto unplug = [&](const std::string& port) {
+    Json& rows = fabric["leaf0"]["DEVICE_NEIGHBOR"];
+    fabric[rows[port]["name"].get<std::string>()]["DEVICE_NEIGHBOR"].erase(
+        rows[port]["port"].get<std::string>());
+    rows.erase(port);
+  };
+  for (const std::string& port : uplinks) unplug(port);
+  EXPECT_THAT(errors(), HasSubstr(start + "the files give no cable between them"));
+
+  for (const std::string& port : uplinks) unplug(port);
+  fabric["leaf0"]["DEVICE_NEIGHBOR"]["Ethernet32"] = {{"name", "spine7"}, {"port", "Ethernet0"}};
+  EXPECT_THAT(errors(), HasSubstr(start + "spine7 has no file; add its config_db.json"));
+}
+
 TEST_F(FabricImport, NothingIsWrittenIfAFileIsRepeatedOrUnreadable) {
   fabric["copy"] = fabric["leaf0"];
   EXPECT_THAT(import({"sonic", saved(fabric)}).errors,
