@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 #include <boost/program_options/value_semantic.hpp>
-#include <charconv>
 
 #include "weir/benchmarks/commands.h"
 #include "weir/benchmarks/timed_run.h"
 #include "weir/cli/common/scenario_options.h"
 #include "weir/core/engine/native_engine.h"
+#include "weir/core/parse_number.h"
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/runs/simulator.h"
 #include "weir/experiments/text_table.h"
@@ -35,9 +35,8 @@ std::vector<unsigned> thread_counts(const Parsed& parsed) {
   boost::split(words, parsed.options["threads"].as<std::string>(), boost::is_any_of(","));
   std::vector<unsigned> counts;
   for (const std::string& word : words) {
-    unsigned& count = counts.emplace_back(0);
-    const char* end = word.data() + word.size();
-    if (std::from_chars(word.data(), end, count).ptr != end || count < 1 || count > kMostThreads) {
+    const unsigned count = counts.emplace_back(parse_number<unsigned>(word).value_or(0));
+    if (count < 1 || count > kMostThreads) {
       throw InputError(
           fmt::format("--threads takes numbers from 1 to {}; write it like 1,2", kMostThreads));
     }

@@ -3,9 +3,9 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "weir/core/big_endian.h"
+#include "weir/core/parse_number.h"
 
 namespace weir {
 namespace {
@@ -47,10 +47,8 @@ std::optional<Subnet> Subnet::parse(std::string_view text) {
   if (!address) return std::nullopt;
   if (slash == std::string_view::npos) return Subnet{*address};
   const int most = text.find(':') == std::string_view::npos ? 32 : 128;
-  int length = -1;
-  const char* end = text.data() + text.size();
-  const char* stop = std::from_chars(text.data() + slash + 1, end, length).ptr;
-  if (stop != end || length < 0 || length > most) return std::nullopt;
+  const int length = parse_number<int>(text.substr(slash + 1)).value_or(-1);
+  if (length < 0 || length > most) return std::nullopt;
   return Subnet{*address, 128 - most + length};
 }
 

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/trim.hpp>
-#include <charconv>
 #include <locale>
 
 #include "weir/core/error.h"
+#include "weir/core/parse_number.h"
 #include "weir/formats/run_folder.h"
 #include "weir/formats/text/encoding.h"
 #include "weir/formats/text/text.h"
@@ -70,11 +70,10 @@ const std::string& Table::Row::text(std::string_view column) const {
 
 double Table::Row::number(std::string_view column) const {
   const std::string& cell = text(column);
-  double value = 0;
-  const auto [stop, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  if (error != std::errc() || stop != cell.data() + cell.size())
+  const std::optional<double> value = parse_number<double>(cell);
+  if (!value)
     table_->fail(index_, fmt::format("{} is {}, which is not a number", column, in_quotes(cell)));
-  return value;
+  return *value;
 }
 
 }  // namespace weir::formats

@@ -4,6 +4,7 @@
 
 #include "weir/core/error.h"
 #include "weir/core/ip_address.h"
+#include "weir/core/parse_number.h"
 #include "weir/formats/dumps/sonic_names.h"
 
 namespace weir::agent {
@@ -28,7 +29,7 @@ std::optional<FlowKey> flow_in(const Hash& row, const char* source, const char* 
   const std::string port = dumps::text_in(row, source_port);
   const auto from = dumps::parse_ipv4(dumps::text_in(row, source));
   const auto to = dumps::parse_ipv4(dumps::text_in(row, destination));
-  const auto number = dumps::parse_number<uint16_t>(port.substr(0, port.find('&')));
+  const auto number = parse_number<uint16_t>(port.substr(0, port.find('&')));
   return from && to && number ? std::optional(FlowKey{*from, *to, *number}) : std::nullopt;
 }
 

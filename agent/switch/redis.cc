@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "weir/core/error.h"
+#include "weir/core/parse_number.h"
 #include "weir/os/wait.h"
 
 namespace weir::agent {
@@ -25,8 +26,7 @@ std::string text_of(const redisReply& reply) {
 Redis::Redis(const std::string& address) : address_(address), context_(nullptr, redisFree) {
   if (address.starts_with(kUnixScheme)) return;
   if (address.starts_with(kLoopbackHost))
-    port_ =
-        formats::dumps::parse_number<uint16_t>(address.substr(kLoopbackHost.size())).value_or(0);
+    port_ = parse_number<uint16_t>(address.substr(kLoopbackHost.size())).value_or(0);
   if (port_ == 0) {
     throw InputError(
         fmt::format("{} is not an address of this machine's Redis; write it like "

@@ -1,12 +1,13 @@
 // SONiC's Redis databases, live or saved.
 #pragma once
 
-#include <charconv>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
+#include "weir/core/parse_number.h"
 
 namespace weir::formats::dumps {
 
@@ -18,14 +19,6 @@ using Hash = std::map<std::string, std::string, std::less<>>;
 inline std::string text_in(const Hash& hash, std::string_view field) {
   const auto found = hash.find(field);
   return found == hash.end() ? "" : found->second;
-}
-
-template <class Number = uint64_t>
-std::optional<Number> parse_number(std::string_view text) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
 }
 
 // Nothing also for "N/A".

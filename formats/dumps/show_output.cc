@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
 
+#include "weir/core/parse_number.h"
 #include "weir/formats/dumps/databases.h"
 #include "weir/formats/dumps/saved_counters.h"
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <bit>
 #include <boost/algorithm/string.hpp>
-#include <charconv>
 #include <map>
 #include <optional>
 #include <set>
 
+#include "weir/core/parse_number.h"
 #include "weir/core/workload/collectives/nccl_tuning.h"
 #include "weir/core/workload/collectives/planning.h"
 #include "weir/formats/keys/transport.h"
@@ -56,10 +56,8 @@ class Variables {
   std::optional<int64_t> number(const std::string& name, int64_t least, int64_t most) {
     const std::optional<Node> node = take(name);
     if (!node) return std::nullopt;
-    const char* const end = node->text.data() + node->text.size();
-    int64_t value = 0;
-    const auto [stop, error] = std::from_chars(node->text.data(), end, value);
-    if (error == std::errc() && stop == end && value >= least && value <= most) return value;
+    const std::optional<int64_t> value = parse_number<int64_t>(node->text);
+    if (value && *value >= least && *value <= most) return value;
     notes_.ignored(fmt::format("{}: {} of {}, since Weir takes {} to {}", node->where.text(), name,
                                in_quotes(node->text), least, most));
     return std::nullopt;

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
-#include <charconv>
 #include <numeric>
 #include <optional>
 
+#include "weir/core/parse_number.h"
 #include "weir/formats/text/text.h"
 
 namespace weir::formats {
@@ -22,19 +22,14 @@ std::vector<std::string> comma_separated(const std::string& text) {
   return parts;
 }
 
-std::optional<uint32_t> rank_number(std::string_view text) {
-  uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
 // The first and the last of "3" or "0-7".
 std::optional<std::pair<uint32_t, uint32_t>> number_range(const std::string& text,
                                                           const Topology& topology) {
   const size_t dash = text.find('-');
   const std::string from = text.substr(0, dash);
-  const std::optional<uint32_t> first = rank_number(from);
-  const std::optional<uint32_t> last = rank_number(std::string_view(text).substr(dash + 1));
+  const std::optional<uint32_t> first = parse_number<uint32_t>(from);
+  const std::optional<uint32_t> last =
+      parse_number<uint32_t>(std::string_view(text).substr(dash + 1));
   const auto is_host = [&](const std::string& name) {
     const std::optional<NodeId> node = topology.find_node(name);
     return node && topology.is_host(*node);

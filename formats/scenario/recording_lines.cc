@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <iterator>
 #include <sstream>
 
 #include "weir/core/error.h"
+#include "weir/core/parse_number.h"
 #include "weir/formats/keys/limits.h"
 #include "weir/formats/text/text.h"
 
@@ -46,12 +46,11 @@ void for_each_recorded_line(const Field& field, std::string_view kind, size_t mo
 }
 
 uint32_t number_below(uint64_t end, std::string_view word, std::string_view what) {
-  uint32_t value = 0;
-  const auto [rest, error] = std::from_chars(word.begin(), word.end(), value);
-  if (error != std::errc() || rest != word.end() || value >= end)
+  const std::optional<uint32_t> value = parse_number<uint32_t>(word);
+  if (!value || *value >= end)
     throw InputError(
         fmt::format("{} is not {}; give a whole number below {}", in_quotes(word), what, end));
-  return value;
+  return *value;
 }
 
 Bytes bytes_up_to(Bytes most, std::string_view word) {

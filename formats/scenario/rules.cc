@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string.hpp>
-#include <charconv>
 
+#include "weir/core/parse_number.h"
 #include "weir/formats/keys/policy.h"
 #include "weir/formats/scenario/sections.h"
 #include "weir/formats/text/text.h"
@@ -28,9 +28,7 @@ PortRange read_ports(const Setting& field) {
   }
   const auto number = [](std::string digits) {
     boost::trim(digits);
-    uint16_t port = 0;
-    const char* end = digits.data() + digits.size();
-    return std::from_chars(digits.data(), end, port).ptr == end ? port : uint16_t{0};
+    return parse_number<uint16_t>(digits).value_or(0);
   };
   const PortRange range{number(text.substr(0, dash)), number(text.substr(dash + 1))};
   if (range.first == 0 || range.first > range.last) {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
-#include <charconv>
 
 #include "weir/core/error.h"
+#include "weir/core/parse_number.h"
 #include "weir/formats/text/text.h"
 
 namespace weir::formats {
@@ -15,12 +15,9 @@ namespace {
 constexpr size_t kLongestName = 100;
 
 template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
+std::optional<Number> parse_yaml_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
+  return parse_number<Number>(text);
 }
 
 }  // namespace
@@ -71,7 +68,7 @@ bool Field::boolean() const {
 }
 
 int64_t Field::integer(int64_t least, int64_t most) const {
-  const std::optional<int64_t> value = parse_number<int64_t>(text());
+  const std::optional<int64_t> value = parse_yaml_number<int64_t>(text());
   if (!value || *value < least || *value > most) {
     fail(fmt::format("{} will not do; use a whole number from {} to {}", in_quotes(text()), least,
                      most));
@@ -83,7 +80,7 @@ double Field::number(double least, double most) const {
   std::string_view digits = text();
   const bool percent = digits.ends_with('%');
   if (percent) digits = digits.substr(0, digits.find_last_not_of("% ") + 1);
-  const std::optional<double> parsed = parse_number<double>(digits);
+  const std::optional<double> parsed = parse_yaml_number<double>(digits);
   const double value = parsed.value_or(0) / (percent ? 100 : 1);
   if (!parsed || !(value >= least && value <= most)) {
     fail(fmt::format("{} will not do; use a number from {} to {}, with a point for decimals",

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <pwd.h>
 
-#include <charconv>
 #include <cstring>
 
 #include "weir/core/error.h"
+#include "weir/core/parse_number.h"
 #include "weir/lab/state/verbs_library.h"
 #include "weir/verbs/protocol.h"
 
@@ -16,10 +16,8 @@ namespace {
 // One that cannot be read must not pass for root's.
 uint32_t id_from_sudo(const char* variable) {
   const char* text = std::getenv(variable);
-  const std::string_view digits = text == nullptr ? "" : text;
-  uint32_t id = 0;
-  const auto [rest, error] = std::from_chars(digits.begin(), digits.end(), id);
-  if (error != std::errc() || rest != digits.end() || id == UINT32_MAX)
+  const uint32_t id = parse_number<uint32_t>(text == nullptr ? "" : text).value_or(UINT32_MAX);
+  if (id == UINT32_MAX)
     throw InputError(
         fmt::format("${} is not the number that sudo sets; unset it or mend it", variable));
   return id;

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "weir/core/error.h"
+#include "weir/core/parse_number.h"
 #include "weir/os/trust.h"
 
 namespace weir::service {
@@ -23,14 +22,12 @@ asio::ip::tcp::endpoint parse_tcp(const std::string& address) {
   boost::system::error_code bad_host;
   const asio::ip::address ip =
       asio::ip::make_address(host == "localhost" ? "127.0.0.1" : host, bad_host);
-  uint16_t port = 0;
-  const char* end = address.data() + address.size();
-  const auto [stop, bad_port] = std::from_chars(address.data() + (colon + 1), end, port);
-  if (colon == std::string::npos || bad_host || bad_port != std::errc() || stop != end) {
+  const std::optional<uint16_t> port = parse_number<uint16_t>(address.substr(colon + 1));
+  if (colon == std::string::npos || bad_host || !port) {
     throw InputError(fmt::format(
         "'{}' is not an address; write it like unix:/run/weir.sock or 127.0.0.1:9464", address));
   }
-  return {ip, port};
+  return {ip, *port};
 }
 
 asio::ssl::context tls_context(const TlsFiles& files) {

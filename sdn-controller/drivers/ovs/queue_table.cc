@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "weir/core/error.h"
+#include "weir/core/parse_number.h"
 #include "weir/core/topology/port_classes.h"
 #include "weir/os/trust.h"
 #include "weir/sdn-controller/guards/write_order.h"
@@ -20,13 +19,9 @@ StringMap encode(const Thresholds& thresholds) {
 }
 
 double decode_number(const std::string& key, const std::string& text) {
-  double number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || stop != end) {
-    throw InputError(fmt::format("{} is '{}'; set it to a number", key, text));
-  }
-  return number;
+  const std::optional<double> number = parse_number<double>(text);
+  if (!number) throw InputError(fmt::format("{} is '{}'; set it to a number", key, text));
+  return *number;
 }
 
 // A bare number is bytes, as is usual in OVSDB.
