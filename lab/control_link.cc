@@ -9,7 +9,6 @@
 namespace weir::lab {
 namespace {
 
-constexpr int kMostRestarts = 10;
 constexpr std::chrono::minutes kRoutingTimeout{1};
 
 // With each pair of NICs that a queue pair may come to use, since the hosts choose those.
@@ -106,21 +105,15 @@ std::optional<Json> ControlLink::call(const char* method, Json params) {
 }
 
 void ControlLink::lose_controller(const std::string& why) {
-  warnings_.push_back(
-      fmt::format("at {} the run went on without the controller: {}", approximately(now_), why));
+  warn(controller_outage_.begin(now_, "the controller") + ": " + why);
   controller_.reset();
   starting_.reset();
-  controller_outage_.since = now_;
   orphaned_ += std::exchange(uncommitted_, 0);
 }
 
 bool ControlLink::is_due_to_restart(Outage& outage, std::string_view name) {
-  if (!outage.since || now_ - *outage.since < restart_after_ || outage.restarts == kMostRestarts)
-    return false;
-  outage.since.reset();
-  ++outage.restarts;
-  warnings_.push_back(fmt::format("at {} {} was started again{}", approximately(now_), name,
-                                  outage.restarts == kMostRestarts ? ", for the last time" : ""));
+  if (!outage.is_restart_due(now_, restart_after_)) return false;
+  warn(outage.end_by_restart(now_, name));
   return true;
 }
 
@@ -243,12 +236,10 @@ void ControlLink::follow_thresholds(Time now, Fabric& fabric, bool catch_up) {
   if (sonic_) sonic_->follow_writes(fabric);
   queues_.refresh(catch_up || sonic_);
   if (queues_.is_connected()) {
-    database_outage_.since.reset();
-  } else if (!database_outage_.since) {
-    database_outage_.since = now;
+    database_outage_.end();
+  } else if (!database_outage_.has_begun()) {
+    warn(database_outage_.begin(now, "ovsdb-server"));
     testbed_.ovs().stop_database();  // in case it only hangs
-    warnings_.push_back(
-        fmt::format("at {} the run went on without ovsdb-server", approximately(now)));
   }
   for (const auto& [key, thresholds, complaint] : queues_.take_changes()) {
     if (thresholds) {

@@ -3,6 +3,7 @@
 #include "weir/core/run/control_loop.h"
 #include "weir/lab/controller_process.h"
 #include "weir/lab/sonic/sonic_fabric.h"
+#include "weir/lab/state/outage.h"
 #include "weir/lab/testbed/testbed.h"
 #include "weir/sdn-controller/drivers/ovs/queue_table.h"
 #include "weir/sdn-controller/protocol/routes.h"
@@ -44,11 +45,6 @@ class ControlLink final : public ControlPlane {
   std::optional<pid_t> controller_pid() const;
 
  private:
-  struct Outage {
-    std::optional<Time> since;
-    int restarts = 0;
-  };
-
   void launch_controller();
   void restart_controller();
   void finish_start(bool wait);

@@ -10,7 +10,6 @@
 namespace weir::lab {
 namespace {
 
-constexpr int kMostRestartsOfDaemon = 10;
 // Many start at once.
 constexpr std::chrono::minutes kDaemonStartTimeout{2};
 
@@ -49,19 +48,15 @@ void KeptProcess::await_listening() {
 void KeptProcess::restart() {
   start();
   await_listening();
-  dead_since_.reset();
+  outage_.end();
 }
 
 bool KeptProcess::tend(Time now, Time restart_after, const Warn& warn) {
   if (is_running()) return false;
-  if (!dead_since_) {
-    dead_since_ = now;
-    warn(fmt::format("at {} the run went on without {}", approximately(now), name_));
-  }
-  if (now - *dead_since_ < restart_after || restarts_ == kMostRestartsOfDaemon) return false;
+  if (!outage_.has_begun()) warn(outage_.begin(now, name_));
+  if (!outage_.is_restart_due(now, restart_after)) return false;
   restart();
-  warn(fmt::format("at {} {} was started again{}", approximately(now), name_,
-                   ++restarts_ == kMostRestartsOfDaemon ? ", for the last time" : ""));
+  warn(outage_.end_by_restart(now, name_));
   return true;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "weir/core/immovable.h"
+#include "weir/lab/state/outage.h"
 #include "weir/os/process.h"
 
 namespace weir::lab {
@@ -33,8 +34,7 @@ class KeptProcess : Immovable {
   std::filesystem::path socket_;
   os::Fd log_;
   std::optional<os::Process> process_;
-  std::optional<Time> dead_since_;
-  int restarts_ = 0;
+  Outage outage_;
 };
 
 }  // namespace weir::lab
