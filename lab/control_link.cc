@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "weir/core/error.h"
+#include "weir/os/wait.h"
 #include "weir/sdn-controller/protocol/messages.h"
 #include "weir/sdn-controller/protocol/methods.h"
 
@@ -94,8 +95,7 @@ std::optional<pid_t> ControlLink::controller_pid() const {
 
 std::optional<Json> ControlLink::call(const char* method, Json params) {
   if (!controller_) return std::nullopt;
-  const std::chrono::milliseconds for_tuner(to_ns(view_.settings().external.reply_within) /
-                                            1'000'000);
+  const auto for_tuner = os::to_milliseconds(view_.settings().external.reply_within);
   try {
     return controller_->call(method, std::move(params), os::kDefaultTimeout + for_tuner);
   } catch (const RunError& error) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string_view>
+#include "weir/core/units.h"
 
 namespace weir::os {
 
@@ -21,6 +22,11 @@ void throw_if_interrupted();
 void clear_interrupt();
 // Dies of the signal, so that a calling shell knows why.
 [[noreturn]] void reraise(const Interrupted& interrupted);
+
+// Rounded towards zero.
+constexpr std::chrono::milliseconds to_milliseconds(Time time) {
+  return std::chrono::milliseconds(time.count() / (1_ms).count());
+}
 
 // Sleeps, but heeds Ctrl-C.
 void sleep_for(std::chrono::milliseconds time);

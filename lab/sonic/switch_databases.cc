@@ -9,6 +9,7 @@
 #include "weir/core/topology/port_classes.h"
 #include "weir/formats/counters/description.h"
 #include "weir/formats/dumps/sonic_names.h"
+#include "weir/os/wait.h"
 
 namespace weir::lab {
 namespace {
@@ -23,7 +24,7 @@ std::string oid_of(uint64_t type, uint64_t number) {
   return fmt::format("oid:0x{:x}{:012x}", type, number + 1);
 }
 
-std::string in_milliseconds(Time time) { return std::to_string(time.count() / (1_ms).count()); }
+std::string in_milliseconds(Time time) { return std::to_string(os::to_milliseconds(time).count()); }
 
 }  // namespace
 

@@ -20,7 +20,7 @@ constexpr std::chrono::milliseconds kTick{25};
 using WallClock = std::chrono::steady_clock;
 
 std::chrono::milliseconds interval_of(const FabricConfig& fabric) {
-  return std::chrono::milliseconds(fabric.policy.controller.interval.count() / (1_ms).count());
+  return os::to_milliseconds(fabric.policy.controller.interval);
 }
 
 std::unique_ptr<SwitchDriver> make_driver(const FabricConfig& fabric, const DaemonOptions& options,

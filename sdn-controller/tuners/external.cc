@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "weir/core/error.h"
+#include "weir/os/wait.h"
 #include "weir/sdn-controller/guards/needs.h"
 
 namespace weir::sdn {
@@ -48,10 +49,8 @@ ExternalTuner::ExternalTuner(const FabricView& view, AlertTable& alerts)
   theirs = os::Fd();
   stream_.emplace(std::move(ours), "the tuner");
   try {
-    ask(encode_fabric(view),
-        std::max<std::chrono::milliseconds>(
-            os::kDefaultTimeout,
-            std::chrono::milliseconds(to_ns(settings.reply_within) / 1'000'000)));
+    ask(encode_fabric(view), std::max<std::chrono::milliseconds>(
+                                 os::kDefaultTimeout, os::to_milliseconds(settings.reply_within)));
   } catch (const RunError& error) {
     const std::optional<int> status = process_->await_exit(kDying);
     throw RunError(fmt::format(
@@ -100,7 +99,7 @@ Json ExternalTuner::ask(Json message, std::chrono::milliseconds bound) {
 void ExternalTuner::propose(const Telemetry& telemetry, Plan& plan) {
   if (!stream_) return;
   ++round_;
-  const std::chrono::milliseconds bound(to_ns(view_.settings().external.reply_within) / 1'000'000);
+  const auto bound = os::to_milliseconds(view_.settings().external.reply_within);
   Telemetry tunable = telemetry;
   std::erase_if(tunable.queues, [](const QueueSample& queue) {
     return !queue.knows(needs::kAnyChangeOfThresholds);

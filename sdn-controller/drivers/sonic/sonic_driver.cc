@@ -6,6 +6,7 @@
 #include "weir/formats/counters/messages.h"
 #include "weir/formats/text/text.h"
 #include "weir/json/dcqcn_tuning.h"
+#include "weir/os/wait.h"
 #include "weir/sdn-controller/drivers/metric_table.h"
 #include "weir/service/agent_calls.h"
 #include "weir/service/switch_calls.h"
@@ -130,7 +131,7 @@ void SonicDriver::match_ports(NodeId node, const SwitchClient& client) {
   if (description.queue_interval > view_.settings().interval) {
     client.log(fmt::format("it polls its queues only every {}; run `counterpoll queue interval {}`",
                            approximately(description.queue_interval),
-                           view_.settings().interval.count() / (1_ms).count()));
+                           os::to_milliseconds(view_.settings().interval).count()));
   }
 }
 
