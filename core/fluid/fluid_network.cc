@@ -52,7 +52,7 @@ FluidFlow& FluidNetwork::flow_of(QpId qp) {
   flow->priority = parts_.queue_pairs[qp].priority;
   flow->sender = topology.host_of(spec.rank);
   flow->receiver = topology.host_of(spec.peer_rank);
-  for (RankId rank = spec.rank; rank-- > 0 && topology.host_of(rank) == flow->sender;) ++flow->gpu;
+  flow->gpu = static_cast<uint16_t>(topology.ranks().place_in_host(spec.rank));
   return *flow;
 }
 

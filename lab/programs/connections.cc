@@ -186,8 +186,7 @@ QpId ProgramConnections::connect(const verbs::Route& route, PortId nic, PortId p
   std::swap(spec.nic, spec.peer_nic);
   std::swap(spec.rank, spec.peer_rank);
   plan_.queue_pairs[far_qp(qp)] = spec;
-  if (route.workload && *route.workload < context_.scenario.workloads.size())
-    plan_.workload_of_connection[qp] = *route.workload;
+  if (has_workload(route)) plan_.workload_of_connection[qp] = *route.workload;
 
   context_.codec.program_numbers().add(qp, {route.own_address, route.own_qp},
                                        {route.peer_address, route.peer_qp}, route.is_datagram);
@@ -201,10 +200,14 @@ QpId ProgramConnections::connect(const verbs::Route& route, PortId nic, PortId p
   return qp;
 }
 
+// The number comes from the program, so it may be of no workload.
+bool ProgramConnections::has_workload(const verbs::Route& route) const {
+  return route.workload && *route.workload < context_.scenario.workloads.size();
+}
+
 ClassId ProgramConnections::class_of(const verbs::Route& route) const {
   const Scenario& scenario = context_.scenario;
-  if (route.workload && *route.workload < scenario.workloads.size())
-    return scenario.workloads[*route.workload].traffic_class;
+  if (has_workload(route)) return scenario.workloads[*route.workload].traffic_class;
   const std::vector<TrafficClass>& classes = scenario.policy.classes;
   const auto by_dscp = std::ranges::find(classes, route.traffic_class >> 2U, &TrafficClass::dscp);
   if (route.traffic_class != 0 && by_dscp != classes.end())

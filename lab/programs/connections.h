@@ -30,6 +30,7 @@ class ProgramConnections : Immovable {
   // Returns its first end.
   QpId connect(const verbs::Route& route, PortId nic, PortId peer_nic);
   QpId take_spare();
+  bool has_workload(const verbs::Route& route) const;
   ClassId class_of(const verbs::Route& route) const;
   uint16_t source_port_of(const verbs::Route& route, PortId nic, PortId peer_nic);
   void release(QpId qp);

@@ -143,6 +143,7 @@ void add_recordings(const Lab& lab, LabOutcome& outcome) {
     if (spec.pattern->commands() == nullptr) continue;
     std::optional<Recording> recording = lab.programs->recorder().recording_of(i, lab.now());
     if (!recording) {
+      static_assert(Recording::kMostRequests == 1'000'000, "the warning says a million");
       outcome.result.warnings.push_back(fmt::format(
           "there is no recording, since workload '{}' posted over a million work requests",
           spec.name));
