@@ -94,6 +94,15 @@ void replace_file_durably(const fs::path& path, std::string_view content) {
   replace_by_rename(path, content, true);
 }
 
+std::vector<fs::path> entries_of(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  std::error_code failed;
+  for (fs::directory_iterator entry(folder, failed); entry != fs::directory_iterator();
+       entry.increment(failed))
+    entries.push_back(entry->path());
+  return entries;
+}
+
 std::string tail_of(const fs::path& log) {
   constexpr off_t kTail = 600;
   const Fd file(::open(log.c_str(), O_RDONLY | O_CLOEXEC));

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <vector>
 #include "weir/core/units.h"
 #include "weir/os/fd.h"
 
@@ -14,6 +15,8 @@ namespace weir::os {
 const std::filesystem::path& require_writable_folder(const std::filesystem::path& folder);
 // Throws InputError if the file cannot be read or is larger than `limit`.
 std::string read_file(const std::filesystem::path& path, Bytes limit);
+// Those that can be listed, in no order; none if the folder is absent.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 void write_file(const std::filesystem::path& path, std::string_view content);
 // Waits until a file's content, or a folder's names, would outlast a power cut.
 void flush_to_disk(const std::filesystem::path& path);

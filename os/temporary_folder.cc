@@ -37,15 +37,6 @@ bool is_unlinked(const Fd& file) {
   return ::fstat(file.get(), &status) != 0 || status.st_nlink == 0;
 }
 
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::vector<fs::path> entries;
-  std::error_code failed;
-  for (fs::directory_iterator entry(folder, failed); entry != fs::directory_iterator();
-       entry.increment(failed))
-    entries.push_back(entry->path());
-  return entries;
-}
-
 // The lock goes last, so that nobody takes the folder while it is emptied.
 void remove_locked(const fs::path& folder, Fd lock) {
   std::error_code ignored;

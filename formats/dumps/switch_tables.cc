@@ -6,6 +6,7 @@
 
 #include "weir/core/big_endian.h"
 #include "weir/core/ip_address.h"
+#include "weir/formats/convert/conversion.h"
 #include "weir/formats/dumps/sonic_names.h"
 
 namespace weir::formats::dumps {
@@ -37,10 +38,6 @@ CounterValues counters_in(const Hash& port, const Hash& queue, const Hash& group
 
 }  // namespace
 
-bool is_earlier_port(const std::string& a, const std::string& b) {
-  return ::strverscmp(a.c_str(), b.c_str()) < 0;
-}
-
 std::optional<uint32_t> parse_ipv4(std::string_view text) {
   const std::optional<IpAddress> address =
       IpAddress::parse(text.substr(0, text.find_first_of("/&")));
@@ -58,7 +55,7 @@ SwitchTables::SwitchTables(Databases& databases)
                    {},
                    poll_interval(databases, "QUEUE", kUsualQueuePoll)} {
   for (const auto& [name, oid] : port_oids_) description_.ports.push_back({name});
-  std::ranges::sort(description_.ports, is_earlier_port, &counters::PortDescription::name);
+  std::ranges::sort(description_.ports, natural_less, &counters::PortDescription::name);
   describe_ports();
 }
 

@@ -35,8 +35,6 @@ class SwitchTables {
   counters::SwitchDescription description_;
 };
 
-// Ethernet4 comes before Ethernet12.
-bool is_earlier_port(const std::string& a, const std::string& b);
 // In host byte order. It may be followed by a prefix length or a mask.
 std::optional<uint32_t> parse_ipv4(std::string_view text);
 

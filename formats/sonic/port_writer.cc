@@ -4,6 +4,7 @@
 
 #include "weir/formats/sonic/buffer_writer.h"
 #include "weir/formats/sonic/marking.h"
+#include "weir/formats/sonic/priority_list.h"
 #include "weir/formats/switch/dialect.h"
 
 namespace weir::formats::sonic {
@@ -12,14 +13,6 @@ namespace {
 constexpr Bytes kLargestThreshold{INT32_MAX};
 
 std::string in_milliseconds(Time time) { return fmt::to_string(time.over(1_ms)); }
-
-std::string list_of(PriorityMask priorities) {
-  std::vector<int> numbers;
-  for (Priority priority = 0; priority < kPriorities; ++priority) {
-    if ((priorities & mask_of(priority)) != 0) numbers.push_back(priority);
-  }
-  return fmt::to_string(fmt::join(numbers, ","));
-}
 
 Json map_of(const std::array<QueueSettings, kPriorities>& queues, Priority QueueSettings::*member) {
   Json map;
@@ -210,10 +203,10 @@ class PortWriter {
       queue.group = spare;
       groups[std::to_string(priority)] = std::to_string(spare);
     }
-    editor_.set("PORT_QOS_MAP", whole_, "pfc_enable", list_of(enabled_));
+    editor_.set("PORT_QOS_MAP", whole_, "pfc_enable", priority_list(enabled_));
     if (!editor_.field("PORT_QOS_MAP", whole_, "pfcwd_sw_enable").empty())
       editor_.set("PORT_QOS_MAP", whole_, "pfcwd_sw_enable",
-                  list_of(without(enabled_, port_.unwatched.value)));
+                  priority_list(without(enabled_, port_.unwatched.value)));
     request_map("tc_to_pg_map", "TC_TO_PRIORITY_GROUP_MAP", groups,
                 map_of(after, &QueueSettings::group));
     if (editor_.field("PORT_QOS_MAP", whole_, "pfc_to_queue_map").empty())
@@ -282,7 +275,7 @@ class PortWriter {
                                                               "watchdog.restore", notes_))}};
       editor_.set_row("PFC_WD", "GLOBAL", {{"POLL_INTERVAL", in_milliseconds(poll)}});
       if (!port_.watchdog.value)
-        editor_.set("PORT_QOS_MAP", whole_, "pfcwd_sw_enable", list_of(enabled_));
+        editor_.set("PORT_QOS_MAP", whole_, "pfcwd_sw_enable", priority_list(enabled_));
     } else {
       fields["pfc_stat_history"] = nullptr;
     }

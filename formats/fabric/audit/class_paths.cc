@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <tuple>
+#include "weir/formats/sonic/priority_list.h"
 
 namespace weir::formats::fabric {
 namespace {
@@ -10,11 +11,7 @@ namespace {
 const Aspects kOfPauses{Aspect::maps, Aspect::pfc};
 
 std::string numbers_in(PriorityMask mask) {
-  std::vector<int> numbers;
-  for (Priority priority = 0; priority < kPriorities; ++priority) {
-    if ((mask & mask_of(priority)) != 0) numbers.push_back(priority);
-  }
-  return numbers.empty() ? "none" : fmt::to_string(fmt::join(numbers, ","));
+  return mask == 0 ? "none" : sonic::priority_list(mask);
 }
 
 Finding broken_path(Severity severity, const Location& where, std::string problem, std::string why,
