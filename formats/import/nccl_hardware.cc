@@ -33,8 +33,7 @@ NearestCalibration nearest_to_hopper(const Hardware& hardware) {
   return {"h100", ""};
 }
 
-}  // namespace
-
+// By CUDA's name for it, such as "NVIDIA A100-SXM4-80GB".
 std::optional<Gpu> generation_of(std::string_view gpu_name) {
   if (is_named(gpu_name, {"V100", "V100S"})) return Gpu::v100;
   if (is_named(gpu_name, {"A100", "A800"})) return Gpu::a100;
@@ -42,6 +41,8 @@ std::optional<Gpu> generation_of(std::string_view gpu_name) {
   if (is_named(gpu_name, {"B100", "B200", "B300", "GB200", "GB300"})) return Gpu::b200;
   return std::nullopt;
 }
+
+}  // namespace
 
 Hardware hardware_of(std::span<const Job> jobs) {
   Hardware out;

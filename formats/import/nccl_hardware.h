@@ -20,8 +20,6 @@ struct Hardware {
   bool has_other_gpus = false;        // of another generation than `gpu`
 };
 
-// By CUDA's name for it, such as "NVIDIA A100-SXM4-80GB".
-std::optional<Gpu> generation_of(std::string_view gpu_name);
 Hardware hardware_of(std::span<const Job> jobs);
 // The key `calibration`, with a note.
 void write_calibration(const Hardware& hardware, Draft& out);

@@ -13,8 +13,7 @@ namespace {
 
 constexpr size_t kMostVariants = 32;
 
-}  // namespace
-
+// In the file's order.
 std::vector<std::pair<std::string, Setting>> variants_of(Node& root) {
   const std::optional<Setting> section =
       Setting(root).optional(keys::of<keys::ScenarioFile>().variants);
@@ -32,6 +31,8 @@ std::vector<std::pair<std::string, Setting>> variants_of(Node& root) {
   }
   return variants;
 }
+
+}  // namespace
 
 bool names_a_variant(std::span<const std::string> overrides) {
   return std::ranges::any_of(

@@ -10,9 +10,6 @@ namespace weir::formats {
 
 inline constexpr std::string_view kVariantOverride = "variant=";
 
-// In the file's order.
-std::vector<std::pair<std::string, Setting>> variants_of(Node& root);
-
 bool names_a_variant(std::span<const std::string> overrides);
 // A message, with the variant that it is about.
 std::string in_variant(std::string_view text, const std::string& name);
