@@ -8,12 +8,12 @@
 #include <optional>
 #include <set>
 #include <tuple>
-#include <unordered_map>
 
 #include "weir/core/workload/collectives/script_check.h"
 #include "weir/core/workload/collectives/training.h"
 #include "weir/formats/scenario/call_planner.h"
 #include "weir/formats/scenario/program_ranks.h"
+#include "weir/formats/scenario/step_order.h"
 #include "weir/formats/text/text.h"
 
 namespace weir::formats {
@@ -37,70 +37,6 @@ struct StepList {
   std::vector<Message> messages{};  // in order
 
   Setting step(uint32_t place) const { return field.items()[place]; }
-};
-
-// Gives the steps of one list their streams, labels and what they wait for.
-class StepOrder {
- public:
-  explicit StepOrder(Script& script) : script_(script) {}
-
-  // `usual_stream` is for a call that names none. `overlap` is null for compute.
-  void add(const Setting& item, Task task, const std::string& usual_stream,
-           const keys::Key<bool>* overlap) {
-    const auto& key = keys::of<keys::WorkStep>();
-    const auto place = static_cast<uint32_t>(script_.tasks.size());
-    if (const std::optional<Setting> stream = item.optional(key.stream)) {
-      if (overlap != nullptr) item.refuse(*overlap, *stream, "on a stream, which always overlaps");
-      task.stream = stream_called("stream " + stream->name());
-    } else {
-      if (overlap != nullptr) task.stream = stream_called(usual_stream);
-      if (awaited_) wait_for(*awaited_, task);
-      if (overlap == nullptr || !item.get(*overlap)) awaited_ = place;
-    }
-    if (const std::optional<Setting> after = item.optional(key.after)) {
-      for (const Setting& name : after->one_or_more()) wait_for(step_called(name), task);
-    }
-    if (const std::optional<std::string> name = item.given(key.name)) {
-      const auto [known, is_new] = names_.try_emplace(*name);
-      if (is_new) {
-        known->second.label = static_cast<uint32_t>(script_.labels.size());
-        script_.labels.push_back(*name);
-      }
-      known->second.last_step = place;
-      task.label = known->second.label;
-    }
-    script_.tasks.push_back(std::move(task));
-  }
-
- private:
-  struct Name {
-    uint32_t label;
-    uint32_t last_step;
-  };
-
-  StreamId stream_called(const std::string& name) {
-    return streams_.try_emplace(name, kComputeStream + 1 + streams_.size()).first->second;
-  }
-
-  uint32_t step_called(const Setting& name) const {
-    const auto found = names_.find(name.text());
-    if (found == names_.end()) {
-      name.fail(fmt::format("no step above is named {}; give an earlier step that `name`",
-                            in_quotes(name.text())));
-    }
-    return found->second.last_step;
-  }
-
-  void wait_for(uint32_t earlier, Task& task) const {
-    if (script_.tasks[earlier].stream != task.stream &&
-        std::ranges::count(task.after, earlier) == 0)
-      task.after.push_back(earlier);
-  }
-
-  Script& script_;
-  std::optional<uint32_t> awaited_;  // the last step that holds up those after it
-  std::unordered_map<std::string, StreamId> streams_;
-  std::unordered_map<std::string, Name> names_;
 };
 
 class ProgramReader {
