@@ -20,7 +20,7 @@ struct Fault {
   };
 
   // What befalls a switch's counters as a fault of telemetry begins.
-  enum class Upset : uint8_t { none, reset, wrap };
+  enum class CounterJump : uint8_t { none, reset, wrap };
 
   Kind kind = Kind::down;
   std::vector<PortId> ports;
@@ -33,7 +33,7 @@ struct Fault {
   double drain_share = 1;
   NodeId host = 0;
   std::vector<SwitchCounter> absent;
-  Upset upset = Upset::none;
+  CounterJump counter_jump = CounterJump::none;
 
   bool is_in_force(Time now) const { return now >= at && (!duration || now < at + *duration); }
 };

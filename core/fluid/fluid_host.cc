@@ -172,8 +172,8 @@ void FluidHost::tell(Time now, const FluidNews& news) {
   });
 }
 
-void FluidHost::deliver(Time at, Mail kind, FluidFlow& flow, const Segment& segment) {
-  inbox_.push({at, letters_++, &flow, segment, kind});
+void FluidHost::deliver(Time at, DeliveryKind kind, FluidFlow& flow, const Segment& segment) {
+  inbox_.push({at, deliveries_++, &flow, segment, kind});
   timer_.expire_by(at);
 }
 
@@ -184,17 +184,17 @@ void FluidHost::set_paused(Time now, uint32_t nic, Priority priority, bool pause
   plan_timer();
 }
 
-void FluidHost::open(Time now, const Letter& letter) {
-  FluidFlow& flow = *letter.flow;
-  switch (letter.kind) {
-    case Mail::segment:
-      listener_.segment_arrived(now, flow, letter.segment);
+void FluidHost::receive(Time now, const Delivery& delivery) {
+  FluidFlow& flow = *delivery.flow;
+  switch (delivery.kind) {
+    case DeliveryKind::segment:
+      listener_.segment_arrived(now, flow, delivery.segment);
       break;
-    case Mail::acknowledgement:
+    case DeliveryKind::acknowledgement:
       --flow.unacknowledged;
-      listener_.segment_acknowledged(now, flow, letter.segment);
+      listener_.segment_acknowledged(now, flow, delivery.segment);
       break;
-    case Mail::cnp:
+    case DeliveryKind::cnp:
       follow_pace(now, flow);  // since a cut forgets what was sent before it
       path_.receive_cnp(now, flow.qp);
       follow_pace(now, flow);
@@ -204,9 +204,9 @@ void FluidHost::open(Time now, const Letter& letter) {
 void FluidHost::on_timer(Time now) {
   is_in_timer_ = true;
   while (!inbox_.empty() && inbox_.top().at <= now) {
-    const Letter letter = inbox_.top();
+    const Delivery delivery = inbox_.top();
     inbox_.pop();
-    open(now, letter);
+    receive(now, delivery);
   }
   for (FluidNics::Nic& nic : nics_.nics()) {
     if (nic.due > now) continue;

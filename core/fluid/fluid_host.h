@@ -31,7 +31,7 @@ class FluidListener {
 // flow has, and takes in what the switches bring.
 class alignas(64) FluidHost : Immovable {
  public:
-  enum class Mail : uint8_t { segment, acknowledgement, cnp };
+  enum class DeliveryKind : uint8_t { segment, acknowledgement, cnp };
 
   FluidHost(Scheduler& scheduler, FluidNics nics, const WireSizes& sizes, BulkPath& path,
             FluidListener& listener);
@@ -45,7 +45,7 @@ class alignas(64) FluidHost : Immovable {
   void on_timer(Time now);
 
   // These are for the coordinator.
-  void deliver(Time at, Mail kind, FluidFlow& flow, const Segment& segment = {});
+  void deliver(Time at, DeliveryKind kind, FluidFlow& flow, const Segment& segment = {});
   void set_paused(Time now, uint32_t nic, Priority priority, bool paused);
   // For a train with a window that is sending.
   void set_round_trip(Time now, FluidFlow& flow, Time round_trip);
@@ -53,14 +53,14 @@ class alignas(64) FluidHost : Immovable {
   void count_sent(Time now, FluidFlow& flow);
 
  private:
-  struct Letter {
+  struct Delivery {
     Time at;
     uint64_t number;
     FluidFlow* flow;
     Segment segment;
-    Mail kind;
+    DeliveryKind kind;
 
-    bool operator>(const Letter& other) const {
+    bool operator>(const Delivery& other) const {
       return at != other.at ? at > other.at : number > other.number;
     }
   };
@@ -71,7 +71,7 @@ class alignas(64) FluidHost : Immovable {
   void read_pace(Time now, FluidFlow& flow);
   double pace_in_window(const FluidFlow& flow);
   void tell(Time now, const FluidNews& news);
-  void open(Time now, const Letter& letter);
+  void receive(Time now, const Delivery& delivery);
   void plan_timer();
 
   Scheduler& scheduler_;
@@ -81,8 +81,8 @@ class alignas(64) FluidHost : Immovable {
   BulkPath& path_;
   FluidListener& listener_;
   bool is_in_timer_ = false;
-  uint64_t letters_ = 0;
-  std::priority_queue<Letter, std::vector<Letter>, std::greater<>> inbox_;
+  uint64_t deliveries_ = 0;
+  std::priority_queue<Delivery, std::vector<Delivery>, std::greater<>> inbox_;
   std::vector<FluidNews> outbox_;
   std::vector<FluidFlow*> due_;
 };

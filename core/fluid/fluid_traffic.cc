@@ -166,11 +166,11 @@ void FluidTraffic::finish_segment(FluidFlow& flow, Time at) {
   const FluidRoute& route = *flow.route;
   flow.last_arrival = std::max(
       {flow.last_arrival, now(), at + route.latency(sizes_.longest_frame(segment.payload))});
-  hosts_[flow.receiver].deliver(flow.last_arrival, FluidHost::Mail::segment, flow, segment);
+  hosts_[flow.receiver].deliver(flow.last_arrival, FluidHost::DeliveryKind::segment, flow, segment);
   flow.last_acknowledgement = std::max(
       flow.last_acknowledgement, flow.last_arrival + route.reply_latency + wait_on(*route.back));
-  hosts_[flow.sender].deliver(flow.last_acknowledgement, FluidHost::Mail::acknowledgement, flow,
-                              segment);
+  hosts_[flow.sender].deliver(flow.last_acknowledgement, FluidHost::DeliveryKind::acknowledgement,
+                              flow, segment);
 }
 
 void FluidTraffic::act_on_outcome() {
@@ -181,7 +181,7 @@ void FluidTraffic::act_on_outcome() {
     // A CNP has a priority of its own, and waits for nothing.
     for (const auto& [flow, at] : marks_.answer(now(), *lane)) {
       hosts_[flow->sender].deliver(std::max(now(), at + flow->route->reply_latency),
-                                   FluidHost::Mail::cnp, *flow);
+                                   FluidHost::DeliveryKind::cnp, *flow);
       if (!std::exchange(flow->has_been_cut, true)) hooks_.first_cut(now());
     }
   }

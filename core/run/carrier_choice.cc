@@ -44,7 +44,7 @@ CarrierChoice::CarrierChoice(const Scenario& scenario, Fabric& fabric, Scheduler
     : scenario_(scenario),
       fabric_(fabric),
       timer_(coordinator, *this),
-      packet_spells_{{Time(), packets_until}},
+      packet_periods_{{Time(), packets_until}},
       slowest_rate_(scenario.topology.slowest_rate()),
       retry_after_(kFirstRetry) {
   for (const Fault& fault : scenario.faults) {
@@ -53,11 +53,11 @@ CarrierChoice::CarrierChoice(const Scenario& scenario, Fabric& fabric, Scheduler
       // Once the routes avoid a link, it only takes capacity away.
       for (const Time change : {fault.at, end}) {
         if (change == kNever) continue;
-        packet_spells_.push_back(
+        packet_periods_.push_back(
             {change - kBeforeFault, change + fault.reroute_after + kAfterFault});
       }
     } else if (fault.kind != Fault::Kind::telemetry) {
-      packet_spells_.push_back({fault.at - kBeforeFault, end == kNever ? end : end + kAfterFault});
+      packet_periods_.push_back({fault.at - kBeforeFault, end == kNever ? end : end + kAfterFault});
     }
   }
 }
@@ -72,7 +72,7 @@ bool CarrierChoice::stays_fluid_for(Time now, Bytes size) const {
 void CarrierChoice::keep_to_packets(Time now, std::string_view why) {
   if (!note_.empty()) return;
   note_ = why;
-  packet_spells_.push_back({now, kNever});
+  packet_periods_.push_back({now, kNever});
   fabric_.fluid()->use_packets(now);
 }
 
@@ -80,7 +80,7 @@ void CarrierChoice::on_timer(Time now) {
   FluidNetwork& network = *fabric_.fluid();
   bool needs_packets = false;
   Time next = kNever;
-  for (const auto& [from, until] : packet_spells_) {
+  for (const auto& [from, until] : packet_periods_) {
     if (until <= now) continue;
     needs_packets |= from <= now;
     next = std::min(next, from <= now ? until : from);

@@ -30,7 +30,7 @@ class CarrierChoice : Immovable {
   const std::string& note() const { return note_; }
 
  private:
-  struct Spell {
+  struct Period {
     Time from;
     Time until;
   };
@@ -41,7 +41,7 @@ class CarrierChoice : Immovable {
   const Scenario& scenario_;
   Fabric& fabric_;
   Timer<CarrierChoice> timer_;
-  std::vector<Spell> packet_spells_;
+  std::vector<Period> packet_periods_;
   Time next_change_;
   Rate slowest_rate_;
   std::string note_;

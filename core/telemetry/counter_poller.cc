@@ -133,10 +133,12 @@ QueueReading CounterPoller::read_queue(Time now, PortId id, Priority priority) c
 void CounterPoller::spoil(Time now, PolledSwitch& polled, SwitchReading& reading) {
   std::optional<uint64_t> restart_from;
   for (auto& [fault, has_struck] : polled.has_struck) {
-    if (now < fault->at || fault->upset == Fault::Upset::none || std::exchange(has_struck, true))
+    if (now < fault->at || fault->counter_jump == Fault::CounterJump::none ||
+        std::exchange(has_struck, true))
       continue;
-    restart_from = std::min(restart_from.value_or(UINT64_MAX),
-                            fault->upset == Fault::Upset::reset ? 0 : UINT64_MAX - kShortOfWrap);
+    restart_from =
+        std::min(restart_from.value_or(UINT64_MAX),
+                 fault->counter_jump == Fault::CounterJump::reset ? 0 : UINT64_MAX - kShortOfWrap);
   }
   for (size_t queue = 0; queue < reading.queues.size(); ++queue) {
     CounterValues& counters = reading.queues[queue].counters;

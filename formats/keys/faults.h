@@ -82,7 +82,7 @@ struct BadTelemetry : Section {
   Row absent{this, "absent",
       list_of(one_of({kSwitchCounterNames.begin(), kSwitchCounterNames.end()}), 1),
       no_default("[marks]"), "Under `telemetry: switch`, counters that the switch does not have"};
-  Key<Fault::Upset> counters{this, "counters", {"steady", "reset", "wrap"}, implied("steady"),
+  Key<Fault::CounterJump> counters{this, "counters", {"steady", "reset", "wrap"}, implied("steady"),
       "Under `telemetry: switch`, its totals start again from 0, or from just short of their wrap"};
 };
 

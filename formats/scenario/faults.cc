@@ -116,14 +116,15 @@ Fault read_fault(const Setting& section, const keys::BadTelemetry& key, const Sc
   }
   fault.probability = section.get(key.missing);
   fault.lag = section.get(key.lag);
-  fault.upset = section.get(key.counters);
+  fault.counter_jump = section.get(key.counters);
   if (const std::optional<Setting> absent = section.optional(key.absent)) {
     for (const Setting& name : absent->items()) {
       fault.absent.push_back(static_cast<SwitchCounter>(
           name.choice({kSwitchCounterNames.begin(), kSwitchCounterNames.end()})));
     }
   }
-  const bool spoils_counters = fault.upset != Fault::Upset::none || !fault.absent.empty();
+  const bool spoils_counters =
+      fault.counter_jump != Fault::CounterJump::none || !fault.absent.empty();
   if (spoils_counters && !scenario.policy.controller.reads_switches()) {
     section.fail(
         "`absent` and `counters` are about a switch's counters; set "

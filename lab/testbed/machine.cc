@@ -19,8 +19,8 @@ namespace weir::lab {
 namespace {
 
 // A namespace with a veth pair in it, which the calling thread is inside.
-struct Bench {
-  explicit Bench(uint32_t mtu = 1500) {
+struct TrialLink {
+  explicit TrialLink(uint32_t mtu = 1500) {
     create_veth("near", {"far", mac_address(0), home}, mtu);
     near = bring_up("near");
     bring_up("far");
@@ -49,13 +49,13 @@ void try_state_folder() {
 }
 
 void try_programs() {
-  const Bench bench;
-  agent::HostPrograms(Policy{}, {.line_rate = LinkSpec{}.rate}).attach(bench.near);
+  const TrialLink link;
+  agent::HostPrograms(Policy{}, {.line_rate = LinkSpec{}.rate}).attach(link.near);
 }
 
 void try_fq() {
-  const Bench bench;
-  agent::add_fq(agent::find_link("near").value(), agent::Qdiscs::of(bench.near));
+  const TrialLink link;
+  agent::add_fq(agent::find_link("near").value(), agent::Qdiscs::of(link.near));
 }
 
 void try_hosts(Runtime runtime) {
@@ -65,7 +65,7 @@ void try_hosts(Runtime runtime) {
 }
 
 void try_af_xdp(size_t largest_frame) {
-  const Bench bench(static_cast<uint32_t>(largest_frame));
+  const TrialLink link(static_cast<uint32_t>(largest_frame));
   const LaneSockets ends(EngineIo::af_xdp, largest_frame);
   const std::unique_ptr<FrameSocket> near = ends.open({"near", largest_frame, 1, "a trial socket"});
   const std::unique_ptr<FrameSocket> far = ends.open({"far", largest_frame, 1, "a trial socket"});
@@ -104,10 +104,10 @@ const std::array kTrials{
           },
           "load the tun module, or give the container that device"},
     Trial{
-        "namespaces and veth", nullptr, [] { const Bench bench; },
+        "namespaces and veth", nullptr, [] { const TrialLink link; },
         "it needs a kernel with network namespaces and veth, and in a container, a privileged one"},
     Trial{"eBPF on tc", nullptr, try_programs, "the kernel needs CONFIG_NET_CLS_BPF"},
-    Trial{"HTB", "the wall clock", [] { agent::add_htb(Bench().near); }},
+    Trial{"HTB", "the wall clock", [] { agent::add_htb(TrialLink().near); }},
     Trial{"fq", "the agent's best pacing", try_fq},
     Trial{"runc", "hosts as containers", [] { try_hosts(Runtime::runc); }},
     Trial{"unshare", "hosts without runc", [] { try_hosts(Runtime::namespaces); }},

@@ -8,9 +8,9 @@
 namespace weir::sdn {
 namespace {
 
-class Filling {
+class WaterFilling {
  public:
-  Filling(std::span<const Claim> claims, std::vector<double> capacities)
+  WaterFilling(std::span<const Claim> claims, std::vector<double> capacities)
       : claims_(claims),
         left_(std::move(capacities)),
         weights_(left_.size()),
@@ -92,7 +92,7 @@ class Filling {
 }  // namespace
 
 std::vector<double> fair_shares(std::span<const Claim> claims, std::vector<double> capacities) {
-  return Filling(claims, std::move(capacities)).fill();
+  return WaterFilling(claims, std::move(capacities)).fill();
 }
 
 }  // namespace weir::sdn

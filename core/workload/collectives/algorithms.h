@@ -23,9 +23,9 @@ struct Operation {
 };
 
 // Collects what each member has to wait for, and then joins that in one step.
-class Gathering {
+class MemberWaits {
  public:
-  explicit Gathering(size_t members) : steps_(members) {}
+  explicit MemberWaits(size_t members) : steps_(members) {}
 
   void add(uint32_t member, StepId step) { steps_[member].push_back(step); }
   void add(const Frontier& steps);

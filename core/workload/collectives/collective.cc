@@ -52,7 +52,7 @@ Frontier CollectiveCall::add_to(Communicator& communicator, const std::vector<Ra
                                 const Frontier& ready) const {
   const uint32_t channels = method.channels;
   communicator.launch(method, ranks, ready);
-  Gathering done(ranks.size());
+  MemberWaits done(ranks.size());
   // A call with no data still makes its ranks meet.
   for (uint32_t channel = 0; channel < std::clamp<int64_t>(size.count(), 1, channels); ++channel) {
     const Group everyone{ranks, channel, kind->shape};

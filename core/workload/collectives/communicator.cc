@@ -33,8 +33,8 @@ StepId Communicator::once_launched(RankId rank, StepId ready) const {
   return settings_.calibration ? launch_of(rank) : ready;
 }
 
-Carriage Communicator::carriage(RankId from, RankId to) const {
-  Carriage out{method_.slices_in_window};
+PipeSettings Communicator::pipe_settings(RankId from, RankId to) const {
+  PipeSettings out{method_.slices_in_window};
   if (!settings_.calibration || !method_.protocol) return out;
   out.wire_ratio = wire_ratio(*method_.protocol);
   out.stage =
@@ -62,25 +62,25 @@ Lanes Communicator::lanes_of(const Group& group, const Connection& ends, uint32_
 }
 
 Pipe Communicator::pipe(const Group& group, uint32_t from, uint32_t to, const Slicing& slicing) {
-  return pipe(group, from, to, slicing, carriage(group.ranks[from], group.ranks[to]));
+  return pipe(group, from, to, slicing, pipe_settings(group.ranks[from], group.ranks[to]));
 }
 
 Pipe Communicator::pipe(const Group& group, uint32_t from, uint32_t to, const Slicing& slicing,
-                        const Carriage& carriage) {
+                        const PipeSettings& pipe_settings) {
   const Connection ends{group.ranks[from], group.ranks[to], group.nic};
   const bool is_local = settings_.host_of(ends.from) == settings_.host_of(ends.to);
   const Pipe::Kind kind = !settings_.calibration ? Pipe::Kind::ideal
                           : is_local             ? Pipe::Kind::shared_memory
                                                  : Pipe::Kind::proxied;
-  SeriesSpec series{slicing, carriage.wire_ratio, carriage.stage};
-  if (series.stage) series.stage->rate = series.stage->rate.scaled(carriage.wire_ratio);
+  SeriesSpec series{slicing, pipe_settings.wire_ratio, pipe_settings.stage};
+  if (series.stage) series.stage->rate = series.stage->rate.scaled(pipe_settings.wire_ratio);
   const uint32_t queue_pairs = kind == Pipe::Kind::shared_memory ? 1 : settings_.queue_pairs;
   return {graph_,
           kind,
           lanes_of(group, ends, queue_pairs, series.stage),
           series,
           from,
-          carriage.slices_in_window,
+          pipe_settings.slices_in_window,
           launch_of(ends.from)};
 }
 

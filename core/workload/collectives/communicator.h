@@ -63,11 +63,11 @@ class Communicator {
   StepId once_launched(RankId rank, StepId ready) const;
 
   // How this call's slices go between two ranks.
-  Carriage carriage(RankId from, RankId to) const;
+  PipeSettings pipe_settings(RankId from, RankId to) const;
   // Between two members, by their place in the group.
   Pipe pipe(const Group& group, uint32_t from, uint32_t to, const Slicing& slicing);
   Pipe pipe(const Group& group, uint32_t from, uint32_t to, const Slicing& slicing,
-            const Carriage& carriage);
+            const PipeSettings& pipe_settings);
   // A pipe for data that is all there once its sender is `ready`.
   Pipe send(const Group& group, uint32_t from, uint32_t to, const Portion& data,
             const Frontier& ready);

@@ -23,7 +23,7 @@ Frontier exchange(const Operation& operation, const Frontier& ready, Block block
 // With `awaits_sends`, so must all that it sends.
 Frontier send_all(const Operation& operation, const std::vector<Send>& sends, bool awaits_sends) {
   if (!operation.method().is_ideal()) return send_in_rounds(operation, sends);
-  Gathering done(operation.group.size());
+  MemberWaits done(operation.group.size());
   for (const auto& [from, to, size] : sends) {
     const StepId arrived =
         operation.communicator.send(operation.group, from, to, {.size = size}, operation.ready)

@@ -111,11 +111,11 @@ std::vector<std::vector<uint32_t>> members_by_host(const Operation& operation) {
   return hosts;
 }
 
-void Gathering::add(const Frontier& steps) {
+void MemberWaits::add(const Frontier& steps) {
   for (uint32_t member = 0; member < steps.size(); ++member) add(member, steps[member]);
 }
 
-Frontier Gathering::join(WorkloadGraph& graph) const {
+Frontier MemberWaits::join(WorkloadGraph& graph) const {
   Frontier joined;
   joined.reserve(steps_.size());
   for (const std::vector<StepId>& steps : steps_) joined.push_back(graph.join(steps));

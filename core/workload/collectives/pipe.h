@@ -8,7 +8,7 @@
 namespace weir {
 
 // How slices go through a pipe.
-struct Carriage {
+struct PipeSettings {
   uint32_t slices_in_window;
   double wire_ratio = 1;
   std::optional<Stage> stage{};  // its rate is of the data, before `wire_ratio`

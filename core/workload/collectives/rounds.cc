@@ -49,7 +49,7 @@ struct Round {
 };
 
 // What one member does in one batch.
-struct Errands {
+struct MemberBatch {
   std::vector<StepId> steps;
   Bytes largest;
   bool receives = false;
@@ -84,9 +84,9 @@ Frontier send_in_rounds(const Operation& operation, const std::vector<Send>& sen
   WorkloadGraph& graph = operation.communicator.graph();
   Group group = operation.group;
   group.stream = kSendStream;
-  Gathering done(group.size());
+  MemberWaits done(group.size());
   Frontier ready;
-  std::map<uint32_t, Errands> errands;  // by member
+  std::map<uint32_t, MemberBatch> by_member;
   for (size_t i = 0; i < rounds.size(); ++i) {
     const auto& [channel, batch, turn, send] = rounds[i];
     if (i == 0 || rounds[i - 1].channel != channel) ready = operation.ready;
@@ -95,14 +95,14 @@ Frontier send_in_rounds(const Operation& operation, const std::vector<Send>& sen
         operation.communicator.send(group, send.from, send.to, {.size = send.size}, ready);
     for (const auto& [member, step] :
          {std::pair(send.from, pipe.passed_on()), std::pair(send.to, pipe.arrived())}) {
-      Errands& own = errands[member];
+      MemberBatch& own = by_member[member];
       own.steps.push_back(step);
       own.largest = std::max(own.largest, send.size);
       own.receives |= member == send.to;
     }
     if (i + 1 < rounds.size() && rounds[i + 1].channel == channel && rounds[i + 1].batch == batch)
       continue;
-    for (const auto& [member, own] : errands) {
+    for (const auto& [member, own] : by_member) {
       const RankId rank = group.ranks[member];
       const StepId step = graph.join(own.steps);
       ready[member] =
@@ -112,7 +112,7 @@ Frontier send_in_rounds(const Operation& operation, const std::vector<Send>& sen
               : finish_sending(operation, rank, graph.join(step, ready[member]), own.largest);
       done.add(member, ready[member]);
     }
-    errands.clear();
+    by_member.clear();
   }
   return done.join(graph);
 }

@@ -53,10 +53,11 @@ Frontier reduce_and_broadcast(const Operation& operation, const std::vector<Edge
   // A slice on its way down must not wait for the window of one on its way up, so each way is a
   // stream of its own.
   const auto connect = [&](uint32_t from, uint32_t to, bool is_up) {
-    Carriage carriage = communicator.carriage(group.ranks[from], group.ranks[to]);
-    adjust(from, to, is_up, carriage);
+    PipeSettings pipe_settings = communicator.pipe_settings(group.ranks[from], group.ranks[to]);
+    adjust(from, to, is_up, pipe_settings);
     group.stream = first_stream + (is_up ? 0 : 1);
-    return communicator.pipe(group, from, to, {{data.offset, data.size, is_up}, slice}, carriage);
+    return communicator.pipe(group, from, to, {{data.offset, data.size, is_up}, slice},
+                             pipe_settings);
   };
   struct Node {
     std::vector<StepId> from_children;
@@ -120,7 +121,7 @@ Frontier bare_double_tree(const Operation& operation) {
     for (Edge& edge : edges) edge = {member_at(edge.child), member_at(edge.parent)};
     return reduce_and_broadcast(operation, edges, operation.data.part(2, shift), 2 * shift);
   };
-  Gathering done(members);
+  MemberWaits done(members);
   done.add(run(0));
   done.add(run(1));
   return done.join(operation.communicator.graph());
@@ -158,19 +159,20 @@ Frontier nvls_all_reduce(const Operation& operation) {
   const auto heads = static_cast<uint32_t>(hosts.front().size());
   const CommunicatorSettings& settings = operation.communicator.settings();
   const double efficiency = settings.calibration ? settings.calibration->nvls_efficiency : 1;
-  const auto adjust = [&](uint32_t from, uint32_t to, bool is_up, Carriage& carriage) {
+  const auto adjust = [&](uint32_t from, uint32_t to, bool is_up, PipeSettings& pipe_settings) {
     const std::vector<RankId>& ranks = operation.group.ranks;
-    if (settings.host_of(ranks[from]) != settings.host_of(ranks[to]) || !carriage.stage) return;
+    if (settings.host_of(ranks[from]) != settings.host_of(ranks[to]) || !pipe_settings.stage)
+      return;
     const uint32_t shares = is_up ? heads : 1;
-    carriage.wire_ratio = shares / efficiency;
-    carriage.stage->rate = carriage.stage->rate / shares;
+    pipe_settings.wire_ratio = shares / efficiency;
+    pipe_settings.stage->rate = pipe_settings.stage->rate / shares;
   };
   const std::vector<Edge> between_hosts =
       host_tree(static_cast<uint32_t>(hosts.size()), operation.group.channel % 2 == 1);
   Group group = operation.group;
   group.nic = group.channel / 2;
   const Operation on_nic{operation.communicator, group, operation.data, operation.ready};
-  Gathering shares(hosts.size());
+  MemberWaits shares(hosts.size());
   for (uint32_t head = 0; head < heads; ++head) {
     const uint32_t neighbour = (head + 1) % heads;
     std::vector<Edge> edges;

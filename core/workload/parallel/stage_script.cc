@@ -92,11 +92,11 @@ class StageProgram {
 };
 
 // Turns the order of a program into tasks that wait for each other across streams.
-class StreamDealer {
+class StreamAssigner {
  public:
-  explicit StreamDealer(std::vector<Task>& tasks) : tasks_(tasks) {}
+  explicit StreamAssigner(std::vector<Task>& tasks) : tasks_(tasks) {}
 
-  void deal(const std::vector<StageAction>& actions) {
+  void assign(const std::vector<StageAction>& actions) {
     std::map<StreamId, uint32_t> fetched;
     for (auto action = actions.begin(); action != actions.end(); ++action) {
       if (action->kind == StageAction::Kind::flush) {
@@ -155,7 +155,7 @@ Script script_of_stage(const TrainingIteration& iteration, const RankLayout& lay
   program.add(iteration.before);
   if (iteration.micro_batches) program.add(*iteration.micro_batches);
   program.add(iteration.after);
-  StreamDealer(script.tasks).deal(program.actions());
+  StreamAssigner(script.tasks).assign(program.actions());
   return script;
 }
 
