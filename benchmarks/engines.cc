@@ -8,13 +8,13 @@
 #include "weir/benchmarks/commands.h"
 #include "weir/benchmarks/timed_run.h"
 #include "weir/cli/common/scenario_options.h"
+#include "weir/core/counted.h"
 #include "weir/core/engine/native_engine.h"
 #include "weir/core/parse_number.h"
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/runs/simulator.h"
 #include "weir/experiments/text_table.h"
 #include "weir/formats/run_folder.h"
-#include "weir/formats/text/counted.h"
 #include "weir/os/files.h"
 
 namespace weir::bench {
@@ -50,9 +50,8 @@ std::vector<TimedEngine> engines_to_time(const Parsed& parsed) {
   if (const auto baseline = program_option(parsed, "baseline"))
     engines.push_back({"baseline", *baseline, {}, true});
   for (const unsigned count : thread_counts(parsed)) {
-    engines.push_back({"native, " + formats::counted(count, "thread"),
-                       own,
-                       {"--threads", std::to_string(count)}});
+    engines.push_back(
+        {"native, " + counted(count, "thread"), own, {"--threads", std::to_string(count)}});
   }
   if (!parsed.has("no-ns3")) engines.push_back({"ns-3", own, {"--engine", "ns3"}});
   return engines;

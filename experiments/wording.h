@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "weir/core/counted.h"
 #include "weir/core/units.h"
-#include "weir/formats/text/counted.h"
 
 namespace weir::experiments {
 
@@ -19,7 +19,7 @@ std::string in_words(double count, Q unit) {
   return approximately(Q(static_cast<int64_t>(std::clamp(count * unit.over(Q(1)), 0.0, kLargest))));
 }
 
-using formats::counted;
+using weir::counted;
 
 // "a, b and c". Past `most`, the last ones are counted: "a, b and 5 more".
 inline std::string in_a_list(std::vector<std::string> items, size_t most = SIZE_MAX) {

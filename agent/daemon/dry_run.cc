@@ -3,15 +3,14 @@
 #include <fmt/format.h>
 
 #include "weir/agent/daemon/nic/managed_nic.h"
-#include "weir/formats/text/counted.h"
+#include "weir/core/counted.h"
 
 namespace weir::agent {
 namespace {
 
 std::string describe_class(const TrafficClass& own) {
-  std::string text =
-      fmt::format("class {}: {}, DSCP {}, priority {}", own.name,
-                  formats::counted(own.rules.size(), "rule"), own.dscp, own.priority);
+  std::string text = fmt::format("class {}: {}, DSCP {}, priority {}", own.name,
+                                 counted(own.rules.size(), "rule"), own.dscp, own.priority);
   if (own.lossless) text += ", lossless";
   if (own.cc == RateControl::dcqcn) text += ", DCQCN";
   if (own.max_rate) text += ", at most " + to_string(*own.max_rate);

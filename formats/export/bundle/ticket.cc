@@ -4,7 +4,7 @@
 #include <array>
 #include <boost/algorithm/string.hpp>
 
-#include "weir/formats/text/counted.h"
+#include "weir/core/counted.h"
 
 namespace weir::formats::bundle {
 namespace {
