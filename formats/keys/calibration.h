@@ -27,15 +27,16 @@ struct Fitted : Section {
                 "gets a warning") {}
 
   Row collectives{this, "collectives", list_of(one_of(of<OneCollective>().kind_names), 1),
-      required("[all-reduce]"), "Those that were measured"};
-  Key<uint32_t> hosts{this, "hosts", {1, kMostHosts}, required("2"), "The most in any log"};
+      required("[all-reduce]"), "The collectives that the logs measured"};
+  Key<uint32_t> hosts{this, "hosts", {1, kMostHosts}, required("2"), "The most hosts in any log"};
   Key<uint32_t> gpus_per_host{this, "gpus_per_host", {1, kMostNics}, required("8"),
-      "The most in any log"};
+      "The most GPUs per host in any log"};
   Key<Rate> rate{this, "rate", {kSlowestLink, kFastestLink}, required("400Gbps"),
-      "Of each GPU's NICs"};
-  Key<Bytes> smallest{this, "smallest", kSize, required("8B"), "Of the sizes"};
-  Key<Bytes> largest{this, "largest", kSize, required("8GiB"), "Of the sizes"};
-  Key<double> median_error{this, "median_error", {0, 1000}, required("3%"), "Of the fit"};
+      "The rate of each GPU's NICs in the measured cluster"};
+  Key<Bytes> smallest{this, "smallest", kSize, required("8B"), "The smallest size in the logs"};
+  Key<Bytes> largest{this, "largest", kSize, required("8GiB"), "The largest size in the logs"};
+  Key<double> median_error{this, "median_error", {0, 1000}, required("3%"),
+      "The median error of the fit against the logs"};
 };
 
 struct Costs : Section {
@@ -45,14 +46,16 @@ struct Costs : Section {
 
   Row preset{this, "preset", one_of(calibration_names()),
       by_default(calibration_presets().front().name),
-      "Gives the other keys their defaults. `ideal` takes no other"};
+      "Gives the other keys their defaults. `ideal` allows no other key"};
   Key<Gpu> gpu{this, "gpu", {"v100", "a100", "h100", "b200"}, of_preset,
-      "The generation, by which NCCL chooses. It scales the preset's rates"};
+      "The GPU generation. It affects NCCL's choice of algorithm, and scales the preset's rates"};
   Key<Cpu> cpu{this, "cpu", {"intel", "amd"}, of_preset,
-      "NCCL expects less of LL and of rings beside AMD's, and so chooses otherwise"};
-  Key<bool> nvls{this, "nvls", {}, of_preset, "Whether NVSwitch can add, as it can from `h100` on"};
+      "The CPU's maker. With `amd`, NCCL expects LL and rings to be slower, which affects its "
+      "choice of algorithm and protocol"};
+  Key<bool> nvls{this, "nvls", {}, of_preset,
+      "Whether NVSwitch can reduce data (NVLS), as it can from `h100` on"};
   Key<bool> ll128{this, "ll128", {}, of_preset,
-      "Whether NCCL allows itself LL128, as it does with NVLink and a NIC close to each GPU"};
+      "Whether NCCL may use LL128, as it does with NVLink and a NIC close to each GPU"};
   Key<Time> launch{this, "launch", kSoftwareTime, of_preset, "To start a call's kernel and to end it"};
   Key<Time> enqueue{this, "enqueue", kSoftwareTime, of_preset,
       "The CPU's time for a call, and so the least that one takes"};
@@ -82,7 +85,8 @@ struct Costs : Section {
       "The share of the rate inside a server that NVLS reaches"};
   Key<double> nic_efficiency{this, "nic_efficiency", kEfficiency, of_preset,
       "The share of its line rate at which a host feeds a NIC"};
-  Row fitted{this, "fitted", mapping<Fitted>(), no_default(), "`weir calibrate` writes this"};
+  Row fitted{this, "fitted", mapping<Fitted>(), no_default(),
+      "What the logs behind this calibration covered. `weir calibrate` writes it"};
 
   // Calls `visit(key, member)` for each figure that a log can be fitted with.
   template <class Visit>

@@ -13,26 +13,28 @@ struct NicKeys : Section {
   Row model{this, "model", one_of(names_in(nic_models())),
       derived("`connectx-5`; `connectx-3` if a class has `dcqcn: paper`; `ideal` under "
               "`calibration: ideal`"),
-      "It gives the other keys their defaults"};
+      "The model of NIC, which gives the other keys their defaults"};
   Key<CnpLimit> cnp_limit{this, "cnp_limit", {"queue-pair", "address", "port"},
-      derived("The model's"), "Who shares one `cnp_interval`"};
+      derived("The model's"),
+      "Whether `cnp_interval` limits the CNPs of each queue pair, each address or the whole port"};
   Key<bool> cnp_on_loss{this, "cnp_on_loss", {}, derived("The model's"),
       "Whether a CNP goes with each NAK"};
   Key<Time> nak_delay{this, "nak_delay", {Time(), 1_s}, derived("The model's"),
-      "From the packet that shows a gap to the NAK"};
+      "The time from a packet that reveals a loss to the NAK"};
   Key<Time> resend_delay{this, "resend_delay", {Time(), 1_s}, derived("The model's"),
-      "From a NAK to the first packet that is sent again"};
+      "The time from a NAK to the first retransmitted packet"};
   AutoKey<Time> adaptive_timeout{this, "adaptive_timeout", {1_us, 10_s, "none"},
       derived("The model's"),
-      "In a class that is not lossless: the first timeout, which doubles up to the transport's"};
+      "The first retransmission timeout in a lossy class. It doubles up to the transport's "
+      "timeout"};
   Key<bool> slow_restart{this, "slow_restart", {}, derived("The model's"),
-      "In a class that is not lossless: whether a timeout or a repeated loss "
-      "[halves the rate](nics.md#lossy-classes)"};
+      "Whether a timeout or a repeated loss [halves the rate](nics.md#lossy-classes) in a lossy "
+      "class"};
   Key<double> hyper_scale{this, "hyper_scale", {0.001, 100}, derived("The model's"),
       "Multiplies DCQCN's `hyper_step`, and so the speed of a long recovery"};
   Key<bool> jitter{this, "jitter", {}, derived("The model's"),
-      "Whether [timing noise](nics.md#jitter) keeps senders out of phase with full queues and "
-      "CNP timers"};
+      "Whether the NIC adds [timing noise](nics.md#jitter). Without it, senders can lock into "
+      "step with a full queue or a CNP timer"};
 };
 // clang-format on
 

@@ -22,23 +22,24 @@ inline Type program_peer() {
 struct WorkStep : Section {
   WorkStep() : Section("work", "A step of a `program` that sends nothing") {}
 
-  Key<Time> compute{this, "compute", kProgramCompute, required("1ms"), "How long it takes"};
+  Key<Time> compute{this, "compute", kProgramCompute, required("1ms"), "How long the step takes"};
   Key<std::string> name{this, "name", {}, no_default(),
-      "For the `after` of later steps, and for the timeline"};
+      "Names the step, for the `after` of later steps and for the timeline"};
   Row after{this, "after", either({name.type, list_of(name_of_one("names"))}), no_default(),
       "Earlier steps of this rank that must end first. A name means the last step that has it"};
   Key<std::string> stream{this, "stream", {}, no_default(),
-      "Takes the step out of the rank's own order. It follows only the earlier steps of this "
-      "[stream](workloads.md#streams), and those in `after`"};
+      "Runs the step on this [stream](workloads.md#streams), beside the rank's main sequence. It "
+      "waits only for the stream's earlier steps, and for those in `after`"};
 };
 
 struct ReceiveStep : Section {
   ReceiveStep() : Section("receive", "A step of a `program` that waits for a message") {}
 
-  Row receive{this, "receive", program_peer(), required("h1"), "From this rank"};
+  Row receive{this, "receive", program_peer(), required("h1"), "The rank to receive from"};
   Key<uint32_t> tag{this, "tag", {0, INT32_MAX}, implied(0),
-      "A send meets only a receive with the same tag"};
-  Key<bool> overlap{this, "overlap", {}, implied(false), "Whether later steps go on beside it"};
+      "A send matches only a receive with the same tag"};
+  Key<bool> overlap{this, "overlap", {}, implied(false),
+      "Whether later steps start without waiting for this one"};
   const Row& name = share(of<WorkStep>().name);
   const Row& after = share(of<WorkStep>().after);
   const Row& stream = share(of<WorkStep>().stream);
@@ -48,11 +49,11 @@ struct GroupStep : Section {
   GroupStep() : Section("group-step", "A step of a `program` that is a collective") {}
 
   Row collective{this, "collective", one_of(of<OneCollective>().kind_names), required("all-reduce"),
-      "Which [one](workloads.md#collectives)"};
+      "The [collective](workloads.md#collectives) to run"};
   Key<Bytes> size{this, "size", kSize, required("4MB"),
-      "As [that collective](workloads.md#collectives) counts it"};
+      "The size of the data, as [the collective](workloads.md#collectives) counts it"};
   Key<std::string> group{this, "group", {}, derived("All the ranks of the program"),
-      "One of `groups`"};
+      "The entry of `groups` in which the collective runs"};
   const Key<bool>& overlap = share(of<ReceiveStep>().overlap);
   const Row& name = share(of<WorkStep>().name);
   const Row& after = share(of<WorkStep>().after);
@@ -65,13 +66,13 @@ struct SendStep : Section {
   const Row& compute = mention(of<WorkStep>().compute);
   const Row& receive = mention(of<ReceiveStep>().receive);
   const Row& collective = mention(of<GroupStep>().collective);
-  Row send{this, "send", program_peer(), required("h1"), "To this rank"};
-  Key<Bytes> size{this, "size", kSize, required("4MB"), "Of the message"};
+  Row send{this, "send", program_peer(), required("h1"), "The rank to send to"};
+  Key<Bytes> size{this, "size", kSize, required("4MB"), "The size of the message"};
   const Key<uint32_t>& tag = share(of<ReceiveStep>().tag);
   Key<bool> overlap{this, "overlap", {}, implied(true),
-      "Whether later steps go on beside it. With `false` they wait until it has been sent"};
+      "Whether later steps start without waiting for the message to be sent"};
   Key<Parallelism> parallelism{this, "parallelism", parallelisms(), implied("pipeline"),
-      "What the results count a wait for it as"};
+      "The kind of parallelism under which results count waits for this message"};
   const Row& name = share(of<WorkStep>().name);
   const Row& after = share(of<WorkStep>().after);
   const Row& stream = share(of<WorkStep>().stream);
@@ -82,12 +83,12 @@ struct ProcessGroups : Section {
       : Section("group", "A process group of a `program`, or several of one size") {}
 
   Row members{this, "members", called("[ranks](workloads.md#ranks-of-a-program)", host_list()),
-      derived("All the ranks of the program"), "In order"};
+      derived("All the ranks of the program"), "The group's ranks, in order"};
   Key<uint32_t> group_size{this, "group_size", {2, kMostRanks}, derived("All"),
       "Divides the members into groups of this many"};
   const Key<uint32_t>& stride = share(of<OneCollective>().stride);
   Key<Parallelism> parallelism{this, "parallelism", parallelisms(), implied("other"),
-      "What the results count a wait for its collectives as"};
+      "The kind of parallelism under which results count waits for this group's collectives"};
 };
 
 struct RankPrograms : Section {
@@ -99,14 +100,14 @@ struct RankPrograms : Section {
           list_of(either({mapping<WorkStep>(), mapping<SendStep>(), mapping<ReceiveStep>(),
                           mapping<GroupStep>()}))),
       required("{h0: [{send: h1, size: 1MB}], h1: [{receive: h0}]}"),
-      "One iteration"};
+      "Each rank's steps in one iteration"};
   Row groups{this, "groups",
       map_of("a [group](#group) for each name", mapping<ProcessGroups>()), no_default(),
       "The process groups that collectives run in"};
   Row hosts{this, "hosts", host_list(), derived("All"),
-      "Where the ranks that are given by number run, in order"};
+      "The hosts on which numbered ranks run, in order"};
   Key<Placement> placement{this, "placement", of<OneCollective>().placement.values,
-      implied("ordered"), "Of the ranks that are given by number"};
+      implied("ordered"), "How numbered ranks are assigned to `hosts`"};
   const Row& channels = share(of<OneCollective>().channels);
   const Row& queue_pairs = share(of<OneCollective>().queue_pairs);
   const Row& window = share(of<OneCollective>().window);

@@ -18,7 +18,7 @@ struct ScenarioFile : Section {
   ScenarioFile() : Section("scenario", "The top of a [scenario's file](scenario.md)") {}
 
   Row version{this, "version", kVersions.type(), by_default(kVersionIfLeftOut),
-      "The file's format. A later one is refused"};
+      "The version of the file's format. Weir refuses one newer than it knows"};
   Key<int64_t> seed{this, "seed", {0, INT64_MAX}, by_default(1),
       "Decides ECMP paths, ECN marks, losses, arrivals, jitter and random placement"};
   Row topology{this, "topology", either({mapping<Fabric>(), part_file()}),
@@ -28,23 +28,24 @@ struct ScenarioFile : Section {
       either({of<Costs>().preset.type, mapping<Costs>(), part_file()}),
       by_default(calibration_presets().front().name),
       "[What NCCL costs](nccl.md#calibrations). `ideal` gives the bare algorithms"};
-  Row transport{this, "transport", mapping<Transport>(), by_default("{}"), "What the hosts speak"};
+  Row transport{this, "transport", mapping<Transport>(), by_default("{}"),
+      "The transport protocol that the hosts use"};
   Row nic{this, "nic", either({of<NicKeys>().model.type, mapping<NicKeys>()}),
       of<NicKeys>().model.fallback,
       "[How the NICs](nics.md) limit CNPs, and recover from a loss or a cut. Only under RoCE"};
   Row switching{this, "switching", either({of<Switching>().kind.type, mapping<Switching>()}),
       by_default("packet"),
-      "Whole packets, or [cells on credit](rivals.md#scheduled-fabrics)"};
+      "Whether switches forward whole packets, or [cells on credit](rivals.md#scheduled-fabrics)"};
   Row load_balancing{this, "load_balancing",
       either({of<Balancing>().kind.type, mapping<Balancing>()}), by_default("auto"),
-      "[How a switch picks](rivals.md#load-balancing) among its shortest ways"};
+      "[How a switch picks](rivals.md#load-balancing) among its shortest paths"};
   Row policy{this, "policy", either({mapping<PolicyFile>(), text_of("a path")}), by_default("{}"),
-      "Classes, thresholds and the controller; by default one lossless DCQCN class. A path counts "
-      "from this file's folder, and names a policy file or a scenario that has a policy"};
+      "Classes, thresholds and the controller; by default one lossless DCQCN class. A path is "
+      "relative to this file, and names a policy file or a scenario that has a policy"};
   Row workloads{this, "workloads",
       either({list_of(mapping<Workload>(), 1), part_file(), one_of({"none"})}),
       no_default("[{kind: all-reduce, size: 8MB}]"),
-      "They run side by side. Required, except in a [part](scenario.md#parts). "
+      "The traffic. Workloads run side by side. Required, except in a [part](scenario.md#parts). "
       "`none` is for [`weir lab up`](live-lab.md)"};
   Row faults{this, "faults", list_of(mapping<AnyFault>()), no_default(),
       "What goes wrong, and when"};
@@ -61,9 +62,9 @@ struct ScenarioFile : Section {
   Row variants{this, "variants",
       map_of("a mapping like `{faster: [topology.rate=400G]}`",
           either({text_of("KEY=VALUE", "="), list_of(text_of("KEY=VALUE", "="))})), no_default(),
-      "Named lists of [overrides](commands.md#overrides), up to 32, whose paths count from this "
-      "file's folder. `--set variant=NAME` applies one, and [`weir "
-      "compare`](sweeps.md#weir-compare) runs them all"};
+      "Up to 32 named lists of [overrides](commands.md#overrides). `--set variant=NAME` applies "
+      "one, and [`weir compare`](sweeps.md#weir-compare) runs them all. Paths in them are "
+      "relative to this file"};
 };
 
 struct SizesFile : Section {

@@ -19,19 +19,23 @@ inline const Values<RankGroup> kRankGroup{"tensor", "data", "expert", "expert-da
 inline Type training_steps();
 
 struct RepeatStep : Section {
-  RepeatStep() : Section("repeat", "Stands for its steps, up to a million in all") {}
+  RepeatStep() : Section("repeat", "Repeats a list of steps, up to a million steps in all") {}
 
-  Key<uint32_t> repeat{this, "repeat", {1, kMostPhases}, required("12"), "How many times"};
-  Row steps{this, "steps", training_steps(), required("[{compute: 1ms}]"), "What is repeated"};
+  Key<uint32_t> repeat{this, "repeat", {1, kMostPhases}, required("12"),
+      "How many times the steps run"};
+  Row steps{this, "steps", training_steps(), required("[{compute: 1ms}]"), "The steps to repeat"};
 };
 
 struct OccasionalStep : Section {
-  OccasionalStep() : Section("when", "Steps of `forward` or `backward` that run only at times") {}
+  OccasionalStep()
+      : Section("when",
+                "Steps of `forward` or `backward` that run only in one layer or one micro-batch") {}
 
   Key<Occasion> when{this, "when",
       {"first-layer", "last-layer", "first-micro-batch", "last-micro-batch"}, required("first-layer"),
-      "The layers are those of the whole model"};
-  Row steps{this, "steps", training_steps(), required("[{compute: 1ms}]"), "What runs then"};
+      "When the steps run. The first and last layers are those of the whole model"};
+  Row steps{this, "steps", training_steps(), required("[{compute: 1ms}]"),
+      "The steps that run only at `when`"};
 };
 
 struct MicroBatchesStep : Section {
@@ -41,19 +45,22 @@ struct MicroBatchesStep : Section {
                 "forward and back through the model") {}
 
   Key<uint32_t> micro_batches{this, "micro_batches", {1, kMostPhases}, required("8"),
-      "For each data-parallel replica, in one iteration"};
+      "The micro-batches that each data-parallel replica runs in one iteration"};
   Key<uint32_t> layers{this, "layers", kLayers, derived("One for each chunk of each stage"),
-      "Of the whole model"};
+      "The number of layers in the whole model"};
   Row forward{this, "forward", training_steps(), required("[{compute: 1ms}]"),
-      "One micro-batch in one layer"};
+      "The forward steps of one micro-batch in one layer"};
   Row backward{this, "backward", training_steps(), required("[{compute: 2ms}]"),
-      "The same, on its way back"};
+      "The backward steps of one micro-batch in one layer"};
   Key<Bytes> activations{this, "activations", kSize, no_default("16MB"),
-      "What each GPU sends to the next stage after a pass. Their gradients are as large"};
+      "The size of the activations that each GPU sends to the next stage after a pass. Their "
+      "gradients are the same size"};
   Key<Bytes> weights{this, "weights", kSize, no_default("100MB"),
-      "Of one layer on one GPU, before [ZeRO](training.md#zero) divides them. ZeRO gathers them"};
+      "The size of one layer's weights on one GPU, before [ZeRO](training.md#zero) divides them. "
+      "ZeRO gathers them"};
   Key<Bytes> gradients{this, "gradients", kSize, no_default("200MB"),
-      "Likewise. The data-parallel group reduces them as the backward pass goes on"};
+      "The size of one layer's gradients on one GPU, before ZeRO divides them. The data-parallel "
+      "group reduces them during the backward pass"};
 };
 
 struct CollectiveStep : Section {
@@ -64,21 +71,21 @@ struct CollectiveStep : Section {
 
   const Row& compute = mention(of<ComputeStep>().compute);
   Row collective{this, "collective", one_of(of<OneCollective>().kind_names), required("all-reduce"),
-      "Which [one](workloads.md#collectives)"};
+      "The [collective](workloads.md#collectives) to run"};
   const Row& algorithm = share(of<OneCollective>().algorithm);
   const Row& protocol = share(of<OneCollective>().protocol);
   Key<Bytes> size{this, "size", kSize, required("4MB"),
-      "As [that collective](workloads.md#collectives) counts it"};
+      "The size of the data, as [the collective](workloads.md#collectives) counts it"};
   Key<RankGroup> group{this, "group", kRankGroup, derived("All the job's ranks"),
-      "Runs it in each [group](training.md#groups-and-placement) of this kind, in place of "
-      "`group_size` and `stride`"};
+      "Runs the collective in each [group](training.md#groups-and-placement) of this kind, in "
+      "place of `group_size` and `stride`"};
   const Row& group_size = share(of<OneCollective>().group_size);
   const Row& stride = share(of<OneCollective>().stride);
   const Row& local_size = share(of<OneCollective>().local_size);
   const Row& shares = share(of<OneCollective>().shares);
   const Row& reverse = share(of<OneCollective>().reverse);
   Key<bool> overlap{this, "overlap", {}, by_default(false),
-      "Whether later compute goes on beside it"};
+      "Whether later compute starts without waiting for this collective"};
   const Row& repeat = mention(of<RepeatStep>().repeat);
   const Row& when = mention(of<OccasionalStep>().when);
   const Row& micro_batches = mention(of<MicroBatchesStep>().micro_batches);
@@ -97,21 +104,24 @@ struct Parallel : Section {
       "Replicas of the model. The job takes the first `tensor` x `data` x `pipeline` ranks"};
   Key<uint32_t> expert{this, "expert", kParallelSize, implied(1),
       "The replicas that divide the experts among them; a divisor of `data`"};
-  Key<uint32_t> pipeline{this, "pipeline", kParallelSize, implied(1), "Stages"};
+  Key<uint32_t> pipeline{this, "pipeline", kParallelSize, implied(1),
+      "The number of pipeline stages"};
   Key<uint32_t> chunks{this, "chunks", {1, 1024}, implied(1),
-      "Of the model, in each stage. With 1 the [schedule](training.md#the-pipeline) is 1F1B, and "
-      "with more it is interleaved"};
+      "The chunks of the model in each pipeline stage. With 1 the "
+      "[schedule](training.md#the-pipeline) is 1F1B, and with more it is interleaved"};
   Key<uint32_t> zero{this, "zero", {0, 3}, implied(0),
       "The stage of [ZeRO](training.md#zero)"};
   Row order{this, "order", list_of(kAxis.type(), 2, kAxisCount),
       implied("[tensor, expert, data, pipeline]"),
-      "From the groups whose ranks are neighbours to those whose ranks are farthest apart"};
+      "The order in which the kinds of parallelism take ranks. Groups of the first kind have "
+      "neighbouring ranks, and those of the last have ranks farthest apart"};
 };
 
 struct Model : Section {
   Model() : Section("model", "A transformer, whose [steps Weir derives](training.md#the-model)") {}
 
-  Key<uint32_t> layers{this, "layers", kLayers, required("32"), "Each is attention and an MLP"};
+  Key<uint32_t> layers{this, "layers", kLayers, required("32"),
+      "The number of layers. Each is attention and an MLP"};
   Key<uint32_t> hidden{this, "hidden", kModelWidth, required("4096"), "The hidden size"};
   Key<uint32_t> ffn{this, "ffn", kModelWidth, derived("4 times `hidden`"),
       "The width of the MLP, or of one expert"};
@@ -120,12 +130,13 @@ struct Model : Section {
   Key<uint32_t> heads_per_kv_head{this, "heads_per_kv_head", {1, 1024}, by_default(1),
       "Query heads for each head of keys and values"};
   Key<uint32_t> vocabulary{this, "vocabulary", kModelWidth, no_default(),
-      "Adds the embedding to the first stage, and the output layer to the last"};
+      "The size of the vocabulary. Giving it adds the embedding to the first stage, and the "
+      "output layer to the last"};
   Key<uint32_t> experts{this, "experts", {2, kMostHosts}, no_default("8"),
-      "In each layer, in place of its MLP"};
+      "The number of experts that replace the MLP in each layer"};
   Key<uint32_t> top_k{this, "top_k", {1, kMostHosts}, by_default(2), "Experts for each token"};
   Row expert_load{this, "expert_load", list_of(kProportion.type(), 2), derived("Equal"),
-      "The tokens that each expert gets, in proportion"};
+      "A weight for each expert, which gets tokens in proportion to it"};
   Key<uint32_t> sequence{this, "sequence", kModelWidth, required("4096"), "Tokens in a sequence"};
   Key<uint32_t> micro_batch{this, "micro_batch", kModelWidth, by_default(1),
       "Sequences in a micro-batch"};
@@ -134,9 +145,9 @@ struct Model : Section {
   Key<double> tflops{this, "tflops", {0.001, 1e6}, required("400"),
       "The TFLOP/s that a GPU achieves while it computes, which is well below its peak"};
   Key<double> bytes_per_element{this, "bytes_per_element", kElementBytes, by_default(2),
-      "Of weights and activations"};
+      "The bytes in each weight and each activation"};
   Key<double> bytes_per_gradient{this, "bytes_per_gradient", kElementBytes, by_default(4),
-      "Of the weights' gradients, as the replicas reduce them"};
+      "The bytes in each weight's gradient, as the replicas reduce it"};
   Key<bool> sequence_parallel{this, "sequence_parallel", {}, by_default(true),
       "Whether a tensor-parallel group also divides the sequence between its matrices"};
   Key<bool> recompute{this, "recompute", {}, by_default(false),
@@ -151,14 +162,15 @@ struct TrainingJob : Section {
   const Row& ranks_per_host = share(of<OneCollective>().ranks_per_host);
   const Row& placement = share(of<OneCollective>().placement);
   Row parallel{this, "parallel", mapping<Parallel>(), derived("Each rank is a replica"),
-      "The sizes of its groups"};
-  Row model{this, "model", mapping<Model>(), no_default(), "In place of steps of your own"};
+      "The sizes of the job's tensor, data, expert and pipeline groups"};
+  Row model{this, "model", mapping<Model>(), no_default(),
+      "A transformer from which Weir derives the steps, in place of steps of your own"};
   Row steps{this, "steps", training_steps(),
       no_default("[{compute: 5ms}, {collective: all-reduce, size: 64MB}]"),
-      "One iteration; or with a `model`, what follows its last backward pass"};
+      "The steps of one iteration. With a `model`, the steps after its last backward pass"};
   Row stragglers{this, "stragglers", map_of("a mapping like `{h3: 1.2}`", kSlowdown.type()),
       no_default(),
-      "Ranks, and how many times as long their compute takes, up to 100"};
+      "Slow ranks, each with the factor by which its compute takes longer, up to 100"};
   Key<double> jitter{this, "jitter", {0, 10}, by_default(0),
       "Each compute step takes up to this share longer"};
   const Row& channels = share(of<OneCollective>().channels);

@@ -12,13 +12,13 @@ namespace weir::formats::keys {
 struct Marking : Section {
   Marking()
       : Section("marking",
-                "The `ecn` of a transport. One threshold that is left out keeps its usual ratio to "
-                "the other") {}
+                "The `ecn` thresholds of a transport. If you give only one, the other keeps the "
+                "ratio that the two have under `auto`") {}
 
   AutoKey<Bytes> kmin{this, "kmin", {0_B, kLargestBuffer}, by_default("auto"),
-      "No packet is marked up to this depth"};
+      "No packet is marked up to this queue depth"};
   AutoKey<Bytes> kmax{this, "kmax", {0_B, kLargestBuffer}, by_default("auto"),
-      "Every packet is marked beyond this"};
+      "Every packet is marked beyond this queue depth"};
 };
 
 struct Roce : Section {
@@ -39,36 +39,38 @@ struct Uec : Section {
   Key<uint32_t> paths{this, "paths", {1, 256}, by_default(UecSettings{}.paths),
       "Entropy values to spray over"};
   Key<bool> trimming{this, "trimming", {}, by_default("on"),
-      "Whether a full queue passes on the header. If not, it drops"};
+      "Whether a full queue trims a packet to its header and forwards that. If not, it drops the "
+      "packet"};
   AutoKey<Time> target_delay{this, "target_delay", {100_ns, 1_s}, by_default("auto"),
-      "The queueing that NSCC aims for. `auto` is 3/4 of the longest idle round trip, or all of it "
-      "without trimming"};
+      "The queue delay that NSCC aims for. `auto` is 3/4 of the longest idle round trip, or all "
+      "of it without trimming"};
   AutoKey<Bytes> queue{this, "queue", {1_B, kLargestBuffer}, by_default("auto"),
-      "The most in an egress queue; at least a frame. `auto` is the longest idle round trip at the "
-      "link's rate, or five without trimming"};
+      "The size of an egress queue; at least a frame. `auto` is what the link sends in the "
+      "longest idle round trip, or five times that without trimming"};
   Row ecn{this, "ecn", mapping<Marking>(), by_default("{}"),
-      "`auto` thresholds are 1/5 and 4/5 of the longest idle round trip"};
+      "The marking thresholds. With `auto`, they are drain times of 1/5 and 4/5 of the longest "
+      "idle round trip"};
 };
 
 struct Tcp : Section {
   Tcp() : Section("tcp", "ns-3's TCP, over lossy queues") {}
 
   Key<TcpSettings::Control> cc{this, "cc", {"cubic", "dctcp"}, by_default("cubic"),
-      "Its congestion control"};
+      "TCP's congestion control"};
   Key<uint32_t> initial_window{this, "initial_window", {1, 10'000},
-      by_default(TcpSettings{}.initial_window),
-      "In segments"};
+      by_default(TcpSettings{}.initial_window), "The initial congestion window, in segments"};
   AutoKey<Bytes> queue{this, "queue", {1_B, kLargestBuffer}, by_default("auto"),
-      "The most in an egress queue; at least a frame. `auto` is an eighth of the free buffer"};
+      "The size of an egress queue; at least a frame. `auto` is an eighth of the free buffer"};
   Row ecn{this, "ecn", mapping<Marking>(), by_default("{}"),
-      "Of DCTCP. Both `auto` thresholds are the longest idle round trip"};
+      "DCTCP's marking thresholds. With `auto`, both are a drain time of the longest idle round "
+      "trip"};
 };
 
 struct Transport : Section {
   Transport()
       : Section("transport",
-                "What the hosts speak. What `auto` means is given for RoCE, and "
-                "[the others](rivals.md#transports) differ") {}
+                "The transport protocol that the hosts use. The meanings of `auto` are RoCE's, "
+                "and [other transports](rivals.md#transports) differ") {}
 
   // In the order of TransportKind.
   KindKey<Roce, Infiniband, Uec, Tcp> kind{this, by_default("roce"),
@@ -79,8 +81,9 @@ struct Transport : Section {
   AutoKey<Bytes> window{this, "window", {1_B, kLargestBuffer, "none"}, by_default("none"),
       "The most payload that a queue pair may have unacknowledged"};
   AutoKey<Time> timeout{this, "timeout", {1_us, 10_s}, by_default("auto"),
-      "Of retransmission. `auto` is the time to drain every switch's buffer, and at least four, "
-      "through the slowest link; or half the watchdog's `restore` if longer; from 1 ms to 1 s"};
+      "The retransmission timeout. `auto` is the time to drain every switch's buffer through the "
+      "slowest link, counting at least four switches. It is at least half the watchdog's "
+      "`restore`, and is kept between 1 ms and 1 s"};
   Key<uint32_t> retries{this, "retries", {0, 100}, by_default(TransportSettings{}.retries),
       "Timeouts in a row after which the queue pair, and the run, fails"};
 };
@@ -95,8 +98,7 @@ struct Switching : Section {
   Key<Bytes> cell{this, "cell", {64_B, 16_KiB}, by_default(ScheduledSettings{}.cell),
       "A cell's payload"};
   Key<Bytes> cell_header{this, "cell_header", {0_B, 64_B},
-      by_default(ScheduledSettings{}.cell_framing.header),
-      "Added to each cell"};
+      by_default(ScheduledSettings{}.cell_framing.header), "The header added to each cell"};
   Key<Bytes> credit{this, "credit", {1_B, 1_MiB}, derived("One frame"),
       "What an egress grants at a time; at least a frame"};
 };
@@ -108,10 +110,9 @@ struct Balancing : Section {
   Balancing() : Section("load_balancing", "[Load balancing](rivals.md#load-balancing)") {}
 
   Key<Kind> kind{this, "kind", {"ecmp", "flowlet", "adaptive", "spray", "auto"},
-      by_default("flowlet"),
-      "How a switch picks among its shortest ways"};
+      by_default("flowlet"), "How a switch picks among its shortest paths"};
   Key<Time> gap{this, "gap", {1_ns, 1_s}, by_default(SwitchingSettings{}.flowlet_gap),
-      "Of `flowlet`: the silence after which a flow may move"};
+      "With `flowlet`, how long a flow must be idle before it may change path"};
 };
 // clang-format on
 
