@@ -18,8 +18,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-milliseconds on_the_wall(Time time) { return milliseconds(time.count() / (1_ms).count()); }
-
 // Makes only calls that read.
 class Observer {
  public:
@@ -130,9 +128,10 @@ Time observe(Observer& observer, Time length, Time interval) {
   };
   try {
     for (Time due; due <= length; due = interval * (elapsed().count() / interval.count() + 1)) {
-      os::sleep_for(on_the_wall(std::max(Time(), due - elapsed())));
+      os::sleep_for(os::to_milliseconds(std::max(Time(), due - elapsed())));
       // The first has connections to make.
-      observer.read(due, due == Time() ? milliseconds(os::kDefaultTimeout) : on_the_wall(interval));
+      observer.read(
+          due, due == Time() ? milliseconds(os::kDefaultTimeout) : os::to_milliseconds(interval));
       if (observer.readings() == 0) break;
       if (std::ssize(observer.text()) >
           formats::counters::kLargestRecording.scaled(kNearlyFull).count()) {

@@ -2,6 +2,7 @@
 #include "weir/cli/agent/commands.h"
 #include "weir/cli/common/agent_addresses.h"
 #include "weir/cli/common/tls_options.h"
+#include "weir/os/wait.h"
 
 #include <boost/program_options/value_semantic.hpp>
 
@@ -27,8 +28,7 @@ ExitStatus agent_switch_command(const Command& self, const Arguments& arguments)
        .listen = *parsed->text("listen"),
        .tls = tls_files_of(*parsed, {*parsed->text("listen")}),
        .writes = parsed->has("write"),
-       .confirm_within = std::chrono::milliseconds(
-           parsed->quantity("confirm-within", 100_ms, 600_s)->count() / (1_ms).count())});
+       .confirm_within = os::to_milliseconds(*parsed->quantity("confirm-within", 100_ms, 600_s))});
   return ExitStatus::done;
 }
 

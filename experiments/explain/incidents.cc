@@ -115,9 +115,14 @@ std::string describe(const Json& incident, const Diagnosis& diagnosis, size_t po
   std::string out = fmt::format("{}. {}\n   {}\n   {}\n", position, heading_of(incident), what,
                                 depth_of(incident));
   std::vector<std::string> names;
-  for (const Json& flow : incident.at("flows")) names.push_back(flow_name(flow));
+  for (const Json& flow : incident.at("flows")) {
+    // Two GPUs may have several queue pairs between them.
+    if (std::ranges::count(names, flow_name(flow)) == 0) names.push_back(flow_name(flow));
+  }
   if (!names.empty())
-    out += fmt::format("   Through it: {}\n", listed(names, ", ", kIncidentFlowsKept));
+    out += fmt::format(
+        "   Through it: {}\n",
+        listed(names, ", ", kIncidentFlowsKept - (incident.at("flows").size() - names.size())));
   if (!incident.at("pauses").empty()) {
     out += "   It paused, back towards the senders:\n";
     std::set<std::string> shown;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "weir/sdn-controller/guards/change_in_words.h"
 #include "weir/sdn-controller/guards/needs.h"
 #include "weir/sdn-controller/guards/scope.h"
 
@@ -156,7 +157,9 @@ void ThresholdGuard::shorten(ThresholdChange& change) const {
     after.pfc_alpha = std::exp2(std::floor(std::log2(before.pfc_alpha * alpha_step)));
   if (wanted.pfc_alpha < before.pfc_alpha / alpha_step)
     after.pfc_alpha = std::exp2(std::ceil(std::log2(before.pfc_alpha / alpha_step)));
-  if (after != wanted) change.reason += fmt::format("; shortened to a step of {:g} times", step);
+  if (after == wanted) return;
+  change.reason += fmt::format("; shortened to a step of {:g} times, so for now {}", step,
+                               change_in_words(before, after));
 }
 
 }  // namespace weir::sdn

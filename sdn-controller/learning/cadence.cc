@@ -48,27 +48,27 @@ std::optional<double> Cadence::delivered(const Telemetry& telemetry, Time length
   return all * length.over(1_s);
 }
 
-Cadence::Beat Cadence::follow(const Telemetry& telemetry) {
+Cadence::Round Cadence::follow(const Telemetry& telemetry) {
   const Time length = telemetry.at - std::exchange(last_round_, telemetry.at);
   const std::optional<double> bytes = length > Time() ? delivered(telemetry, length) : std::nullopt;
   if (!bytes) return {};
-  Beat beat{length, *bytes};
+  Round round{length, *bytes};
   tick_bytes_ += *bytes;
-  if ((tick_length_ += length) >= kShortestTick) end_tick(telemetry.at, beat);
-  return beat;
+  if ((tick_length_ += length) >= kShortestTick) end_tick(telemetry.at, round);
+  return round;
 }
 
-void Cadence::end_tick(Time now, Beat& beat) {
+void Cadence::end_tick(Time now, Round& round) {
   const Time length = std::exchange(tick_length_, Time());
   const double rate = std::exchange(tick_bytes_, 0) / length.over(1_s);
   peak_rate_ = std::max(rate, peak_rate_ * std::exp2(-length.over(kPeakHalfLife)));
   if (rate <= kSilence * peak_rate_) {
     quiet_ticks_ = std::min<int>(quiet_ticks_ + 1, INT16_MAX);
     // A shorter one is only a swing of the running total.
-    beat.ends_step = quiet_ticks_ < kTicksOfSilence && !fell_silent_at_;
+    round.ends_step = quiet_ticks_ < kTicksOfSilence && !fell_silent_at_;
     if (quiet_ticks_ != kTicksOfSilence) return;
-    beat.ends_step = true;
-    beat.is_new_rhythm = !fell_silent_at_;
+    round.ends_step = true;
+    round.is_new_rhythm = !fell_silent_at_;
     last_cycle_ = now - fell_silent_at_.value_or(now);
     fell_silent_at_ = now;
     return;
@@ -80,7 +80,7 @@ void Cadence::end_tick(Time now, Beat& beat) {
                                      std::min(kLongestBurst, last_cycle_) * kCyclesUntilSteady))
       fell_silent_at_.reset();
   }
-  beat.ends_step = !fell_silent_at_;
+  round.ends_step = !fell_silent_at_;
 }
 
 }  // namespace weir::sdn

@@ -11,7 +11,7 @@ namespace weir::sdn {
 // of those between its bursts, it is a whole burst with its silence.
 class Cadence {
  public:
-  struct Beat {
+  struct Round {
     Time length{};  // 0 if too many switches were silent to tell
     double bytes = 0;
     bool ends_step = false;
@@ -20,11 +20,11 @@ class Cadence {
 
   explicit Cadence(const FabricView& view) : view_(view) {}
 
-  Beat follow(const Telemetry& telemetry);
+  Round follow(const Telemetry& telemetry);
 
  private:
   std::optional<double> delivered(const Telemetry& telemetry, Time length);
-  void end_tick(Time now, Beat& beat);
+  void end_tick(Time now, Round& round);
 
   const FabricView& view_;
   Time last_round_;

@@ -36,8 +36,8 @@ bool is_precise(const Measurement& measurement) {
 }
 
 std::optional<Judgement> judge(const Measurement& trial, const Measurement& base) {
-  const Strain now = trial.strain();
-  const Strain before = base.strain();
+  const QueuePressure now = trial.pressure();
+  const QueuePressure before = base.pressure();
   if (now.drops_a_second > kMuchWorse * before.drops_a_second)
     return Judgement{false, "switches dropped more packets"};
   if (trial.steps() < kFewestSteps) return std::nullopt;

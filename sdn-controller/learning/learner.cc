@@ -48,21 +48,21 @@ void Learner::propose(const Telemetry& telemetry, Plan& plan) {
   }
   if (settings.learns_paths()) pins_.observe(telemetry, plan);
 
-  const Cadence::Beat beat = cadence_.follow(telemetry);
-  latest_.add(telemetry, beat);
-  blind_rounds_ = beat.length == Time() ? std::min(blind_rounds_ + 1, kMostBlindRounds) : 0;
+  const Cadence::Round round = cadence_.follow(telemetry);
+  latest_.add(telemetry, round);
+  blind_rounds_ = round.length == Time() ? std::min(blind_rounds_ + 1, kMostBlindRounds) : 0;
   if (blind_rounds_ == kMostBlindRounds && is_on_trial()) {
     abandon_trial("too many switches are silent to measure it", plan);
-  } else if (beat.is_new_rhythm && phase_ != Phase::resting) {
+  } else if (round.is_new_rhythm && phase_ != Phase::resting) {
     abandon_trial("the job fell silent, so it will be measured in whole bursts", plan);
     steps_to_settle_ = 0;
-  } else if (beat.ends_step) {
+  } else if (round.ends_step) {
     end_step(plan);
   }
 
   const SettingsWriter::Progress of_queues = writer_.write_thresholds(telemetry, plan);
   progress_ = settings.nic_tuning ? writer_.write_nics(telemetry, plan) : of_queues;
-  if (idea_.lever != Idea::Lever::dcqcn) progress_ = of_queues;
+  if (candidate_.lever != Candidate::Lever::dcqcn) progress_ = of_queues;
 }
 
 void Learner::measure_anew(Phase phase, size_t steps_to_settle) {
@@ -103,12 +103,12 @@ void Learner::end_step(Plan& plan) {
 
 // Paths come first, since they remove congestion where the other levers only share it out.
 void Learner::begin_trials(Plan& plan) {
-  using enum Idea::Lever;
+  using enum Candidate::Lever;
   take_as_base();
-  const Strain strain = base_->strain();
+  const QueuePressure pressure = base_->pressure();
   say(plan,
       fmt::format("measure: the hosts receive {:.3g} GB/s, and {}", base_->bytes_a_second() / 1e9,
-                  strain.is_congested ? strain.sign : "nothing is congested"));
+                  pressure.is_congested ? pressure.sign : "nothing is congested"));
   const ControllerSettings& settings = view_.settings();
   agenda_.clear();
   if (settings.learns_paths()) agenda_.push_back({paths});
@@ -130,16 +130,16 @@ void Learner::begin_trials(Plan& plan) {
 }
 
 void Learner::begin_next_trial(Plan& plan) {
-  was_healthy_ = !base_->strain().is_congested;
+  was_healthy_ = !base_->pressure().is_congested;
   for (; !agenda_.empty() && !was_healthy_; agenda_.pop_front()) {
     // That would flatter any change. But quicker NICs would only get there sooner.
-    if (agenda_.front().lever != Idea::Lever::dcqcn && is_base_low_)
+    if (agenda_.front().lever != Candidate::Lever::dcqcn && is_base_low_)
       return measure_anew(Phase::remeasuring, kStepsToRecover);
     if (is_base_rough_) return measure_anew(Phase::remeasuring, 0);
     tried_ = kept_;
     const std::optional<std::string> what = put_on_trial(agenda_.front(), plan);
     if (!what) continue;
-    idea_ = agenda_.front();
+    candidate_ = agenda_.front();
     agenda_.pop_front();
     say(plan, "try: " + *what);
     if (tried_ != kept_) writer_.want(tried_, "try: " + *what);
@@ -153,29 +153,31 @@ void Learner::begin_next_trial(Plan& plan) {
   measure_anew(Phase::resting, kStepsToRecover);
 }
 
-std::optional<std::string> Learner::put_on_trial(const Idea& idea, Plan& plan) {
-  const Strain strain = base_->strain();
-  switch (idea.lever) {
-    case Idea::Lever::paths:
+std::optional<std::string> Learner::put_on_trial(const Candidate& candidate, Plan& plan) {
+  const QueuePressure pressure = base_->pressure();
+  switch (candidate.lever) {
+    case Candidate::Lever::paths:
       return pins_.try_better(plan);
-    case Idea::Lever::dcqcn:
-      tried_.dcqcn = idea.dcqcn ? std::optional(idea.dcqcn->tuning) : std::nullopt;
+    case Candidate::Lever::dcqcn:
+      tried_.dcqcn = candidate.dcqcn ? std::optional(candidate.dcqcn->tuning) : std::nullopt;
       if (tried_ == kept_) return std::nullopt;
-      if (!idea.dcqcn) return "the policy's own DCQCN again";
+      if (!candidate.dcqcn) return "the policy's own DCQCN again";
       return fmt::format("NICs that regain their rate sooner, in {}, since {}",
-                         describe(*tried_.dcqcn), strain.sign);
-    case Idea::Lever::alpha:
-      tried_.alpha_factor *= idea.factor;
-      if (strain.paused < 0.5 || tried_.alpha_factor > kMoreAlpha * kMoreAlpha) return std::nullopt;
+                         describe(*tried_.dcqcn), pressure.sign);
+    case Candidate::Lever::alpha:
+      tried_.alpha_factor *= candidate.factor;
+      if (pressure.paused < 0.5 || tried_.alpha_factor > kMoreAlpha * kMoreAlpha)
+        return std::nullopt;
       return fmt::format("pausing later, with {:g} times the PFC alpha, since ports pause often",
                          tried_.alpha_factor);
-    case Idea::Lever::ecn:
-      tried_.ecn_factor *= idea.factor;
-      if ((strain.marked > 0 && strain.marked < kMarksThatMatter && strain.late <= 1) ||
+    case Candidate::Lever::ecn:
+      tried_.ecn_factor *= candidate.factor;
+      if ((pressure.marked > 0 && pressure.marked < kMarksThatMatter && pressure.late <= 1) ||
           tried_.ecn_factor < kLeastEcnFactor || tried_.ecn_factor > kMostEcnFactor)
         return std::nullopt;
       return fmt::format("marking {}, at {:g} times the first ECN thresholds, since {}",
-                         idea.factor < 1 ? "earlier" : "later", tried_.ecn_factor, strain.sign);
+                         candidate.factor < 1 ? "earlier" : "later", tried_.ecn_factor,
+                         pressure.sign);
   }
   return std::nullopt;
 }
@@ -186,7 +188,7 @@ void Learner::await_change(Plan& plan) {
   if (now_ < tried_at_ + interval / 2) return;
   const Time due = tried_at_ + interval * kRoundsToTakeEffect;
   const auto [there, behind] = progress_;
-  if (idea_.lever == Idea::Lever::paths ||
+  if (candidate_.lever == Candidate::Lever::paths ||
       (there > 0 && (behind == 0 || (now_ >= due && there >= behind)))) {
     measure_anew(Phase::trying, 0);
     latest_ = Measurement(view_, tried_at_);
@@ -199,7 +201,7 @@ void Learner::await_change(Plan& plan) {
 void Learner::judge_trial(Plan& plan) {
   const std::optional<Judgement> judgement = judge(latest_, *base_);
   if (!judgement) return;
-  if (judgement->keeps && idea_.lever == Idea::Lever::alpha &&
+  if (judgement->keeps && candidate_.lever == Candidate::Lever::alpha &&
       now_ <= tried_at_ + kUntilIngressDropsShow)
     return;
   const bool is_measured = latest_.steps() > 1;
@@ -207,7 +209,7 @@ void Learner::judge_trial(Plan& plan) {
     pins_.forget_weights();
     return abandon_trial("the job has changed: " + *change, plan);
   }
-  if (idea_.lever == Idea::Lever::paths && is_measured && !pins_.have_flows_moved()) {
+  if (candidate_.lever == Candidate::Lever::paths && is_measured && !pins_.have_flows_moved()) {
     if (latest_.steps() < kStepsOfWatching) return;
     take_back(why_without_effect(view_), plan);
   } else {
@@ -221,11 +223,11 @@ void Learner::keep(const std::string& why, Plan& plan) {
   kept_ = tried_;
   base_ = latest_;
   is_base_rough_ = latest_.error() > kRough;
-  is_base_low_ = idea_.lever == Idea::Lever::paths && !kept_.dcqcn;
-  if (idea_.lever == Idea::Lever::paths) return pins_.keep();
+  is_base_low_ = candidate_.lever == Candidate::Lever::paths && !kept_.dcqcn;
+  if (candidate_.lever == Candidate::Lever::paths) return pins_.keep();
   // The lever's other ideas lead away from here, and a factor that paid may pay again.
-  std::erase_if(agenda_, [&](const Idea& other) { return other.lever == idea_.lever; });
-  if (idea_.lever != Idea::Lever::dcqcn) agenda_.push_front(idea_);
+  std::erase_if(agenda_, [&](const Candidate& other) { return other.lever == candidate_.lever; });
+  if (candidate_.lever != Candidate::Lever::dcqcn) agenda_.push_front(candidate_);
 }
 
 void Learner::take_back(const std::string& why, Plan& plan) {
@@ -247,7 +249,7 @@ void Learner::watch_for_change(Plan& plan) {
     pins_.forget_weights();
     return measure_anew(Phase::measuring, 0);
   }
-  if (latest_.strain().is_congested && (was_healthy_ || now_ - rests_since_ > kLongestRest))
+  if (latest_.pressure().is_congested && (was_healthy_ || now_ - rests_since_ > kLongestRest))
     return begin_trials(plan);
   if (!base_) base_ = latest_;
   measure_anew(Phase::resting, 0);

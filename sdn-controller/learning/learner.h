@@ -25,7 +25,7 @@ class Learner final : public Tuner {
     trying,
     resting,
   };
-  struct Idea {
+  struct Candidate {
     enum class Lever : uint8_t { paths, dcqcn, alpha, ecn };
 
     Lever lever;
@@ -38,8 +38,8 @@ class Learner final : public Tuner {
   void take_as_base();
   void begin_trials(Plan& plan);
   void begin_next_trial(Plan& plan);
-  // What it has put on trial; nothing if the idea cannot help.
-  std::optional<std::string> put_on_trial(const Idea& idea, Plan& plan);
+  // What it has put on trial; nothing if the candidate cannot help.
+  std::optional<std::string> put_on_trial(const Candidate& candidate, Plan& plan);
   void await_change(Plan& plan);
   void judge_trial(Plan& plan);
   void keep(const std::string& why, Plan& plan);
@@ -62,8 +62,8 @@ class Learner final : public Tuner {
   std::optional<Measurement> base_;  // under what is kept
   Settings kept_;
   Settings tried_;
-  std::deque<Idea> agenda_;
-  Idea idea_{};
+  std::deque<Candidate> agenda_;
+  Candidate candidate_{};
   Time tried_at_;
   SettingsWriter::Progress progress_;  // of the lever on trial
   Time rests_since_;

@@ -39,11 +39,11 @@ bool shows_congestion(const QueueSample& sample) {
           std::max(sample.watermark, sample.depth) > sample.thresholds.kmin);
 }
 
-void Measurement::add(const Telemetry& telemetry, const Cadence::Beat& beat) {
-  if (beat.length == Time()) return;
-  length_ += beat.length;
-  bytes_ += beat.bytes;
-  if (beat.ends_step) totals_.emplace_back(length_.over(1_s), bytes_);
+void Measurement::add(const Telemetry& telemetry, const Cadence::Round& round) {
+  if (round.length == Time()) return;
+  length_ += round.length;
+  bytes_ += round.bytes;
+  if (round.ends_step) totals_.emplace_back(length_.over(1_s), bytes_);
   for (const QueueSample& sample : telemetry.queues) add(sample);
   for (const NicSample& nic : telemetry.nics) cnps_ += nic.cnps.value_or(0);
 }
@@ -143,9 +143,9 @@ double Measurement::most_paused_share(const QueueSample& sum) const {
                            time_to_send(kLongestPause, view_->rate(sum.port)).over(length_));
 }
 
-Strain Measurement::strain() const {
+QueuePressure Measurement::pressure() const {
   constexpr double kLeastBound = 1e-9;
-  Strain strain;
+  QueuePressure pressure;
   const QueueSample* worst = nullptr;
   const auto gravity = [](const QueueSample& sum) {
     return std::tuple(sum.drops, share_of(sum.marks, sum.packets), sum.pause_frames, sum.port);
@@ -154,19 +154,19 @@ Strain Measurement::strain() const {
     const QueueSample& sum = queue.sum;
     const double late = most_late_share(queue) / kAllowedLate;
     const double allowed = std::max(kLeastBound, view_->class_of(sum).bounds().pause_share);
-    strain.marked = std::max(strain.marked, share_of(sum.marks, sum.packets));
-    strain.late = std::max(strain.late, late);
-    strain.paused = std::max(strain.paused, most_paused_share(sum) / allowed);
-    strain.surely_paused = std::max(strain.surely_paused, sum.pausing.over(length_) / allowed);
-    strain.drops_a_second += static_cast<double>(sum.drops) / length_.over(1_s);
-    strain.awaits_watermark |= late > 1 && !queue.is_peak_own && sum.knows({Figure::watermark}) &&
-                               !sum.knows(needs::kLateShare);
+    pressure.marked = std::max(pressure.marked, share_of(sum.marks, sum.packets));
+    pressure.late = std::max(pressure.late, late);
+    pressure.paused = std::max(pressure.paused, most_paused_share(sum) / allowed);
+    pressure.surely_paused = std::max(pressure.surely_paused, sum.pausing.over(length_) / allowed);
+    pressure.drops_a_second += static_cast<double>(sum.drops) / length_.over(1_s);
+    pressure.awaits_watermark |= late > 1 && !queue.is_peak_own && sum.knows({Figure::watermark}) &&
+                                 !sum.knows(needs::kLateShare);
     if (shows_congestion(sum) && (worst == nullptr || gravity(sum) > gravity(*worst))) worst = &sum;
   }
-  strain.is_congested = worst != nullptr || cnps_ > 0;
-  strain.sign =
+  pressure.is_congested = worst != nullptr || cnps_ > 0;
+  pressure.sign =
       worst != nullptr ? sign_of(*view_, *worst) : fmt::format("the NICs got {} CNPs", cnps_);
-  return strain;
+  return pressure;
 }
 
 }  // namespace weir::sdn

@@ -14,7 +14,7 @@ struct Gain {
 };
 
 // The worst of any queue.
-struct Strain {
+struct QueuePressure {
   double marked = 0;  // the share of its packets
   // These two are over what the objective allows, so 1 is the bound. Each is the most that it can
   // have been, and the delay is 0 where the class has no objective.
@@ -37,7 +37,7 @@ class Measurement {
   // Its setting has been in force since `settled`.
   Measurement(const FabricView& view, Time settled) : view_(&view), settled_(settled) {}
 
-  void add(const Telemetry& telemetry, const Cadence::Beat& beat);
+  void add(const Telemetry& telemetry, const Cadence::Round& round);
   size_t steps() const { return totals_.size() - 1; }
 
   // Each needs two steps at least.
@@ -47,7 +47,7 @@ class Measurement {
   double bytes_a_second() const { return fit().slope; }
   // The share of the traffic that goes to other hosts than it did.
   double shift_from(const Measurement& base) const;
-  Strain strain() const;
+  QueuePressure pressure() const;
 
  private:
   struct Queue {

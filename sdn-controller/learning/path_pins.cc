@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "weir/core/counted.h"
 #include "weir/sdn-controller/levers/long_flows.h"
 #include "weir/sdn-controller/levers/path_balancer.h"
 
@@ -103,7 +104,7 @@ std::optional<std::string> PathPins::try_better(Plan& plan) {
   }
   if (moved == 0) return std::nullopt;
   changed_at_ = now_ + view_.settings().delay;
-  return fmt::format("emptier paths for {} flow{}, {}", moved, moved == 1 ? "" : "s", why);
+  return fmt::format("emptier paths for {}, {}", counted(moved, "flow"), why);
 }
 
 bool PathPins::have_flows_moved() const {

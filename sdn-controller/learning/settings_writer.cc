@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "weir/sdn-controller/guards/change_in_words.h"
 #include "weir/sdn-controller/guards/needs.h"
 #include "weir/sdn-controller/guards/scope.h"
 #include "weir/sdn-controller/learning/measurement.h"
-#include "weir/sdn-controller/tuners/change_in_words.h"
 
 namespace weir::sdn {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "weir/sdn-controller/guards/change_in_words.h"
 #include "weir/sdn-controller/guards/needs.h"
-#include "weir/sdn-controller/tuners/change_in_words.h"
 
 namespace weir::sdn {
 namespace {

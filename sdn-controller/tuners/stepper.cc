@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "weir/sdn-controller/guards/change_in_words.h"
 #include "weir/sdn-controller/guards/needs.h"
-#include "weir/sdn-controller/tuners/change_in_words.h"
 
 namespace weir::sdn {
 namespace {

@@ -151,7 +151,7 @@ TEST_F(Verdicts, ASearchSaysWhetherItBeatTheScenariosOwnPolicy) {
       HasSubstr("The scenario's own policy is as good."));
 }
 
-TEST_F(Verdicts, WorkloadsAndPoliciesThatAreNotDrawnAreCounted) {
+TEST_F(Verdicts, WorkloadsThatAreNotDrawnAreCountedAndEveryVariantIsDrawn) {
   std::string yaml = "topology: {kind: star, hosts: 2}\nworkloads:\n";
   for (int i = 0; i < 11; ++i)
     yaml +=
@@ -161,7 +161,7 @@ TEST_F(Verdicts, WorkloadsAndPoliciesThatAreNotDrawnAreCounted) {
   write("s.yaml", yaml);
   succeed("$WEIR compare s.yaml --seeds 2 -o out");
   EXPECT_THAT(section("Flows").dump(),
-              AllOf(HasSubstr("the first 8 of 11 workloads"), HasSubstr("the first 6 of 7")));
+              AllOf(HasSubstr("the first 8 of 11 workloads"), HasSubstr("v7")));
 }
 
 }  // namespace

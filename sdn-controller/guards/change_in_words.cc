@@ -1,4 +1,4 @@
-#include "weir/sdn-controller/tuners/change_in_words.h"
+#include "weir/sdn-controller/guards/change_in_words.h"
 
 #include <fmt/format.h>
 
