@@ -14,7 +14,8 @@ Json overlaid_queues(const ShownRuns& shown) {
       if (peak_of(depths) >= peak_of(deepest[queue])) deepest[queue] = depths;
     }
     for (const Queue& queue : deepest_first(own, 1))
-      add_depths(own.at(queue), each_ones_own.emplace_back(shown.series(run, shown.runs[run].name + ", at " + queue.first)));
+      add_depths(own.at(queue), each_ones_own.emplace_back(shown.series(
+                                    run, shown.runs[run].name + ", at " + queue.first)));
   }
   Choice queues("Together");
   const std::string own_title = "The deepest queue of each";
@@ -24,7 +25,9 @@ Json overlaid_queues(const ShownRuns& shown) {
     for (size_t run = 0; run < shown.runs.size(); ++run)
       add_depths(by_run[run][queue], series.emplace_back(shown.series(run, shown.runs[run].name)));
     if (deepest.size() > 1)
-      queues.add(name_of(queue), {with_choice_of_series(depth_chart("Queue " + name_of(queue) + ", in each that kept it", series))});
+      queues.add(name_of(queue),
+                 {with_choice_of_series(
+                     depth_chart("Queue " + name_of(queue) + ", in each that kept it", series))});
   }
   return queues.json();
 }

@@ -8,7 +8,8 @@ std::map<Queue, Depths> read_depths(const ShownRun& run) {
   std::map<Queue, Depths> all;
   if (const std::optional<formats::Table> queues = run.table(formats::kQueuesFile)) {
     for (const formats::Table::Row& row : queues->rows())
-      all[{row.text("port"), row.text("class")}].emplace_back(row.number("time_us"), row.number("peak_bytes") / 1000);
+      all[{row.text("port"), row.text("class")}].emplace_back(row.number("time_us"),
+                                                              row.number("peak_bytes") / 1000);
   }
   return all;
 }

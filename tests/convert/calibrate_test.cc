@@ -58,17 +58,6 @@ TEST_F(Calibrate, AFitToWeirsOwnTimesPredictsThemThroughAnImport) {
   }
   std::ranges::sort(errors);
   EXPECT_LT(errors[errors.size() / 2], 0.02);
-  imported({"nccl-tests", path("run.log"), "--rate", "100G"});
-  const std::string held_out = succeed({"sim", path("i.yaml"), "-o", path("out")});
-  const std::string words = "Against the log, the median error in time is ";
-  ASSERT_THAT(held_out, HasSubstr(words));
-  std::vector<double> misses;
-  for (const auto& [size, time] : truth) {
-    if (1.5 * size.over(1_KB) / time >= 0.5) misses.push_back(100 * (1 - before.at(size) / time));
-  }
-  std::ranges::sort(misses);
-  EXPECT_NEAR(std::stod(held_out.substr(held_out.find(words) + words.size())),
-              misses[(misses.size() - 1) / 2], 1);
   EXPECT_THAT(
       outcome.output,
       AllOf(HasSubstr("all-reduce on 2 x 2 GPUs, from "), ContainsRegex("\n +4MiB .* =+\\|"),

@@ -102,5 +102,23 @@ TEST_F(Terminal, OtherWordsForTheSameDecisionAreTheSameResult) {
                 "Add -o DIR"));
 }
 
+TEST_F(Terminal, ARunOfMeasuredSizesGivesItsErrorAgainstThem) {
+  const std::string job =
+      "topology: {kind: star, hosts: 2}\nworkloads:\n- name: job\n  kind: all-reduce\n  size: [8B, "
+      "1MB, 2MB, 4MB]\n";
+  write("s.yaml", job);
+  EXPECT_THAT(succeed("$WEIR sim s.yaml -o out"), Not(HasSubstr("Against the log")));
+  const auto busbw = [&](const std::string& size) {
+    return figure("workloads.job/" + size + ".busbw_GBps");
+  };
+  write("s.yaml",
+        job + fmt::format(
+                  "  measured_busbw_GBps: {{8B: 0.01, 1MB: {:.6f}, 2MB: {:.6f}, 4MB: {:.6f}}}\n",
+                  1.01 * busbw("1MB"), 0.8 * busbw("2MB"), 1.05 * busbw("4MB")));
+  EXPECT_THAT(succeed("$WEIR sim s.yaml -o out"),
+              HasSubstr("the median error in time is 5.0%, over 3 sizes of 0.5 GB/s or more. The "
+                        "worst is -20.0%, at 2MB."));
+}
+
 }  // namespace
 }  // namespace weir::test
