@@ -27,6 +27,8 @@ OWN_TEXT_WEIGHT = 12
 KEEP_MACROS = '#pragma push_macro("__N")\n#pragma pop_macro("__N")'
 # Saves page faults, where the kernel gives huge pages only to those who ask.
 HUGE_PAGES = {'GLIBC_TUNABLES': 'glibc.malloc.hugetlb=1'}
+# The build has checked the compiler's warnings and each format string.
+QUICKER = ['-w', '-DFMT_CONSTEVAL=']
 
 Precompiled = Future[list[str]]  # the options that use it
 
@@ -66,8 +68,8 @@ class Checker:
         self.errors: list[Future[str]] = []
 
     def clang(self, *arguments: str, text: str = '') -> subprocess.CompletedProcess[str]:
-        return subprocess.run(['clang++', '-w', *self.flags, *arguments], input=text, text=True,
-                              capture_output=True, timeout=600, check=False,
+        return subprocess.run(['clang++', *QUICKER, *self.flags, *arguments], input=text,
+                              text=True, capture_output=True, timeout=600, check=False,
                               env=os.environ | HUGE_PAGES)
 
     def measure(self, headers: set[str]) -> None:
