@@ -13,8 +13,8 @@ NodeId add_tier(Topology& topology, const std::string& name, uint32_t count) {
 void attach_hosts(Topology& topology, NodeId first_leaf, const LeafSpineShape& shape) {
   for (NodeId host = 0; host < topology.host_count(); ++host) {
     const NodeId group = first_leaf + host / shape.hosts_per_leaf * shape.nics_per_host;
-    for (uint32_t nic = 0; nic < shape.nics_per_host; ++nic) {
-      topology.connect(host, group + nic, shape.host_link);
+    for (uint32_t nic = 0; nic < shape.nics_per_host * shape.links_per_leaf; ++nic) {
+      topology.connect(host, group + nic % shape.nics_per_host, shape.host_link);
     }
   }
 }

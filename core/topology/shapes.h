@@ -16,7 +16,8 @@ struct LeafSpineShape {
   uint32_t hosts_per_leaf;
   LinkSpec host_link;
   LinkSpec uplink;
-  uint32_t nics_per_host = 1;  // divides `leaves`
+  uint32_t nics_per_host = 1;   // divides `leaves`
+  uint32_t links_per_leaf = 1;  // from one host, as when each of its GPUs has a NIC there
 };
 Topology make_leaf_spine(const LeafSpineShape& shape);
 

@@ -28,53 +28,6 @@ inline Type gpu_link_ends() {
 }
 
 // clang-format off
-struct Star : Section {
-  Star() : Section("star", "One switch, `sw0`") {}
-
-  Key<uint32_t> hosts{this, "hosts", {2, kMostHosts}, required("8"), "The number of hosts"};
-};
-
-struct LeafSpine : Section {
-  LeafSpine() : Section("leaf-spine", "Two tiers. Each leaf has one link to each spine") {}
-
-  Key<uint32_t> leaves{this, "leaves", kTier, required("2"),
-      "The number of leaves, named `leaf0` and so on"};
-  Key<uint32_t> spines{this, "spines", kTier, required("2"),
-      "The number of spines, named `spine0` and so on"};
-  Key<uint32_t> hosts_per_leaf{this, "hosts_per_leaf", {1, kMostHosts}, required("2"),
-      "The number of hosts under each leaf"};
-  Key<uint32_t> nics_per_host{this, "nics_per_host", {1, kMostNics}, by_default(1),
-      "With 2, hosts are dual-homed to a pair of leaves"};
-  AutoKey<Rate> uplink_rate{this, "uplink_rate", {kSlowestLink, kFastestLink}, by_default("auto"),
-      "The rate of each leaf uplink. `auto` is `rate`, or follows from `oversubscription`"};
-  Row oversubscription{this, "oversubscription",
-      either({kOversubscription.type(), text_of("a ratio like `2:1`", ":1$")}), no_default(),
-      "A leaf's host bandwidth divided by its uplink bandwidth. Give it in place of `uplink_rate`"};
-};
-
-struct FatTree : Section {
-  FatTree() : Section("fat-tree", "Three tiers. Give `k`, or all five of the counts after it") {}
-
-  Key<uint32_t> k{this, "k", {2, 128}, no_default(),
-      "Builds the classic tree of k-port switches; an even number. Any count that you also give "
-      "overrides the one from `k`"};
-  Key<uint32_t> pods{this, "pods", kTier, derived("`k`", "2"),
-      "The number of pods. Each is a leaf-spine"};
-  Key<uint32_t> leaves_per_pod{this, "leaves_per_pod", kTier, derived("`k`/2", "2"),
-      "The leaves in each pod. Each has one link to each spine of its pod"};
-  Key<uint32_t> spines_per_pod{this, "spines_per_pod", kTier, derived("`k`/2", "2"),
-      "The spines in each pod, which link it to the cores"};
-  Key<uint32_t> cores{this, "cores", kTier, derived("The square of `k`/2", "2"),
-      "The number of core switches, named `core0` and so on. They are divided among each pod's "
-      "spines"};
-  Key<uint32_t> hosts_per_leaf{this, "hosts_per_leaf", kTier, derived("`k`/2", "2"),
-      "The number of hosts under each leaf"};
-  const Row& uplink_rate = share(of<LeafSpine>().uplink_rate);
-  const Row& oversubscription = share(of<LeafSpine>().oversubscription);
-  AutoKey<Rate> core_rate{this, "core_rate", {kSlowestLink, kFastestLink}, by_default("auto"),
-      "The rate of each link to a core. `auto` is the leaf uplinks' rate"};
-};
-
 struct GpuLink : Section {
   GpuLink() : Section("gpu-link", "A link of a `fast_domain` that differs from the rest") {}
 
@@ -115,6 +68,57 @@ struct FastDomain : Section {
       "server, from 0"};
   Row by_host{this, "by_host", list_of(mapping<HostsDomain>()), no_default(),
       "Servers with a different `rate`, `delay` or `links`"};
+};
+
+struct Star : Section {
+  Star() : Section("star", "One switch, `sw0`") {}
+
+  Key<uint32_t> hosts{this, "hosts", {2, kMostHosts}, required("8"), "The number of hosts"};
+};
+
+struct LeafSpine : Section {
+  LeafSpine() : Section("leaf-spine", "Two tiers. Each leaf has one link to each spine") {}
+
+  Key<uint32_t> leaves{this, "leaves", kTier, required("2"),
+      "The number of leaves, named `leaf0` and so on"};
+  Key<uint32_t> spines{this, "spines", kTier, required("2"),
+      "The number of spines, named `spine0` and so on"};
+  Key<uint32_t> hosts_per_leaf{this, "hosts_per_leaf", {1, kMostHosts}, required("2"),
+      "The number of hosts under each leaf"};
+  Key<uint32_t> nics_per_host{this, "nics_per_host", {1, kMostNics}, by_default(1),
+      "With 2, hosts are dual-homed to a pair of leaves"};
+  Key<uint32_t> gpus_per_host{this, "gpus_per_host", {1, kMostNics}, implied(1),
+      "The GPUs in each server. Each has a NIC of its own, and all are under the server's leaf"};
+  Row fast_domain{this, "fast_domain", mapping<FastDomain>(), derived("`{}`"),
+      "Joins the GPUs of a server that has several"};
+  AutoKey<Rate> uplink_rate{this, "uplink_rate", {kSlowestLink, kFastestLink}, by_default("auto"),
+      "The rate of each leaf uplink. `auto` is `rate`, or follows from `oversubscription`"};
+  Row oversubscription{this, "oversubscription",
+      either({kOversubscription.type(), text_of("a ratio like `2:1`", ":1$")}), no_default(),
+      "A leaf's host bandwidth divided by its uplink bandwidth. Give it in place of `uplink_rate`"};
+};
+
+struct FatTree : Section {
+  FatTree() : Section("fat-tree", "Three tiers. Give `k`, or all five of the counts after it") {}
+
+  Key<uint32_t> k{this, "k", {2, 128}, no_default(),
+      "Builds the classic tree of k-port switches; an even number. Any count that you also give "
+      "overrides the one from `k`"};
+  Key<uint32_t> pods{this, "pods", kTier, derived("`k`", "2"),
+      "The number of pods. Each is a leaf-spine"};
+  Key<uint32_t> leaves_per_pod{this, "leaves_per_pod", kTier, derived("`k`/2", "2"),
+      "The leaves in each pod. Each has one link to each spine of its pod"};
+  Key<uint32_t> spines_per_pod{this, "spines_per_pod", kTier, derived("`k`/2", "2"),
+      "The spines in each pod, which link it to the cores"};
+  Key<uint32_t> cores{this, "cores", kTier, derived("The square of `k`/2", "2"),
+      "The number of core switches, named `core0` and so on. They are divided among each pod's "
+      "spines"};
+  Key<uint32_t> hosts_per_leaf{this, "hosts_per_leaf", kTier, derived("`k`/2", "2"),
+      "The number of hosts under each leaf"};
+  const Row& uplink_rate = share(of<LeafSpine>().uplink_rate);
+  const Row& oversubscription = share(of<LeafSpine>().oversubscription);
+  AutoKey<Rate> core_rate{this, "core_rate", {kSlowestLink, kFastestLink}, by_default("auto"),
+      "The rate of each link to a core. `auto` is the leaf uplinks' rate"};
 };
 
 struct Rails : Section {

@@ -40,8 +40,8 @@ Rate read_uplink_rate(const Setting& section, const LeafSpineShape& shape) {
   }
   const std::optional<Setting> ratio = section.optional(key.oversubscription);
   if (!ratio) return section.get(key.uplink_rate).value_or(shape.host_link.rate);
-  const Rate rate =
-      (shape.host_link.rate * shape.hosts_per_leaf).scaled(1 / (read_ratio(*ratio) * shape.spines));
+  const Rate rate = (shape.host_link.rate * shape.hosts_per_leaf * shape.links_per_leaf)
+                        .scaled(1 / (read_ratio(*ratio) * shape.spines));
   if (rate < kSlowestLink || rate > kFastestLink) {
     ratio->fail(
         fmt::format("this makes uplinks of {}; change it or the number of spines so that "
@@ -54,7 +54,8 @@ Rate read_uplink_rate(const Setting& section, const LeafSpineShape& shape) {
 Topology build_leaf_spine(const Setting& section, LeafSpineShape shape) {
   shape.uplink.rate = read_uplink_rate(section, shape);
   const uint64_t nics = uint64_t{shape.leaves} * shape.hosts_per_leaf;
-  check_size(section, nics / shape.nics_per_host, nics + uint64_t{shape.leaves} * shape.spines,
+  check_size(section, nics / shape.nics_per_host,
+             nics * shape.links_per_leaf + uint64_t{shape.leaves} * shape.spines,
              uint64_t{shape.leaves} + shape.spines);
   return make_leaf_spine(shape);
 }
@@ -65,9 +66,23 @@ Topology read_shape(const Setting& section, const keys::LeafSpine& key, LinkSpec
   shape.nics_per_host = section.get(key.nics_per_host);
   if (shape.leaves % shape.nics_per_host != 0) {
     section.at(key.nics_per_host)
-        .fail("a host has each NIC on a different leaf; make `leaves` a multiple of this");
+        .fail(
+            "a host has each NIC on a different leaf; make `leaves` a multiple of this, "
+            "or for a NIC to each GPU give gpus_per_host in its place");
   }
-  return build_leaf_spine(section, shape);
+  const uint32_t gpus = shape.links_per_leaf = section.get(key.gpus_per_host);
+  if (gpus == 1) {
+    section.refuse(key.fast_domain, section.optional(key.gpus_per_host).value_or(section),
+                   "with one GPU in each host");
+  } else if (shape.nics_per_host > 1) {
+    section.at(key.gpus_per_host)
+        .fail(
+            "each GPU has one NIC here; remove nics_per_host, or wire bonded NICs with `kind: "
+            "custom`");
+  }
+  Topology topology = build_leaf_spine(section, shape);
+  if (gpus > 1) topology.set_fast_domain(gpus, {});
+  return topology;
 }
 
 // `core_rate` is that of the links to the cores, if it is not the uplinks'.

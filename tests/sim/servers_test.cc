@@ -143,5 +143,26 @@ TEST_F(Servers, WhatCannotBeBuiltIsRefused) {
       ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("linked directly")));
 }
 
+TEST_F(Servers, UnderOneLeafEachAreThoseOfTheSameWiringByHand) {
+  const std::string job = "\nworkloads: [{kind: all-to-all, size: 4MB}]";
+  const std::string shape =
+      "topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 1, gpus_per_host: 2, "
+      "rate: 100G";
+  const double by_hand =
+      completion_us(simulated("topology: {kind: custom, hosts: 2, switches: [leaf0, leaf1, "
+                              "spine0], fast_domain: {}, rate: 100G, links: ["
+                              "[h0, leaf0], [h0, leaf0], [h1, leaf1], [h1, leaf1], {link: [leaf0, "
+                              "spine0], rate: 50G}, {link: [leaf1, spine0], rate: 50G}]}" +
+                              job));
+  EXPECT_EQ(completion_us(simulated(shape + ", oversubscription: 4}" + job)), by_hand);
+  EXPECT_LT(completion_us(simulated(shape + ", oversubscription: 1}" + job)), by_hand / 2);
+  EXPECT_THROW(simulated(shape + ", nics_per_host: 2}" + job), InputError);
+  EXPECT_THROW(
+      simulated(
+          "topology: {kind: leaf-spine, leaves: 2, spines: 1, hosts_per_leaf: 1, fast_domain: {}}" +
+          job),
+      InputError);
+}
+
 }  // namespace
 }  // namespace weir::test
