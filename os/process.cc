@@ -177,7 +177,9 @@ std::filesystem::path own_program(std::string_view path) {
   std::filesystem::path program =
       std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / path;
   if (::access(program.c_str(), X_OK) != 0) {
-    throw MissingFeature(program.string() + " is missing; build all of Weir with ./dev build");
+    throw MissingFeature(program.string() +
+                         " is missing; install the package of Weir that has it, such as weir-sim, "
+                         "weir-lab or weir-trace, or in a checkout run ./dev build");
   }
   return program;
 }

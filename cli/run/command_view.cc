@@ -2,48 +2,17 @@
 
 #include <fmt/format.h>
 
-#include <deque>
-#include <fstream>
-
 #include "weir/cli/common/printable.h"
-#include "weir/formats/run_folder.h"
+#include "weir/experiments/command_output.h"
 
 namespace weir::cli {
-namespace {
-
-// Enough for perftest's table of all sizes from one pair of hosts.
-constexpr size_t kLinesInAll = 56;
-constexpr size_t kLeastLines = 3;
-constexpr size_t kLongestLine = 160;
-
-std::deque<std::string> last_lines(const std::filesystem::path& file, size_t count) {
-  std::deque<std::string> lines;
-  std::ifstream text(file);
-  for (std::string line; std::getline(text, line);) {
-    std::string& shown = lines.emplace_back();
-    for (const char c : line.substr(0, kLongestLine))
-      c == '\t' ? shown.append(8 - shown.size() % 8, ' ') : shown.append(1, c);
-    if (lines.size() > count) lines.pop_front();
-  }
-  return lines;
-}
-
-}  // namespace
 
 std::string command_output(const Scenario& scenario, const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> files;
-  for (const std::filesystem::path& name : formats::command_output_files(scenario)) {
-    if (std::error_code absent; std::filesystem::file_size(folder / name, absent) > 0 && !absent)
-      files.push_back(folder / name);
-  }
-  const size_t shown = std::min(files.size(), kLinesInAll / kLeastLines);
+  const auto [tails, left_out] = experiments::read_command_output(scenario, folder);
   std::string text;
-  for (size_t i = 0; i < shown; ++i) {
-    text += fmt::format("\n{} ends:\n{}\n", files[i].string(),
-                        fmt::join(last_lines(files[i], kLinesInAll / shown), "\n"));
-  }
-  if (shown < files.size())
-    text += fmt::format("\n{} more hosts printed something.\n", files.size() - shown);
+  for (const auto& [file, lines] : tails)
+    text += fmt::format("\n{} ends:\n{}\n", (folder / file).string(), lines);
+  if (left_out != 0) text += fmt::format("\n{} more hosts printed something.\n", left_out);
   return printable(text);
 }
 

@@ -1,12 +1,14 @@
 #include "weir/cli/run/verdict_view.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string.hpp>
 #include <cctype>
 #include <cstdio>
+#include <cstdlib>
 
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/collective_table.h"
@@ -40,7 +42,12 @@ std::string where_to_look(const std::vector<formats::StoredRun>& runs, const fs:
   // A pair's report lies above its runs.
   const bool has_report = where.filename() != formats::kResultFile;
   std::vector places{where.string() + (has_report ? " for plots" : " for every figure")};
-  if (!has_report) places.push_back(command_to_try("report", {folder.string()}) + " for plots");
+  if (!has_report) {
+    std::string command = command_to_try("report", {folder.string()});
+    // The page goes into the run's folder, which is root's.
+    if (::geteuid() == 0 && std::getenv("SUDO_UID") != nullptr) command.insert(1, "sudo ");
+    places.push_back(command + " for plots");
+  }
   if (std::ranges::any_of(runs, has_something_to_explain))
     places.push_back(command_to_try("explain", {folder.string()}) + " for causes");
   std::string text;

@@ -27,6 +27,8 @@ std::string features_in_words(const Calibration& calibration);
 FitTable missing_runs_table(const Fit& fit);
 inline constexpr std::string_view kUndeterminedNote =
     "The logs could not determine these. One with 'no' keeps the preset's value. One with "
-    "'loosely' has moved, but other values would fit as well.";
+    "'loosely' has moved, but other values would fit as well. Logs that you have already given may "
+    "need "
+    "the others beside them.";
 
 }  // namespace weir::experiments

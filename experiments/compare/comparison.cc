@@ -181,8 +181,15 @@ std::string count_findings(const SweepResults& results, std::span<const Contrast
        {std::pair(Finding::lower, "better"), std::pair(Finding::higher, "worse"),
         std::pair(Finding::same, "no different"),
         std::pair(Finding::no_figure, "not comparable")}) {
-    if (const ptrdiff_t number = count(finding); number != 0)
-      parts.push_back(fmt::format("{} {} {}", number, number == 1 ? "is" : "are", words));
+    constexpr size_t kMostNamed = 3;
+    std::vector<std::string> names;
+    for (const Contrast& each : contrasts) {
+      if (each.of_goal() == finding) names.push_back(design.name_of(each.setting));
+    }
+    if (names.empty()) continue;
+    parts.push_back(fmt::format(
+        "{} {} {}", names.size() > kMostNamed ? std::to_string(names.size()) : in_a_list(names),
+        names.size() == 1 ? "is" : "are", words));
   }
   const ptrdiff_t unclear = count(Finding::too_few_seeds);
   const std::string base = design.name_of(0);
@@ -193,7 +200,7 @@ std::string count_findings(const SweepResults& results, std::span<const Contrast
       goal_of(results).name(), base,
       parts.empty()
           ? fmt::format("{} any of them from {}", too_few, base)
-          : fmt::format("Against {}, {}{}", base, in_a_list(parts),
+          : fmt::format("Against {}, {}{}", base, fmt::join(parts, "; "),
                         unclear == 0
                             ? ""
                             : fmt::format("; {} for {}", too_few,

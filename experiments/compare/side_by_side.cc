@@ -22,7 +22,7 @@ std::vector<SideColumn> side_columns(const formats::Metrics& run) {
   for (const formats::Metrics::Workload& workload : run.workloads()) {
     add(workload.name + " (us)", "workloads[].completion_us"_figure.of(workload.name), 1, 0);
     if (workload.sweep.empty())
-      add("link (%)", "workloads[].efficiency"_figure.of(workload.name), 100, 1);
+      add("efficiency (%)", "workloads[].efficiency"_figure.of(workload.name), 100, 1);
   }
   for (const std::string& name : run.classes()) {
     add((run.classes().size() > 1 ? name : "packet") + " p99 (us)",

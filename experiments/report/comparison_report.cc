@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "weir/experiments/compare/comparison.h"
 #include "weir/experiments/compare/side_by_side.h"
@@ -28,20 +29,23 @@ std::string describe_runner_up(const SweepResults& results, const SettingSummary
     return gap.change.is_percent ? rounded(value, 3) + '%'
                                  : gap.figure.with_unit(rounded(value, 3));
   };
-  std::string text = fmt::format("{} ranks first, and {} second. ", leader, other);
-  if (gap.finding == Finding::higher) {
-    text += fmt::format("The second's {} is {} higher ({}).", gap.figure.name(),
-                        amount(gap.change.value),
-                        gap.change.is_alike_on_every_seed()
-                            ? "on every seed"
-                            : amount(gap.change.low) + " to " + amount(gap.change.high));
-  } else if (gap.finding == Finding::lower) {
-    text += fmt::format("The second has a lower {}, but misses an objective or an expectation.",
-                        gap.figure.name());
+  std::string text = fmt::format("{} ranks first, and {} second{}. ", leader, other,
+                                 first.tier() == second.tier() ? ""
+                                 : first.seeds_unexpected == 0 && second.seeds_unexpected != 0
+                                     ? ", since it misses an expectation"
+                                     : ", since it does not meet its objective on most seeds");
+  if (gap.finding == Finding::higher || gap.finding == Finding::lower) {
+    const auto [least, most] = std::minmax({std::abs(gap.change.low), std::abs(gap.change.high)});
+    text += fmt::format(
+        "The second's {} is {} {} ({}).", gap.figure.name(), amount(std::abs(gap.change.value)),
+        gap.finding == Finding::higher ? "higher" : "lower",
+        gap.change.is_alike_on_every_seed() ? "on every seed"
+                                            : amount(least) + " to " + amount(most));
+  } else if (gap.finding == Finding::same) {
+    text += fmt::format("They do not differ in {}.", gap.figure.name());
   } else {
-    text += gap.finding == Finding::same
-                ? fmt::format("They do not differ in {}.", gap.figure.name())
-                : fmt::format("{} seeds are too few to tell them apart.", results.design().seeds);
+    text += fmt::format("{} seeds are too few to tell them apart in {}.", results.design().seeds,
+                        gap.figure.name());
   }
   if (!first.delay_us || !second.delay_us || !first.paused_percent || !second.paused_percent)
     return text;
@@ -129,7 +133,8 @@ Json seeds_section(const SweepResults& results) {
     }
   }
   return section("Each seed", "",
-                 {chart("Each seed", {"seed", "seed"}, {goal.title(), goal.title()}, series)});
+                 {chart(goal.name() + " on each seed", {"seed", "seed"},
+                        {goal.title(), goal.title()}, series)});
 }
 
 Json lab_section(const SweepResults& results) {

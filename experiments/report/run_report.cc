@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "weir/core/results/figure_name.h"
+#include "weir/experiments/command_output.h"
 #include "weir/experiments/evidence.h"
 #include "weir/experiments/measured_times.h"
 #include "weir/experiments/report/report.h"
@@ -28,6 +29,16 @@ std::string summarise_run(const ShownRun& run) {
       in_words(run.metrics.value("fabric.queue_peak_bytes"_figure).value_or(0), 1_B)));
   std::erase(sentences, "");
   return fmt::to_string(fmt::join(sentences, " "));
+}
+
+Json commands_section(const ShownRun& lab) {
+  const auto [tails, left_out] = read_command_output(lab.scenario, lab.folder);
+  Blocks blocks;
+  for (const auto& [file, lines] : tails)
+    blocks.insert(blocks.end(), {paragraph("The end of " + file.string() + ':'), listing(lines)});
+  blocks.push_back(cut_note("first", tails.size(), tails.size() + left_out,
+                            "hosts that printed something", "commands/ has all."));
+  return section("What the programs printed", "", std::move(blocks));
 }
 
 Json ports_section(const ShownRuns& shown) {
@@ -102,9 +113,14 @@ std::string run_report(const std::string& title, const std::vector<formats::Stor
     add_missing_lab(verdict, why);
 
   report::Blocks sections = report::detail_sections(shown);
+  sections.insert(sections.begin(), report::commands_section(shown.runs.back()));
   sections.push_back(report::ports_section(shown));
   const bool is_compared = is_compared_pair(metrics);
-  if (is_compared) sections.push_back(report::agreement_section(runs[0].metrics, runs[1].metrics));
+  if (is_compared) {
+    // Where a check has failed, this is the first thing to look at.
+    sections.insert(verdict.status == ExitStatus::check_failed ? sections.begin() : sections.end(),
+                    report::agreement_section(runs[0].metrics, runs[1].metrics));
+  }
   sections.insert(sections.end(),
                   {report::figures_section(shown, is_compared), report::scenario_section(shown)});
   return report::page(title, verdict, report::summarise_run(shown.runs[0]), std::move(sections));

@@ -70,7 +70,7 @@ TEST(ComparisonWording, TooFewSeedsAreNotNoDifferenceAndTheLeaderIsNamed) {
 TEST(ComparisonWording, TheFirstPolicyCanBeTheLeader) {
   EXPECT_THAT(compare_policies(made_up_results({{{100}, {100}}, {{200}, {200}}, {{300}, {300}}}))
                   .verdict.sentence,
-              AllOf(StartsWith("a ranks first"), HasSubstr("Against a, 2 are worse.")));
+              AllOf(StartsWith("a ranks first"), HasSubstr("Against a, b and c are worse.")));
 }
 
 TEST(ComparisonWording, ASliverIsNeitherBetterNorWorse) {

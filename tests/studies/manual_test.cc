@@ -10,8 +10,10 @@ namespace {
 using Manual = CommandTest;
 
 TEST_F(Manual, ItsLinksLeadToPagesAndHeadingsThatExist) {
-  const Outcome outcome = shell("cd " + source_path("").string() + R"sh(
-    for page in README.md docs/*.md docs/*/*.md experiments/scenarios/*.md; do
+  // In a copy, since the installed manual has no sources beside it.
+  const Outcome outcome = shell("TOP=" + source_path("").string() + R"sh(
+    cp -r "$TOP/README.md" "$TOP/CHANGELOG.md" "$TOP/docs" .
+    for page in *.md docs/*.md docs/*/*.md "$TOP"/experiments/scenarios/*.md; do
       grep -o ']([^):]*)' "$page" | tr -d '])(' | while IFS='#' read -r file heading; do
         target=$(dirname "$page")/${file:-$(basename "$page")}
         echo checked >&2

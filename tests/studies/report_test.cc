@@ -150,6 +150,16 @@ TEST_F(Report, AComparisonOpensWithItsRankingAndOverlaysAnyVariants) {
               testing::StartsWith("name,at 10G,at 20G,change,"));
 }
 
+TEST_F(Report, ARankingSaysWhyAFasterVariantComesSecond) {
+  write("s.yaml", std::string(kStudiedIncast) +
+                      "expect: {fabric.pause_frames: '<= 0'}\nvariants:\n  quick: "
+                      "topology.delay=1us\n  gentle: policy.classes.training.max_rate=10G\n");
+  succeed("! $WEIR compare s.yaml --seeds 3 -o out");
+  EXPECT_THAT(text_of(path("out/report.html")),
+              testing::ContainsRegex("gentle ranks first, and quick second, since it misses an "
+                                     "expectation. The second's duration is [0-9.]+% lower"));
+}
+
 TEST_F(Report, TheTopologyMarksACulpritAndItsVictims) {
   open("$WEIR sim $S/slow-receiver.yaml -o out; $WEIR report out");
   EXPECT_THAT(texts("#topology svg text"),
