@@ -9,7 +9,7 @@ namespace weir::experiments {
 std::string audit_report(const std::string& title, const Verdict& verdict,
                          std::span<const formats::Finding> findings,
                          const std::vector<std::string>& notes) {
-  constexpr size_t kMostNamed = 16;
+  constexpr size_t kMostInFinding = 16;
   report::Blocks sections;
   for (const auto& [severity, heading] : {std::pair(formats::Severity::error, "Errors"),
                                           std::pair(formats::Severity::warning, "Warnings")}) {
@@ -17,8 +17,8 @@ std::string audit_report(const std::string& title, const Verdict& verdict,
         {"problem", "switches", "ports", "variants", "why", "so", "fix", "key", "source", "rule"}};
     for (const formats::Finding& each : findings) {
       if (each.severity != severity) continue;
-      rows.push_back({each.problem, formats::some_of(each.switches, kMostNamed),
-                      formats::some_of(each.ports), formats::some_of(each.variants, kMostNamed),
+      rows.push_back({each.problem, formats::some_of(each.switches, kMostInFinding),
+                      formats::some_of(each.ports), formats::some_of(each.variants, kMostInFinding),
                       each.arithmetic, each.consequence, each.fix, each.key, each.where.text(),
                       std::string(each.rule_name())});
     }
