@@ -118,6 +118,7 @@ class VerbsHost final : verbs::Network, MessageListener, verbs::Observer {
     return std::make_unique<End>(*this, route);
   }
   bool is_up(uint32_t /*device*/) const override { return true; }
+  using verbs::Observer::failed;
   // A program's transport tells the program.
   void sent(Time /*now*/, QpId /*sender*/) override { WEIR_ASSERT(false); }
   void delivered(Time /*now*/, QpId /*sender*/, Bytes /*size*/) override { WEIR_ASSERT(false); }
