@@ -68,6 +68,8 @@ TcpTransports::TcpTransports(FabricContext& context, const TrafficPlan& plan,
       messages_(plan.queue_pairs.size()),
       ends_(plan.queue_pairs.size()) {
   WEIR_ASSERT(ends_.size() / 2 <= size_t{kPortsInRange} * kPortsInRange);
+  block_ = reinterpret_cast<const std::byte*>(ends_.data());
+  stride_ = sizeof(decltype(ends_)::value_type);
   for (size_t i = 0; i < plan.workloads.size(); ++i) {
     const auto& [graph, first_qp] = plan.workloads[i];
     for (const Step& step : graph.steps()) {
