@@ -89,6 +89,7 @@ TEST(Ns3Capture, GivesWhatHasNoWireFormatAnExperimentalEtherType) {
 }
 
 TEST(Ns3Capture, ThatCannotBeWrittenIsAnError) {
+  const Ns3LosesAnEvent excused;
   Ns3Program program(kOneFlow);
   EXPECT_THROW(program.fabric.EnablePcapAll(source_path("no-such-folder/x")), RunError);
   program.fabric.EnablePcap("/dev/full", program.fabric.nics().Get(0), false, true);

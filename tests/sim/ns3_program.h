@@ -16,7 +16,22 @@
 #include "weir/formats/scenario_file.h"
 #include "weir/ns3-scenarios/helper/fabric_helper.h"
 
+// Null without a sanitizer.
+extern "C" [[gnu::weak]] void __lsan_disable();
+extern "C" [[gnu::weak]] void __lsan_enable();
+
 namespace weir::test {
+
+// For a test whose error leaves through ns3::Simulator::Run, which then never frees the event that
+// it was running.
+struct Ns3LosesAnEvent {
+  Ns3LosesAnEvent() {
+    if (__lsan_disable != nullptr) __lsan_disable();
+  }
+  ~Ns3LosesAnEvent() {
+    if (__lsan_enable != nullptr) __lsan_enable();
+  }
+};
 
 // A fabric in an ns-3 program. There can be only one at a time.
 class Ns3Program {

@@ -85,6 +85,7 @@ TEST(Ns3Schemes, ALoadBalancerPicksTheSpine) {
 }
 
 TEST(Ns3Schemes, ALoadBalancersBadAnswerIsNamed) {
+  const Ns3LosesAnEvent excused;
   Ns3Program program(kAcrossThreeSpines);
   program.fabric.set_load_balancer(ns3::ObjectFactory("FixedHop", "Hop", ns3::UintegerValue(3)));
   EXPECT_THAT(input_error_of([&] { program.run(); }),

@@ -286,6 +286,7 @@ TEST(Ns3Traffic, TheControllerSeesItWhileTheWorkloadsSleep) {
 }
 
 TEST(Ns3Traffic, IsRefusedWhereItCannotBeCarried) {
+  const Ns3LosesAnEvent excused;
   const auto refusal = [](const Overrides& setup) {
     Ns3Program program(kIdleStar, setup);
     return input_error_of([&] {
