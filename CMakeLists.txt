@@ -14,7 +14,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_UNITY_BUILD ${WEIR_UNITY})
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 32)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 96)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Fused multiply-add would make results depend on the processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -ffp-contract=off
