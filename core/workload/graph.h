@@ -114,6 +114,8 @@ struct Step {
   uint32_t end_of_successors = 0;
 
   uint64_t runs() const { return uint64_t{count} * passes; }
+  // Its flow ends as it arrives, since a real one has no ACK.
+  bool is_datagram() const { return operation == RdmaOperation::datagram; }
 };
 
 // Where a transfer's messages go.
