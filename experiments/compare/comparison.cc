@@ -24,9 +24,20 @@ std::string in_unit_of(const Difference& difference, const std::string& number) 
                                            : difference.figure.with_unit(number);
 }
 
+// Past this, a percentage is harder to read than a multiple.
+bool is_manyfold(const Change& change) { return change.is_percent && change.value >= 1000; }
+
+std::string multiple_of(double percent) { return rounded(1 + percent / 100); }
+
+// The change itself, or an end of its interval.
+std::string change_in_words(const Difference& difference, double value) {
+  return is_manyfold(difference.change) ? multiple_of(value) + 'x'
+                                        : in_unit_of(difference, with_sign(value));
+}
+
 std::string interval_in_words(const Difference& difference) {
-  return fmt::format("{} to {}", in_unit_of(difference, with_sign(difference.change.low)),
-                     in_unit_of(difference, with_sign(difference.change.high)));
+  return fmt::format("{} to {}", change_in_words(difference, difference.change.low),
+                     change_in_words(difference, difference.change.high));
 }
 
 // As an incast's completion, longest flow and worst slowdown do.
@@ -74,10 +85,14 @@ std::string describe_gap(const Difference& goal, const std::string& base,
                          const std::string& other) {
   const Change& change = goal.change;
   const bool is_lower = goal.finding == Finding::lower;
-  const auto size = [&](double value) { return in_unit_of(goal, size_of(value)); };
+  const auto size = [&](double value) {
+    return is_manyfold(change) ? multiple_of(value) + " times" : in_unit_of(goal, size_of(value));
+  };
   return fmt::format("{} is {} than {}: its {} is {} {} ({}).", other,
                      is_lower ? "better" : "worse", base, goal.figure.name(), size(change.value),
-                     is_lower ? "lower" : "higher",
+                     is_lower              ? "lower"
+                     : is_manyfold(change) ? "as high"
+                                           : "higher",
                      change.is_alike_on_every_seed() ? "on every seed"
                      : is_lower                      ? size(change.high) + " to " + size(change.low)
                                 : size(change.low) + " to " + size(change.high));
@@ -96,7 +111,7 @@ std::string describe_likeness(const Contrast& contrast, const std::string& base,
       !goal.change.is_alike_on_every_seed()
           ? fmt::format("any change in {} is within {}", name, interval_in_words(goal))
       : is_real ? fmt::format("the {} changes by {} on every seed", name,
-                              in_unit_of(goal, with_sign(goal.change.value)))
+                              change_in_words(goal, goal.change.value))
                 : fmt::format("the {} is the same on every seed", name));
 }
 
@@ -306,7 +321,7 @@ std::vector<std::vector<std::string>> contrast_rows(const Design& design,
       row.insert(row.end(), {"-", "-", "no figure"});
       continue;
     }
-    row.push_back(each.change.value == 0 ? "0" : in_unit_of(each, with_sign(each.change.value)));
+    row.push_back(each.change.value == 0 ? "0" : change_in_words(each, each.change.value));
     row.push_back(each.change.is_alike_on_every_seed() ? "on every seed"
                   : each.has_useful_interval()         ? interval_in_words(each)
                                                        : "too wide");

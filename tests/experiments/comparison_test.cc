@@ -66,6 +66,17 @@ TEST(Comparison, AllItsIntervalsCoverTheTruthTogetherAsOftenAsClaimed) {
   }
 }
 
+TEST(Comparison, AVeryLargeRiseIsGivenAsAMultiple) {
+  Synthetic made{false};
+  for (const double duration : {1000, 1'500'000, 1'600'000}) {
+    for (size_t seed = 0; seed < Synthetic::kSeeds; ++seed) made.add(duration, 1, 1, 0);
+  }
+  const Comparison comparison = compare_policies(made.results);
+  EXPECT_EQ(contrast_rows(made.results.design(), comparison.contrasts[0])[1][3], "1500x");
+  EXPECT_EQ(contrast_rows(made.results.design(), comparison.contrasts[1])[1][3], "1600x");
+  EXPECT_THAT(comparison.verdict.sentence, testing::HasSubstr("is 1500 times as high"));
+}
+
 TEST(Comparison, ALabThatRanksThemOtherwiseFailsTheCheck) {
   for (const bool is_reversed : {false, true}) {
     Synthetic made{false, true};
