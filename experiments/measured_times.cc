@@ -12,8 +12,8 @@
 
 namespace weir::experiments {
 
-void add_error_against_log(Verdict& verdict, const formats::Metrics& run,
-                           std::span<const WorkloadSpec> workloads) {
+std::string describe_error_against_log(const formats::Metrics& run,
+                                       std::span<const WorkloadSpec> workloads) {
   // nccl-tests prints two decimals, which below this are off by over 1%.
   constexpr double kLeastBusbw = 0.5;
   // Of a sweep's sizes, one workload holds the measurements of all.
@@ -38,8 +38,8 @@ void add_error_against_log(Verdict& verdict, const formats::Metrics& run,
     errors.push_back(std::abs(error));
     if (errors.back() >= std::abs(worst.first)) worst = {error, size};
   }
-  if (errors.empty()) return;
-  verdict.sentence += fmt::format(
+  if (errors.empty()) return "";
+  return fmt::format(
       " Against the log, the median error in time is {:.1f}%, over {} of {} GB/s or more. The "
       "worst is {:+.1f}%, at {}.",
       100 * quantile_of(errors, 0.5), counted(errors.size(), "size"), kLeastBusbw,

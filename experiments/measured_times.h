@@ -2,14 +2,15 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 #include "weir/core/workload/workload_spec.h"
-#include "weir/experiments/verdict.h"
+#include "weir/formats/results/metrics.h"
 
 namespace weir::experiments {
 
-// Adds a sentence, if any size that ran was measured.
-void add_error_against_log(Verdict& verdict, const formats::Metrics& run,
-                           std::span<const WorkloadSpec> workloads);
+// Sentences to add to a verdict. Empty unless a size that ran was measured.
+std::string describe_error_against_log(const formats::Metrics& run,
+                                       std::span<const WorkloadSpec> workloads);
 
 }  // namespace weir::experiments

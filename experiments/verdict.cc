@@ -9,6 +9,7 @@
 
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/evidence.h"
+#include "weir/experiments/measured_times.h"
 #include "weir/experiments/repeated_notes.h"
 #include "weir/experiments/time_spent.h"
 #include "weir/experiments/wording.h"
@@ -242,6 +243,12 @@ Verdict judge(const std::vector<const Metrics*>& runs, std::span<const Expectati
   if (runs.size() == 2) std::swap(sentences[1], sentences[2]);
   std::erase(sentences, "");
   verdict.sentence = fmt::format("{}{}", fmt::join(sentences, " "), describe_speed(*runs[0]));
+  return verdict;
+}
+
+Verdict judge(const std::vector<const Metrics*>& runs, const Scenario& scenario) {
+  Verdict verdict = judge(runs, scenario.expectations, scenario.policy.classes);
+  verdict.sentence += describe_error_against_log(*runs[0], scenario.workloads);
   return verdict;
 }
 

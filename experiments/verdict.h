@@ -22,6 +22,8 @@ struct Verdict {
 Verdict judge(const std::vector<const formats::Metrics*>& runs,
               std::span<const Expectation> expectations,
               std::span<const TrafficClass> classes = {});
+// Also says how far the first run is from the log that its scenario was imported from.
+Verdict judge(const std::vector<const formats::Metrics*>& runs, const Scenario& scenario);
 // For a simulation that was to be paired, and whose lab gave no result.
 void add_missing_lab(Verdict& verdict, const std::string& why);
 

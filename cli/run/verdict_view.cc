@@ -12,7 +12,6 @@
 
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/collective_table.h"
-#include "weir/experiments/measured_times.h"
 #include "weir/experiments/run_table.h"
 #include "weir/experiments/time_spent.h"
 #include "weir/experiments/wording.h"
@@ -67,10 +66,7 @@ void print_messages(std::string_view kind, const std::vector<std::string>& lines
 }  // namespace
 
 experiments::Verdict judge(const std::vector<formats::StoredRun>& runs, const Scenario& scenario) {
-  experiments::Verdict verdict =
-      experiments::judge(metrics_of(runs), scenario.expectations, scenario.policy.classes);
-  experiments::add_error_against_log(verdict, runs.front().metrics, scenario.workloads);
-  return verdict;
+  return experiments::judge(metrics_of(runs), scenario);
 }
 
 ExitStatus print_verdict(const experiments::Verdict& verdict,

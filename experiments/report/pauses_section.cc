@@ -12,7 +12,7 @@ Json pauses_section(const ShownRuns& shown) {
   Choice runs("Run");
   for (const ShownRun& run : shown.runs) {
     if (!std::filesystem::exists(run.folder / formats::kIncidentsFile)) continue;
-    std::vector<IncidentStory> stories = run.incidents();
+    std::vector<IncidentStory> stories = run.incidents;
     std::stable_partition(stories.begin(), stories.end(),
                           [](const IncidentStory& story) { return !story.pauses.empty(); });
     Choice incidents("Incident");

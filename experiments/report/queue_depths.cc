@@ -4,23 +4,30 @@
 
 namespace weir::experiments::report {
 
-std::map<Queue, Depths> read_depths(const ShownRun& run) {
-  std::map<Queue, Depths> all;
-  if (const std::optional<formats::Table> queues = run.table(formats::kQueuesFile)) {
-    for (const formats::Table::Row& row : queues->rows())
-      all[{row.text("port"), row.text("class")}].emplace_back(row.number("time_us"),
-                                                              row.number("peak_bytes") / 1000);
-  }
+QueueDepths read_depths(const formats::Table& queues) {
+  QueueDepths all;
+  for (const formats::Table::Row& row : queues.rows())
+    all[{row.text("port"), row.text("class")}].emplace_back(row.number("time_us"),
+                                                            row.number("peak_bytes") / 1000);
   return all;
 }
 
-double peak_of(const Depths& depths) {
-  return depths.empty() ? 0 : std::ranges::max(depths, {}, &Depths::value_type::second).second;
+QueuePeaks peaks_of(const QueueDepths& all) {
+  QueuePeaks peaks;
+  for (const auto& [queue, depths] : all)
+    peaks[queue] = std::ranges::max(depths, {}, &Depths::value_type::second).second;
+  return peaks;
 }
 
-std::vector<Queue> deepest_first(const std::map<Queue, Depths>& all, size_t most) {
+const Depths& depths_of(const QueueDepths& all, const Queue& queue) {
+  static const Depths none;
+  const auto found = all.find(queue);
+  return found == all.end() ? none : found->second;
+}
+
+std::vector<Queue> deepest_first(const QueuePeaks& peaks, size_t most) {
   std::multimap<double, Queue, std::greater<>> by_peak;
-  for (const auto& [queue, depths] : all) by_peak.emplace(peak_of(depths), queue);
+  for (const auto& [queue, peak] : peaks) by_peak.emplace(peak, queue);
   std::vector<Queue> queues;
   for (const auto& [peak, queue] : by_peak) {
     if (queues.size() < most) queues.push_back(queue);

@@ -2,16 +2,21 @@
 
 #include <map>
 
-#include "weir/experiments/report/run_sections.h"
+#include "weir/experiments/report/blocks.h"
+#include "weir/formats/table.h"
 
 namespace weir::experiments::report {
 
 using Queue = std::pair<std::string, std::string>;      // its port and class
 using Depths = std::vector<std::pair<double, double>>;  // microseconds, and KB
+using QueueDepths = std::map<Queue, Depths>;
+using QueuePeaks = std::map<Queue, double>;
 
-std::map<Queue, Depths> read_depths(const ShownRun& run);
-double peak_of(const Depths& depths);
-std::vector<Queue> deepest_first(const std::map<Queue, Depths>& all, size_t most);
+QueueDepths read_depths(const formats::Table& queues);
+QueuePeaks peaks_of(const QueueDepths& all);
+std::vector<Queue> deepest_first(const QueuePeaks& peaks, size_t most);
+// Empty if the run did not keep that queue.
+const Depths& depths_of(const QueueDepths& all, const Queue& queue);
 // Without the points inside a level stretch.
 void add_depths(const Depths& depths, Series& series);
 std::string name_of(const Queue& queue);

@@ -2,7 +2,7 @@
 
 #include "weir/core/results/figure_name.h"
 #include "weir/core/topology/port_classes.h"
-#include "weir/experiments/report/queue_depths.h"
+#include "weir/experiments/report/run_sections.h"
 #include "weir/experiments/wording.h"
 
 namespace weir::experiments::report {
@@ -13,21 +13,6 @@ constexpr size_t kMostChangesOfAQueue = 100;
 constexpr size_t kMostChangesListed = 1000;
 
 using Row = formats::Table::Row;
-
-// What one run has of its queues. The rows point into `decisions`.
-struct QueueRecords {
-  explicit QueueRecords(const ShownRun& run)
-      : decisions(run.table(formats::kDecisionsFile)), depths(read_depths(run)) {
-    if (decisions) all_changes = decisions->rows();
-    for (const Row& row : all_changes)
-      changes[{row.text("port"), row.text("class")}].push_back(row);
-  }
-
-  std::optional<formats::Table> decisions;
-  std::vector<Row> all_changes;
-  std::map<Queue, std::vector<Row>> changes;
-  std::map<Queue, Depths> depths;
-};
 
 // The peak of the period that has this time.
 double depth_at(const Depths& depths, double time) {
@@ -147,20 +132,22 @@ Json copy_log(const std::string& what, const ShownRun& run, std::string_view fil
   return fold_log(what, run, all.size(), table(what, rows, {1, 2, columns.size() - 1}));
 }
 
-// Of the run `first`, and with a pair, of both.
-Blocks queue_choice(const ShownRuns& shown, size_t first, size_t most) {
-  const ShownRun& run = shown.runs[first];
-  QueueRecords own(run);
-  std::optional<QueueRecords> lab;
-  if (shown.is_pair) lab.emplace(shown.runs[1]);
+// Of that run, and with a pair, of both.
+Blocks queue_choice(const ShownRuns& shown, const ShownRun& run, const std::vector<Row>& decisions,
+                    size_t most) {
+  if (run.depths.empty()) return {paragraph("No queue formed on any switch.")};
+  std::map<Queue, std::vector<Row>> by_queue;
+  for (const Row& row : decisions) by_queue[{row.text("port"), row.text("class")}].push_back(row);
   Choice queues("Queue");
-  for (const Queue& queue : deepest_first(own.depths, most)) {
-    std::vector series{lab ? shown.series(0, run.name) : Series("depth", "line", 0)};
-    add_depths(own.depths[queue], series[0]);
-    if (lab)
-      add_depths(lab->depths[queue], series.emplace_back(shown.series(1, shown.runs[1].name)));
-    const std::vector<Row>& changes = own.changes[queue];
-    add_thresholds(run, queue, own.depths[queue], changes, series);
+  for (const Queue& queue : deepest_first(peaks_of(run.depths), most)) {
+    std::vector series{shown.is_pair ? shown.series(0, run.name) : Series("depth", "line", 0)};
+    add_depths(run.depths.at(queue), series[0]);
+    if (shown.is_pair) {
+      const ShownRun& lab = shown.runs[1];
+      add_depths(depths_of(lab.depths, queue), series.emplace_back(shown.series(1, lab.name)));
+    }
+    const std::vector<Row>& changes = by_queue[queue];
+    add_thresholds(run, queue, run.depths.at(queue), changes, series);
     const std::string name = name_of(queue);
     queues.add(name,
                {depth_chart("Queue " + name, series),
@@ -168,8 +155,7 @@ Blocks queue_choice(const ShownRuns& shown, size_t first, size_t most) {
                 cut_note("first", kMostChangesOfAQueue, changes.size(), "decisions for this queue",
                          fmt::format("`weir explain --port {}` lists all.", queue.first))});
   }
-  if (own.depths.empty()) return {paragraph("No queue formed on any switch.")};
-  return {queues.json(), cut_note("deepest", most, own.depths.size(), "queues that the run kept",
+  return {queues.json(), cut_note("deepest", most, run.depths.size(), "queues that the run kept",
                                   "queues.csv has them.")};
 }
 
@@ -178,13 +164,12 @@ Blocks queue_choice(const ShownRuns& shown, size_t first, size_t most) {
 Json queues_section(const ShownRuns& shown) {
   const size_t count = shown.is_pair ? 1 : shown.runs.size();
   Choice runs("Run");
-  for (size_t i = 0; i < count; ++i) {
-    const ShownRun& run = shown.runs[i];
+  for (const ShownRun& run : std::span(shown.runs).first(count)) {
     const std::optional<formats::Table> decisions = run.table(formats::kDecisionsFile);
     if (!decisions) continue;
-    Blocks blocks = queue_choice(shown, i, std::max<size_t>(2, kMostQueues / count));
+    const std::vector<Row> changes = decisions->rows();
+    Blocks blocks = queue_choice(shown, run, changes, std::max<size_t>(2, kMostQueues / count));
     if (count == 1) {
-      const std::vector<Row> changes = decisions->rows();
       blocks.insert(
           blocks.end(),
           {fold_log("Threshold changes", run, changes.size(),
@@ -198,8 +183,8 @@ Json queues_section(const ShownRuns& shown) {
   return section(
       "Queues",
       fmt::format("The deepest egress queues, up to {}, at their peak in each period. Marking "
-                  "starts at Kmin, "
-                  "and takes every packet from Kmax. Drag to zoom, and double-click to go back.",
+                  "starts at Kmin, and takes every packet from Kmax. Drag to zoom, and "
+                  "double-click to go back.",
                   kMostQueues),
       {overlaid_queues(shown), runs.json()});
 }

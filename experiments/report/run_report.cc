@@ -4,7 +4,6 @@
 #include "weir/core/results/figure_name.h"
 #include "weir/experiments/command_output.h"
 #include "weir/experiments/evidence.h"
-#include "weir/experiments/measured_times.h"
 #include "weir/experiments/report/report.h"
 #include "weir/experiments/report/run_sections.h"
 #include "weir/experiments/time_spent.h"
@@ -20,8 +19,8 @@ std::string summarise_run(const ShownRun& run) {
   std::vector<std::string> sentences;
   if (const std::vector<std::string> jobs = scripted_workloads(run.metrics); jobs.size() == 1)
     sentences.push_back(describe_iteration(run.metrics, jobs.front()));
-  if (const std::vector<IncidentStory> incidents = run.incidents(); !incidents.empty())
-    sentences.push_back("The worst incident: " + incidents.front().heading + '.');
+  if (!run.incidents.empty())
+    sentences.push_back("The worst incident: " + run.incidents.front().heading + '.');
   const Topology& topology = run.scenario.topology;
   sentences.push_back(fmt::format(
       "The fabric has {} and {}, and its deepest queue reached {}.",
@@ -105,9 +104,7 @@ std::string run_report(const std::string& title, const std::vector<formats::Stor
     shown.runs.emplace_back(backend_title(run.metrics), run);
     metrics.push_back(&run.metrics);
   }
-  Verdict verdict =
-      judge(metrics, shown.runs[0].scenario.expectations, shown.runs[0].scenario.policy.classes);
-  add_error_against_log(verdict, runs[0].metrics, shown.runs[0].scenario.workloads);
+  Verdict verdict = judge(metrics, shown.runs[0].scenario);
   if (const std::string why = formats::why_lab_is_missing(runs[0].folder);
       !shown.is_pair && !why.empty())
     add_missing_lab(verdict, why);

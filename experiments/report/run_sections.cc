@@ -11,17 +11,16 @@ ShownRun::ShownRun(std::string title, formats::StoredRun stored)
       metrics(std::move(stored.metrics)),
       scenario(formats::load_scenario(folder / formats::kScenarioFile, {},
                                       formats::Workloads::may_be_none)
-                   .scenario) {}
+                   .scenario) {
+  if (std::filesystem::exists(folder / formats::kIncidentsFile))
+    incidents = read_incidents(folder, scenario, metrics);
+  if (const std::optional<formats::Table> queues = table(formats::kQueuesFile))
+    depths = read_depths(*queues);
+}
 
 std::optional<formats::Table> ShownRun::table(std::string_view file) const {
   if (!std::filesystem::exists(folder / file)) return std::nullopt;
   return formats::Table(folder / file);
-}
-
-std::vector<IncidentStory> ShownRun::incidents() const {
-  return std::filesystem::exists(folder / formats::kIncidentsFile)
-             ? read_incidents(folder, scenario, metrics)
-             : std::vector<IncidentStory>();
 }
 
 // The lab is drawn thin over a broad simulation, so that both show where they coincide.

@@ -3,6 +3,7 @@
 
 #include "weir/experiments/explain/incidents.h"
 #include "weir/experiments/report/blocks.h"
+#include "weir/experiments/report/queue_depths.h"
 #include "weir/formats/run_folder.h"
 #include "weir/formats/table.h"
 
@@ -14,16 +15,17 @@ inline constexpr const char* kWhatAgreementShows =
     "check that model, and it is not validation on hardware.";
 
 struct ShownRun {
-  // Throws InputError if its scenario is missing or damaged.
+  // Throws InputError if its scenario is missing, or a file is damaged.
   ShownRun(std::string title, formats::StoredRun stored);
   // Nothing if the run did not keep that file.
   std::optional<formats::Table> table(std::string_view file) const;
-  std::vector<IncidentStory> incidents() const;
 
   std::string name;
   std::filesystem::path folder;
   formats::Metrics metrics;
   Scenario scenario;
+  std::vector<IncidentStory> incidents;  // the worst first
+  QueueDepths depths;
 };
 
 // Runs of one fabric and one set of workloads.
@@ -31,9 +33,8 @@ struct ShownRuns {
   std::vector<ShownRun> runs;
   bool is_pair = false;  // a simulation and its lab, which are drawn over each other
   std::string which{};   // a sentence on which they are, if the report has more
-
-  std::vector<size_t>
-      colours{};  // by run, where they are not in the order of the report's other charts
+  // By run, where they are not in the order of the report's other charts.
+  std::vector<size_t> colours{};
 
   Series series(size_t run, const std::string& name) const;
 };

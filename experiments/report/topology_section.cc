@@ -103,7 +103,7 @@ Blocks draw_topology(const ShownRun& run) {
   if (!ports) return {};
   const Topology& topology = run.scenario.topology;
   std::vector<PortLoad> loads = loads_of(topology, *ports);
-  const std::vector<IncidentStory> incidents = run.incidents();
+  const std::vector<IncidentStory>& incidents = run.incidents;
   const IncidentRoles roles =
       incidents.empty() ? IncidentRoles() : mark_incident(incidents.front(), topology, loads);
   const TopologyBoxes layout(topology,

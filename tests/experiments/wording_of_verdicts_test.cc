@@ -150,7 +150,7 @@ TEST(RunWording, AWarningThatAPairSharesIsSaidOnce) {
   };
   const formats::Metrics sim = run("sim", R"("h0 is slow at 5 us")");
   const formats::Metrics lab = run("lab", R"("h0 is slow at 6 us", "a daemon died")");
-  EXPECT_THAT(judge({&sim, &lab}, {}).warnings,
+  EXPECT_THAT(judge({&sim, &lab}, {}, {}).warnings,
               ElementsAre("h0 is slow at 5 us", "lab: a daemon died"));
 }
 
