@@ -98,6 +98,7 @@ std::string export_sonic_patch(const Document& policy, std::vector<sonic::Fragme
                      fmt::format("`config apply-patch` takes {} down and up",
                                  some_of(patch.ports_taken_down, 8)),
                      out);
+  for (const std::string& why : patch.why_taken_down) out.warning(why);
   out.text = patch.forward();
   return patch.rollback();
 }

@@ -60,6 +60,18 @@ std::vector<std::string> ports_taken_down(const sonic::Json& before, const sonic
   return names;
 }
 
+std::vector<std::string> describe_split_rows(const sonic::Editor& editor) {
+  std::vector<std::string> sentences;
+  for (const auto& [row, users] : editor.split_rows()) {
+    std::vector<std::string> ports(users.begin(), users.end());
+    std::ranges::sort(ports, natural_less);
+    sentences.push_back(
+        fmt::format("{} cannot take the change in place, since {} {} it with other values.", row,
+                    some_of(ports), ports.size() == 1 ? "needs" : "need"));
+  }
+  return sentences;
+}
+
 // What `config apply-patch` does with it, by its source.
 void note_effects(const sonic::Json& before, const sonic::Json& after,
                   const sonic::ConfigDb& config, Draft& out) {
@@ -200,6 +212,7 @@ SwitchPatch SwitchPatcher::finish() {
   note_what_sonic_lacks(policy_.scenario.policy, notes_);
   note_effects(patch.before, patch.after, config_, notes_);
   patch.ports_taken_down = ports_taken_down(patch.before, patch.after, config_);
+  patch.why_taken_down = describe_split_rows(editor);
   return patch;
 }
 

@@ -18,6 +18,7 @@ struct SwitchPatch {
   sonic::Json after;
   std::string scope;  // "/asic0", in a switch of several
   std::vector<std::string> ports_taken_down{};
+  std::vector<std::string> why_taken_down{};  // a sentence for each profile that they stop sharing
 };
 
 // All that it is given must outlive it. Its calls throw InputError.

@@ -72,6 +72,10 @@ void Editor::request(const Reference& reference, const Cell& cell, RowRequest re
   if (!added) entry->second.fields.update(request.fields);
 }
 
+void Editor::release(const Reference& reference, const Cell& cell) {
+  released_[reference].insert(cell);
+}
+
 void Editor::set_row(const std::string& table, const std::string& key, const Json& fields) {
   config_[table][key].merge_patch(fields);
 }
@@ -116,10 +120,12 @@ void Editor::apply(const Reference& reference, const std::map<Cell, RowRequest>&
     std::vector<Cell> cells;
   };
   std::vector<Group> groups;
-  std::map<std::string, size_t> staying;  // the users of each row
-  // The switch's own map serves only the ports that inherit it.
-  for (const auto& [cell, key] : keys_.at(reference.table))
-    staying[target_of(cell)] += cell.port == "global" ? 0 : 1;
+  std::map<std::string, std::set<Cell>> staying;  // the users of each row
+  for (const auto& [cell, key] : keys_.at(reference.table)) {
+    // The switch's own map serves only the ports that inherit it.
+    if (cell.port != "global" && (requests.contains(cell) || !released_[reference].contains(cell)))
+      staying[target_of(cell)].insert(cell);
+  }
   for (const auto& [cell, request] : requests) {
     const std::string from = request.starts_afresh || row(reference.target, target_of(cell)).empty()
                                  ? ""
@@ -129,7 +135,7 @@ void Editor::apply(const Reference& reference, const std::map<Cell, RowRequest>&
     const Json content =
         patched(from.empty() ? request.initial : row(reference.target, from), request.fields);
     if (!from.empty() && content == row(reference.target, from)) continue;
-    --staying[from];
+    staying[from].erase(cell);
     const std::string& name = request.name;
     const auto group = std::ranges::find_if(groups, [&](const Group& other) {
       return other.from == from && other.content == content &&
@@ -141,7 +147,8 @@ void Editor::apply(const Reference& reference, const std::map<Cell, RowRequest>&
   std::ranges::stable_sort(groups, std::greater(),
                            [](const Group& group) { return group.cells.size(); });
   std::erase_if(groups, [&](const Group& group) {
-    if (group.from.empty() || std::exchange(staying[group.from], 1) != 0) return false;
+    if (group.from.empty() || !staying[group.from].empty()) return false;
+    staying[group.from].insert(group.cells.begin(), group.cells.end());
     config_[reference.target][group.from] = group.content;
     return true;
   });
@@ -150,6 +157,9 @@ void Editor::apply(const Reference& reference, const std::map<Cell, RowRequest>&
         row_with(reference.target, group.content, requests.at(group.cells.front()).name);
     for (const Cell& cell : group.cells)
       set(reference.table, cell, reference.field, reference_to(reference.target, name));
+    if (group.from.empty()) continue;
+    for (const Cell& cell : staying[group.from])
+      split_rows_[reference.target + '|' + group.from].insert(cell.port);
   }
 }
 

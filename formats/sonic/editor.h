@@ -35,6 +35,8 @@ class Editor {
   // A null removes the field.
   void set(const std::string& table, const Cell& cell, const std::string& field, Json value);
   void request(const Reference& reference, const Cell& cell, RowRequest request);
+  // The cell has no use for the row that it refers to, so the other users may change it in place.
+  void release(const Reference& reference, const Cell& cell);
   void set_row(const std::string& table, const std::string& key, const Json& fields);
 
   // As it was at the start. Empty if there is none.
@@ -46,6 +48,8 @@ class Editor {
   Json finish();
   // "TABLE|name" of each row that finish() had to change, and that the configuration does not have.
   const std::set<std::string>& unseen_rows() const { return unseen_rows_; }
+  // The shared rows that finish() could not edit in place, each with the ports that keep it.
+  const std::map<std::string, std::set<std::string>>& split_rows() const { return split_rows_; }
 
  private:
   std::vector<Cell> cells_of(const std::string& key) const;
@@ -61,8 +65,10 @@ class Editor {
   bool has_old_references_;
   std::map<std::string, std::map<Cell, std::vector<std::string>>> keys_;  // by table
   std::map<Reference, std::map<Cell, RowRequest>> requests_;
+  std::map<Reference, std::set<Cell>> released_;
   std::map<std::string, std::map<Cell, Json>> changes_;  // by table
   std::set<std::string> unseen_rows_;
+  std::map<std::string, std::set<std::string>> split_rows_;
 };
 
 }  // namespace weir::formats::sonic

@@ -47,6 +47,7 @@ class PortWriter {
     for (ClassId id = 0; id < policy_.class_count(); ++id) {
       write_marking(policy_.classes[id].priority);
       if (is_in_fabric) write_buffer(document_, id, change_, editor_, flags_, notes_);
+      release_unused_profiles(policy_.classes[id]);
     }
     if (is_in_fabric) write_watchdog();
     note_shared_queues();
@@ -260,6 +261,24 @@ class PortWriter {
     }
     editor_.request({"QUEUE", "wred_profile", "WRED_PROFILE"}, queue_of(priority),
                     {green, fmt::format("weir_ecn_{}{}", priority, change_.suffix), profile});
+  }
+
+  // Or else one port that has lost a class, or its PFC, would move all the others to new profiles.
+  void release_unused_profiles(const TrafficClass& traffic_class) {
+    const QueueSettings& own = port_.queues[traffic_class.priority];
+    bool is_queue_idle = wanted_.priority_of[traffic_class.dscp].value != traffic_class.priority;
+    bool is_group_lossy = traffic_class.lossless;
+    for (Priority priority = 0; priority < kPriorities; ++priority) {
+      const QueueSettings& other = port_.queues[priority];
+      if (other.queue == own.queue)
+        is_queue_idle &=
+            priority != 0 && !port_.has_dscp_for(priority) && !wanted_.has_dscp_for(priority);
+      if (other.group == own.group) is_group_lossy &= !other.lossless.value;
+    }
+    if (is_queue_idle)
+      editor_.release({"QUEUE", "wred_profile", "WRED_PROFILE"}, {port_.name, own.queue});
+    if (is_group_lossy)
+      editor_.release({"BUFFER_PG", "profile", "BUFFER_PROFILE"}, {port_.name, own.group});
   }
 
   void write_watchdog() {

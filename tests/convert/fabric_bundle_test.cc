@@ -99,6 +99,28 @@ TEST_F(FabricBundle, IdlePortsChangeAsLikePortsDoAndOtherwiseNot) {
   }
 }
 
+TEST_F(FabricBundle, APortThatHasLostItsClassOrItsPfcHoldsNoProfileBack) {
+  plant_faults();
+  const std::string faulty = imported({"sonic", saved(fabric)});
+  for (const auto& [from, to] : {std::pair("kmin: 1600KB", "kmin: 800KB"),
+                                 std::pair("headroom: 546608B", "headroom: 600KB")}) {
+    ASSERT_EQ(bundle(with(faulty, from, to)).status, 0);
+    EXPECT_THAT(steps(), Not(HasSubstr("!"))) << to;
+    EXPECT_EQ(imported({"sonic", saved(applied(fabric, ".patch.json"), "after")}),
+              with(faulty, from, to));
+  }
+}
+
+TEST_F(FabricBundle, TheTicketNamesThePortsForWhichAProfileIsSplit) {
+  expect_round_trip(
+      with(today, "topology:",
+           "    - {switches: [spine0], ports: [Ethernet8],\n"
+           "       class: training, ecn: {kmin: 800KB, kmax: 6400KB, pmax: 0.2}}\ntopology:"));
+  EXPECT_THAT(text_of(path("change/summary.md")),
+              HasSubstr("On spine0, WRED_PROFILE\\|roce cannot take the change in place, since "
+                        "Ethernet0, Ethernet16,"));
+}
+
 TEST_F(FabricBundle, AnExceptionIsWrittenAndItsRemovalIsTheLeastEdit) {
   ASSERT_EQ(
       bundle(with(today, "topology:", "    - {switches: [spine0], lossless: false}\ntopology:"))

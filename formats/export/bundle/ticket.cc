@@ -70,13 +70,26 @@ void write_changes(const fabric::Fabric& fabric, const FabricChange& change, Dra
   }
 }
 
+void write_why_ports_go_down(const fabric::Fabric& fabric, const FabricChange& change, Draft& out) {
+  std::map<std::string, std::vector<std::string>> switches_by_reason;
+  for (size_t device = 0; device < fabric.switches.size(); ++device) {
+    for (const std::string& why : change.patches[device].why_taken_down)
+      switches_by_reason[why].push_back(fabric.switches[device].name);
+  }
+  if (switches_by_reason.empty()) return;
+  out.line(
+      "\nA port goes down and up to move to another profile. These profiles are split in two:\n");
+  for (const auto& [why, switches] : switches_by_reason)
+    out.line("- On {}, {}", some_of(switches), escaped(why));
+}
+
 void write_steps(const fabric::Fabric& fabric, const std::vector<Step>& steps, Draft& out) {
   out.line(
       "\n## Steps\n\nOn each switch of a step, run `sudo config apply-patch NAME.patch.json`. "
-      "Before the next "
-      "step, see that\n`show pfc counters` and `show queue counters` have no new pauses or drops. "
-      "After the last, "
-      "run `sudo config save -y` on each.\n\n| Step | Where | Effect on traffic |\n|---|---|---|");
+      "Before the next step, see that\n"
+      "`show pfc counters` and `show queue counters` have no new pauses or drops. "
+      "After the last, run `sudo config save -y` on each.\n\n"
+      "| Step | Where | Effect on traffic |\n|---|---|---|");
   for (size_t i = 0; i < steps.size(); ++i) {
     std::vector<std::string> names(steps[i].switches.size());
     std::ranges::transform(steps[i].switches, names.begin(),
@@ -137,6 +150,7 @@ Ticket write_ticket(const fabric::Fabric& fabric, const FabricChange& change,
         "\nIt changes which packets PFC protects. Until the last step the two ends of a link may "
         "disagree on that,\nand RoCE may be dropped there under load.");
   write_changes(fabric, change, out);
+  write_why_ports_go_down(fabric, change, out);
   if (steps.size() > 1) write_steps(fabric, steps, out);
   out.line("\n## Audit");
   if (audit.added.empty() && audit.remaining.empty())
