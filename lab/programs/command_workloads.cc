@@ -16,6 +16,7 @@ namespace fs = std::filesystem;
 namespace {
 
 // After one command has failed, its peers have this long to see their error completions and end.
+// It starts afresh while they only retry, which takes a busy machine longer.
 constexpr std::chrono::seconds kGraceOfPeers{5};
 constexpr uintmax_t kLargestOutput = 64'000'000;
 constexpr size_t kMostLaunched = 4096;
@@ -114,7 +115,7 @@ void CommandWorkloads::reap(Time now) {
     workload.last_progress = Clock::now();
     if (started.own.status == 0 || !workload.failure.empty()) continue;
     workload.failure = describe_failure(started.own);
-    workload.failed_at = Clock::now();
+    workload.grace_began = Clock::now();
   }
   for (auto next = running_.begin(); next != running_.end();) {
     const size_t workload = (next++)->first;
@@ -160,9 +161,8 @@ std::string CommandWorkloads::describe_hang(size_t workload) const {
     waiting.resize(kMostNamed + 1);
   }
   return fmt::format(
-      "workload '{}' hung, with no data moved for {} of real time: {}. If it needs longer, raise "
-      "its "
-      "hung_after",
+      "workload '{}' hung, with no data moved for {} of real time: {}. "
+      "If it needs longer, raise its hung_after",
       parts_.scenario.workloads[workload].name, approximately(commands_of(workload).patience),
       fmt::join(waiting, "; "));
 }
@@ -180,18 +180,21 @@ std::optional<std::string> CommandWorkloads::find_flood(size_t workload) const {
   return std::nullopt;
 }
 
-void CommandWorkloads::watch(Time now, uint64_t progress) {
+void CommandWorkloads::watch(Time now, uint64_t progress, uint64_t retransmissions) {
   reap(now);
   const bool has_moved = std::exchange(last_progress_, progress) != progress;
+  const bool has_retried = std::exchange(last_retransmissions_, retransmissions) != retransmissions;
   for (auto next = running_.begin(); next != running_.end();) {
     auto& [workload, running] = *next++;
     if (has_moved) running.last_progress = Clock::now();
+    const bool hangs = Clock::now() - running.last_progress >
+                       std::chrono::nanoseconds(to_ns(commands_of(workload).patience));
     if (!running.failure.empty()) {
-      if (Clock::now() - running.failed_at < kGraceOfPeers) continue;
+      if (has_retried && !has_moved && !hangs) running.grace_began = Clock::now();
+      if (Clock::now() - running.grace_began < kGraceOfPeers) continue;
     } else if (const std::optional<std::string> flood = find_flood(workload)) {
       running.failure = *flood;
-    } else if (Clock::now() - running.last_progress >
-               std::chrono::nanoseconds(to_ns(commands_of(workload).patience))) {
+    } else if (hangs) {
       running.failure = describe_hang(workload);
     } else {
       continue;

@@ -47,7 +47,7 @@ class CommandWorkloads final : public CommandRunner {
   // Notes the commands that have ended, and the workloads with them.
   void reap(Time now);
   // Ends those that hang. `progress` is any count that grows while data moves.
-  void watch(Time now, uint64_t progress);
+  void watch(Time now, uint64_t progress, uint64_t retransmissions);
 
   // The processes outside that host's own, through which its commands were started.
   std::vector<pid_t> starters_of(NodeId host) const;
@@ -67,7 +67,7 @@ class CommandWorkloads final : public CommandRunner {
   struct Running {
     Clock::time_point last_progress = Clock::now();
     std::string failure{};
-    Clock::time_point failed_at{};
+    Clock::time_point grace_began{};
   };
 
   const Commands& commands_of(size_t workload) const;
@@ -85,6 +85,7 @@ class CommandWorkloads final : public CommandRunner {
   std::list<Started> started_;
   std::vector<EndedCommand> ended_;
   uint64_t last_progress_ = 0;
+  uint64_t last_retransmissions_ = 0;
 };
 
 }  // namespace weir::lab

@@ -66,14 +66,15 @@ void Programs::show_counters() {
 
 void Programs::tend(uint64_t guest_frames) {
   show_counters();
-  const Bytes received = parts_.run.fabric().transport_counters().received;
+  const TransportCounters transport = parts_.run.fabric().transport_counters();
   const Time now = parts_.engine.now();
   // A server may be waiting for the clients of a later workload.
   const bool awaits_start =
       std::ranges::any_of(parts_.run.jobs(), [](const Job& job) { return job.due_at() != kNever; });
-  commands_.watch(now,
-                  guest_frames + recorder_.posts_and_arrivals() +
-                      static_cast<uint64_t>(received.count() + (awaits_start ? now.count() : 0)));
+  const uint64_t progress =
+      guest_frames + recorder_.posts_and_arrivals() +
+      static_cast<uint64_t>(transport.received.count() + (awaits_start ? now.count() : 0));
+  commands_.watch(now, progress, transport.retransmissions);
 }
 
 void Programs::on_timer(Time now) {
