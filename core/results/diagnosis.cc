@@ -41,6 +41,31 @@ std::pair<Time, std::string_view> shortest_timeout(const Scenario& scenario,
   return shortest;
 }
 
+bool is_oversubscribed(const Topology& topology, NodeId leaf) {
+  Rate down;
+  Rate up;
+  for (const PortId port : topology.node(leaf).ports)
+    (topology.joins_switches(port) ? up : down) += topology.port(port).link.rate;
+  // Uplinks of 1:1 may have been rounded down.
+  return up > Rate() && up < down.scaled(0.99);
+}
+
+// As when each rail has one leaf: a job on the whole fabric, that never leaves its leaves.
+bool avoids_thin_uplinks(const Topology& topology, const RunResult& result) {
+  std::set<NodeId> busy;
+  for (const PortResult& each : result.ports) {
+    if (topology.joins_switches(each.port)) return false;
+    if (topology.is_nic(each.port)) busy.insert(topology.neighbour(each.port));
+  }
+  size_t thin_leaves = 0;
+  for (NodeId node = topology.host_count(); node < topology.node_count(); ++node) {
+    if (!is_oversubscribed(topology, node)) continue;
+    if (!busy.contains(node)) return false;
+    ++thin_leaves;
+  }
+  return thin_leaves > 1;
+}
+
 }  // namespace
 
 std::string describe_drops(const Topology& topology, const Fabric& fabric) {
@@ -153,10 +178,14 @@ std::vector<std::string> find_warnings(const Scenario& scenario, const TrafficPl
         result.classes[id].congestion.ecn_marks == 0) {
       warnings.push_back(
           fmt::format("no packet of class '{}' was marked, so its ECN thresholds made no "
-                      "difference; its deepest "
-                      "queue was {}",
+                      "difference; its deepest queue was {}",
                       traffic_class.name, approximately(result.classes[id].congestion.queue_peak)));
     }
+  }
+  if (avoids_thin_uplinks(scenario.topology, result)) {
+    warnings.emplace_back(
+        "no traffic crossed an uplink, so oversubscription made no difference; check "
+        "hosts_per_leaf and the job's placement");
   }
   for (size_t i = 0; i < std::min(result.storms.size(), kMostNamed); ++i) {
     const Storm& storm = result.storms[i];

@@ -136,6 +136,17 @@ TEST(Behaviour, ThresholdsThatNeverMatteredAreCalledOut) {
   EXPECT_TRUE(simulated(kSmallIncast, {"policy.classes.training.ecn.kmin=100KB"}).warnings.empty());
 }
 
+TEST(Behaviour, OversubscriptionThatNeverMatteredIsCalledOut) {
+  constexpr const char* kJobOnRails = R"(
+topology: {kind: rail-optimised, hosts: 4, rails: 2, oversubscription: 4}
+workloads: [{name: job, kind: all-reduce, size: 1MB}])";
+  EXPECT_THAT(simulated(kJobOnRails).warnings,
+              ::testing::ElementsAre(HasSubstr("oversubscription made no difference")));
+  for (const char* change :
+       {"topology.hosts_per_leaf=2", "topology.oversubscription=1", "workloads.job.hosts=[h0]"})
+    EXPECT_THAT(simulated(kJobOnRails, {change}).warnings, ::testing::IsEmpty()) << change;
+}
+
 TEST(Behaviour, ALongRunKeepsAShortSeriesWithItsPeak) {
   const RunResult result = simulated(kSmallIncast, {"workloads.incast.start=2s"});
   EXPECT_LE(result.queues.length, 1024);
