@@ -67,22 +67,35 @@ void cover_with_copy(const fs::path& folder) {
   for (const KeptEntry& entry : entries) entry.restore();
 }
 
-void enter_and_mount(pid_t process, std::span<const HostMount> mounts) {
-  std::map<fs::path, std::vector<std::pair<fs::path, os::Fd>>> by_parent;
-  for (const auto& [source, target] : mounts) {
-    os::Fd tree = clone_tree(source);
-    mount_attr read_only{.attr_set = MOUNT_ATTR_RDONLY,
-                         .attr_clr = MOUNT_ATTR_NOEXEC,
-                         .propagation = MS_PRIVATE,
-                         .userns_fd = 0};
-    os::check(::mount_setattr(tree.get(), "", AT_EMPTY_PATH, &read_only, sizeof(read_only)),
-              kMounting);
-    by_parent[target.parent_path()].emplace_back(target, std::move(tree));
-  }
+os::Fd clone_read_only(const fs::path& path) {
+  os::Fd tree = clone_tree(path);
+  mount_attr read_only{.attr_set = MOUNT_ATTR_RDONLY,
+                       .attr_clr = MOUNT_ATTR_NOEXEC,
+                       .propagation = MS_PRIVATE,
+                       .userns_fd = 0};
+  os::check(::mount_setattr(tree.get(), "", AT_EMPTY_PATH, &read_only, sizeof(read_only)),
+            kMounting);
+  return tree;
+}
+
+void enter_mounts_of(pid_t process) {
   const os::Fd host(os::check(
       ::open(fmt::format("/proc/{}/ns/mnt", process).c_str(), O_RDONLY | O_CLOEXEC), kMounting));
   os::check(::unshare(CLONE_FS), kMounting);
   os::check(::setns(host.get(), CLONE_NEWNS), kMounting);
+}
+
+void enter_and_cover(pid_t process, const HostMount& mount) {
+  const os::Fd tree = clone_read_only(mount.source);
+  enter_mounts_of(process);
+  attach_tree(tree, mount.target);
+}
+
+void enter_and_mount(pid_t process, std::span<const HostMount> mounts) {
+  std::map<fs::path, std::vector<std::pair<fs::path, os::Fd>>> by_parent;
+  for (const auto& [source, target] : mounts)
+    by_parent[target.parent_path()].emplace_back(target, clone_read_only(source));
+  enter_mounts_of(process);
   ::umask(0);
   for (const auto& [parent, trees] : by_parent) {
     cover_with_copy(parent);
@@ -98,6 +111,10 @@ void enter_and_mount(pid_t process, std::span<const HostMount> mounts) {
 // On a thread of its own, which takes its new root with it when it ends.
 void mount_in_host(pid_t process, std::span<const HostMount> mounts) {
   std::async(std::launch::async, enter_and_mount, process, mounts).get();
+}
+
+void cover_in_host(pid_t process, const HostMount& mount) {
+  std::async(std::launch::async, enter_and_cover, process, mount).get();
 }
 
 }  // namespace weir::lab

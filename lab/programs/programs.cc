@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "weir/core/error.h"
+#include "weir/lab/programs/cpu_info.h"
+#include "weir/lab/programs/host_mounts.h"
 
 namespace weir::lab {
 namespace {
@@ -26,6 +28,8 @@ Programs::Programs(Parts parts)
                  [this](NodeId host) { return describe(host); }}),
       timer_(parts_.engine.coordinator(), *this) {
   const Topology& topology = scenario_.topology;
+  const std::filesystem::path cpu_info = parts_.testbed.folder() / "cpuinfo";
+  write_cpu_info(cpu_info, server_.cycles_per_us());
   for (NodeId host = 0; host < topology.host_count(); ++host) {
     verbs::Adapter& adapter = connections_.adapter(host);
     {
@@ -37,6 +41,7 @@ Programs::Programs(Parts parts)
       hosts_.emplace(
           host, OwnHost{{parts_.testbed.folder() / "devices" / name, adapter.devices(), *holder},
                         HostThreads(*holder)});
+      cover_in_host(*holder, {cpu_info, "/proc/cpuinfo"});
     }
   }
   parts_.testbed.context().guest_listener = this;

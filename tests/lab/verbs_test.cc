@@ -183,6 +183,16 @@ TEST_F(Verbs, AKilledProgramIsNamedAndItsPeerSeesItsRetriesRunOut) {
   EXPECT_FALSE(std::filesystem::exists(path("out/recording.yaml")));
 }
 
+TEST_F(Verbs, EveryProcessorOfAHostHasTheRateOfItsCycleCounter) {
+  const Outcome outcome =
+      lab(one_command("{h0: grep MHz /proc/cpuinfo | sort -u; stat -f -c %T /proc/cpuinfo | grep "
+                      "-c proc || true}"));
+  ASSERT_EQ(outcome.status, 0) << outcome.errors;
+  EXPECT_THAT(printed("w/h0"), testing::MatchesRegex("(cpu MHz\t\t: [1-9][0-9]+\\.000\n)?0\n"));
+  EXPECT_EQ(shell("stat -f -c %T /proc/cpuinfo").output, "proc\n")
+      << "the machine's own is covered";
+}
+
 TEST_F(Verbs, AProgramHearsOfItsLinkAndTwoOnOneHostStayOffIt) {
   const Outcome outcome =
       lab(one_command("{h0: [ibv_asyncwatch & sleep 0.001, ib_read_bw -n 20, sleep 0.00001; "

@@ -18,7 +18,7 @@
 namespace weir::verbs {
 namespace {
 
-// So that programs which take the processor's rate from /proc/cpuinfo are right too.
+// The real counter's, for programs that ask the processor for its rate.
 int64_t measure_cycles_per_us() {
 #if defined(__x86_64__)
   using Clock = std::chrono::steady_clock;

@@ -44,6 +44,7 @@ class Server : Immovable {
   // Answers what has been asked, without waiting. False if there was nothing.
   bool serve(Time now);
 
+  int64_t cycles_per_us() const { return clock_->cycles_per_us; }
   // What programs' clocks read.
   void show_time(Time now) { clock_->now_ps = (now + skipped_).count(); }
   // Moves those clocks on to the next wake, while the fabric's stays at `now`.
