@@ -30,20 +30,31 @@ std::string held_for(const Json& object) {
   return number(object, "paused_us") == 0 ? "" : " for " + duration(object, "paused_us");
 }
 
-// The file keeps only the first `most_kept`.
-std::string listed(std::vector<std::string> items, std::string_view separator, size_t most_kept) {
-  if (items.size() > kMostNamed) {
-    items[kMostNamed - 1] =
-        fmt::format("and {}{} more", items.size() < most_kept ? "" : "at least ",
-                    items.size() - kMostNamed + 1);
-    items.resize(kMostNamed);
-  }
-  return fmt::format("{}", fmt::join(items, separator));
-}
-
 std::string flow_name(const Json& flow) {
   return fmt::format("{} to {} in '{}'", text(flow, "src"), text(flow, "dst"),
                      text(flow, "workload"));
+}
+
+std::string victim_name(const Json& flow) {
+  return fmt::format("{}, held{}", flow_name(flow), held_for(flow));
+}
+
+// Two GPUs may have several queue pairs between them. The first stands for all, as the file has
+// the largest first. It keeps only `most_kept`.
+std::string list_flows(const Json& flows, std::string (*name_of)(const Json&),
+                       std::string_view separator, size_t most_kept) {
+  std::set<std::string> seen;
+  std::vector<std::string> names;
+  for (const Json& flow : flows) {
+    if (seen.insert(flow_name(flow)).second) names.push_back(name_of(flow));
+  }
+  if (names.size() > kMostNamed) {
+    names[kMostNamed - 1] =
+        fmt::format("and {}{} more", flows.size() < most_kept ? "" : "at least ",
+                    names.size() - kMostNamed + 1);
+    names.resize(kMostNamed);
+  }
+  return fmt::format("{}", fmt::join(names, separator));
 }
 
 IncidentFacts facts_of(const Json& incident) {
@@ -103,34 +114,23 @@ std::string depth_of(const Json& incident) {
       counted(incident.at("ecn_marks"), "mark"), counted(incident.at("drops"), "drop"));
 }
 
-std::vector<std::string> victims_of(const Json& incident) {
-  std::vector<std::string> names;
-  for (const Json& flow : incident.at("victims"))
-    names.push_back(fmt::format("{}, held{}", flow_name(flow), held_for(flow)));
-  return names;
+std::string list_victims(const Json& incident, std::string_view separator) {
+  return list_flows(incident.at("victims"), victim_name, separator, kIncidentVictimsKept);
 }
 
 std::string describe(const Json& incident, const Diagnosis& diagnosis, size_t position) {
   const auto& [what, remedy] = diagnosis;
   std::string out = fmt::format("{}. {}\n   {}\n   {}\n", position, heading_of(incident), what,
                                 depth_of(incident));
-  std::vector<std::string> names;
-  for (const Json& flow : incident.at("flows")) {
-    // Two GPUs may have several queue pairs between them.
-    if (std::ranges::count(names, flow_name(flow)) == 0) names.push_back(flow_name(flow));
-  }
-  if (!names.empty())
-    out += fmt::format(
-        "   Through it: {}\n",
-        listed(names, ", ", kIncidentFlowsKept - (incident.at("flows").size() - names.size())));
+  const std::string flows = list_flows(incident.at("flows"), flow_name, ", ", kIncidentFlowsKept);
+  if (!flows.empty()) out += fmt::format("   Through it: {}\n", flows);
   if (!incident.at("pauses").empty()) {
     out += "   It paused, back towards the senders:\n";
     std::set<std::string> shown;
     add_pause_tree(incident.at("pauses"), text(incident, "port"), 0, shown, out);
-    names = victims_of(incident);
-    out += names.empty() ? "   No flow that was bound elsewhere was held up.\n"
-                         : fmt::format("   Victims:\n     {}\n",
-                                       listed(names, "\n     ", kIncidentVictimsKept));
+    const std::string victims = list_victims(incident, "\n     ");
+    out += victims.empty() ? "   No flow that was bound elsewhere was held up.\n"
+                           : fmt::format("   Victims:\n     {}\n", victims);
   }
   return out + fmt::format("   {}\n\n", remedy);
 }
@@ -165,15 +165,12 @@ auto with_incidents(const std::filesystem::path& folder, const Use& use) {
 
 IncidentStory story_of(const Json& incident, const Diagnosis& diagnosis) {
   const auto& [what, remedy] = diagnosis;
-  const std::vector<std::string> victims = victims_of(incident);
+  const std::string victims = list_victims(incident, "; ");
   IncidentStory story{
       text(incident, "port"),
       heading_of(incident),
       fmt::format("{} {} {}{}", what, depth_of(incident),
-                  victims.empty()
-                      ? ""
-                      : fmt::format("Victims: {}. ", listed(victims, "; ", kIncidentVictimsKept)),
-                  remedy),
+                  victims.empty() ? "" : fmt::format("Victims: {}. ", victims), remedy),
       {}};
   for (const Json& pause : incident.at("pauses"))
     story.pauses.push_back(

@@ -37,6 +37,18 @@ TEST_F(Explain, AnIncastsPausesAreTracedToItsPortAndItsVictimIsNamed) {
   EXPECT_THAT(text, Not(HasSubstr("in 'writes', held")));
 }
 
+TEST_F(Explain, AVictimOfSeveralQueuePairsIsNamedOnce) {
+  const std::string text =
+      of(kVictim, {"--set",
+                   "workloads.bystander.flows=[{src: h4, dst: h2, size: 10MB}, "
+                   "{src: h4, dst: h2, size: 10MB}]"});
+  const auto incidents = nlohmann::json::parse(text_of(path("out/incidents.json")));
+  ASSERT_EQ(incidents["incidents"][0]["victims"].size(), 2);
+  EXPECT_THAT(text,
+              ::testing::ContainsRegex(
+                  "^1. [^V]*Victims:\n     h4 to h2 in 'bystander', held for [^\n]*\n   [A-Z]"));
+}
+
 TEST_F(Explain, AHashCollisionIsToldFromOversubscription) {
   const std::string ring = R"(topology: {kind: leaf-spine, leaves: 2, spines: 3, hosts_per_leaf: 3}
 workloads: [{kind: all-reduce, placement: spread, size: 16MB}])";
