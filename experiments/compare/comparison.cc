@@ -182,44 +182,29 @@ std::string name_leader(const SweepResults& results, std::span<const SettingSumm
                          : "; those with a lower one miss an objective or an expectation");
 }
 
-std::string count_findings(const SweepResults& results, std::span<const Contrast> contrasts) {
-  const Design& design = results.design();
-  const auto count = [&](Finding finding) {
-    return std::ranges::count(contrasts, finding, &Contrast::of_goal);
-  };
-  if (count(Finding::no_figure) == std::ssize(contrasts)) return "";
-  const auto ahead = std::ranges::count_if(contrasts, [](const Contrast& each) {
-    return each.of_goal() != Finding::no_figure && each.differences[0].change.value < 0;
-  });
+// How each of the others stands against the first policy, as `best` has its own sentence.
+std::string describe_the_rest(const Design& design, std::span<const Contrast> contrasts,
+                              const Contrast& best) {
+  constexpr size_t kMostNamed = 3;
   std::vector<std::string> parts;
   for (const auto& [finding, words] :
        {std::pair(Finding::lower, "better"), std::pair(Finding::higher, "worse"),
-        std::pair(Finding::same, "no different"),
-        std::pair(Finding::no_figure, "not comparable")}) {
-    constexpr size_t kMostNamed = 3;
+        std::pair(Finding::same, "no different"), std::pair(Finding::no_figure, "not comparable"),
+        std::pair(Finding::too_few_seeds, "")}) {
     std::vector<std::string> names;
     for (const Contrast& each : contrasts) {
-      if (each.of_goal() == finding) names.push_back(design.name_of(each.setting));
+      if (each.setting != best.setting && each.of_goal() == finding)
+        names.push_back(design.name_of(each.setting));
     }
     if (names.empty()) continue;
-    parts.push_back(fmt::format(
-        "{} {} {}", names.size() > kMostNamed ? std::to_string(names.size()) : in_a_list(names),
-        names.size() == 1 ? "is" : "are", words));
+    const std::string subject =
+        names.size() > kMostNamed ? counted(names.size(), "other") : in_a_list(names);
+    parts.push_back(
+        finding == Finding::too_few_seeds
+            ? fmt::format("{} seeds are too few to judge {}", design.seeds, subject)
+            : fmt::format("{} {} {}", subject, names.size() == 1 ? "is" : "are", words));
   }
-  const ptrdiff_t unclear = count(Finding::too_few_seeds);
-  const std::string base = design.name_of(0);
-  const std::string too_few = fmt::format("{} seeds are too few to tell", design.seeds);
-  return fmt::format(
-      "Of {} candidates, {} {} a lower mean {} than {}. {}. ", contrasts.size(),
-      ahead == 0 ? "none" : std::to_string(ahead), ahead > 1 ? "have" : "has",
-      goal_of(results).name(), base,
-      parts.empty()
-          ? fmt::format("{} any of them from {}", too_few, base)
-          : fmt::format("Against {}, {}{}", base, fmt::join(parts, "; "),
-                        unclear == 0
-                            ? ""
-                            : fmt::format("; {} for {}", too_few,
-                                          counted(static_cast<size_t>(unclear), "other"))));
+  return fmt::format(" Against {}, {}.", design.name_of(0), fmt::join(parts, "; "));
 }
 
 void add_lab_ranking(const SweepResults& results, Verdict& verdict) {
@@ -290,9 +275,10 @@ Comparison compare_policies(const SweepResults& results) {
   const Contrast& best = comparison.contrasts[first == ranked.end() ? 0 : first->setting - 1];
   Verdict& verdict = comparison.verdict;
   const std::string about_runs = std::exchange(verdict.sentence, best.sentence);
-  if (comparison.contrasts.size() > 1 && !ranked.empty())
-    verdict.sentence.insert(
-        0, name_leader(results, ranked) + count_findings(results, comparison.contrasts));
+  if (comparison.contrasts.size() > 1 && !ranked.empty()) {
+    verdict.sentence.insert(0, name_leader(results, ranked));
+    verdict.sentence += describe_the_rest(design, comparison.contrasts, best);
+  }
   verdict.has_caveat |=
       best.of_goal() == Finding::too_few_seeds || best.of_goal() == Finding::no_figure;
   if (best.of_goal() == Finding::too_few_seeds)

@@ -57,20 +57,28 @@ TEST(ComparisonWording, TooFewSeedsAreNotNoDifferenceAndTheLeaderIsNamed) {
       made_up_results({{{4000}, {6000}}, {{1500}, {1600}}, {{700}, {700}}, {{9000}, {7000}}});
   const Comparison comparison = compare_policies(results);
   EXPECT_THAT(comparison.verdict.sentence,
-              AllOf(StartsWith("c ranks first, with a mean duration of 700 us. Of 3 candidates, 2 "
-                               "have a lower mean duration than a."),
-                    HasSubstr("c leads a, with a mean duration of 700 us against 5000 us, but 2 "
-                              "seeds are too few to tell"),
+              AllOf(StartsWith("c ranks first, with a mean duration of 700 us. c leads a, with a "
+                               "mean duration of 700 us against 5000 us, but 2 seeds are too few"),
+                    HasSubstr("Against a, 2 seeds are too few to judge b and d."),
                     Not(HasSubstr("no differen"))));
   EXPECT_THAT(
       contrast_rows(results.design(), comparison.contrasts[1])[1],
       ElementsAre("duration (us)", "5000", "700", "-86%", "too wide", "too few seeds to tell"));
 }
 
-TEST(ComparisonWording, TheFirstPolicyCanBeTheLeader) {
-  EXPECT_THAT(compare_policies(made_up_results({{{100}, {100}}, {{200}, {200}}, {{300}, {300}}}))
-                  .verdict.sentence,
-              AllOf(StartsWith("a ranks first"), HasSubstr("Against a, b and c are worse.")));
+TEST(ComparisonWording, TheFirstPolicyCanBeTheLeaderAndEachOtherIsJudgedOnce) {
+  EXPECT_EQ(compare_policies(made_up_results({{{100}, {100}}, {{200}, {200}}, {{300}, {300}}}))
+                .verdict.sentence,
+            "a ranks first, with a mean duration of 100 us. b is worse than a: its duration is "
+            "100% higher (on every seed). Against a, c is worse.");
+}
+
+TEST(ComparisonWording, ManyOthersAreCountedAndAFewAreNamed) {
+  std::vector<std::vector<MadeUpRun>> runs;
+  for (const double duration : {500, 100, 200, 600, 700, 800, 900})
+    runs.push_back({{duration}, {duration}});
+  EXPECT_THAT(compare_policies(made_up_results(runs)).verdict.sentence,
+              testing::EndsWith("Against a, c is better; 4 others are worse."));
 }
 
 TEST(ComparisonWording, ASliverIsNeitherBetterNorWorse) {

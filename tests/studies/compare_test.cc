@@ -71,8 +71,7 @@ TEST_F(Compare, ALaterPolicysWarningsAreShownAndALoserIsNotCalledBest) {
   EXPECT_THAT(
       outcome.output + outcome.errors,
       testing::AllOf(testing::ContainsRegex("quits, seed 1[^\n]*tuner"),
-                     HasSubstr("some of these have no objective"),
-                     HasSubstr("Of 2 candidates, none has a lower mean duration than deep")));
+                     HasSubstr("some of these have no objective"), HasSubstr("deep ranks first")));
 }
 
 TEST_F(Compare, BadRequestsAreRefused) {
