@@ -58,7 +58,8 @@ TEST(ComparisonWording, TooFewSeedsAreNotNoDifferenceAndTheLeaderIsNamed) {
   const Comparison comparison = compare_policies(results);
   EXPECT_THAT(comparison.verdict.sentence,
               AllOf(StartsWith("c ranks first, with a mean duration of 700 us. c leads a, with a "
-                               "mean duration of 700 us against 5000 us, but 2 seeds are too few"),
+                               "mean duration of 700 us against 5000 us, but 2 seeds are too few "
+                               "to tell them apart"),
                     HasSubstr("Against a, 2 seeds are too few to judge b and d."),
                     Not(HasSubstr("no differen"))));
   EXPECT_THAT(

@@ -68,10 +68,12 @@ TEST_F(Compare, ALaterPolicysWarningsAreShownAndALoserIsNotCalledBest) {
   write("quits.sh", "read line; echo '{\"round\": 0}'");
   const Outcome outcome =
       script("$WEIR compare s.yaml deep.yaml shallow.yaml quits.yaml --seeds 4");
-  EXPECT_THAT(
-      outcome.output + outcome.errors,
-      testing::AllOf(testing::ContainsRegex("quits, seed 1[^\n]*tuner"),
-                     HasSubstr("some of these have no objective"), HasSubstr("deep ranks first")));
+  EXPECT_THAT(outcome.output + outcome.errors,
+              testing::AllOf(testing::ContainsRegex("quits, seed 1[^\n]*tuner"),
+                             HasSubstr("some of these have no objective"),
+                             // A clause would follow the figure if another had a lower one.
+                             testing::ContainsRegex(
+                                 "deep ranks first, with a mean duration of [0-9.]+ us\\. ")));
 }
 
 TEST_F(Compare, BadRequestsAreRefused) {
